@@ -7,7 +7,6 @@ const VERSION = /(?:opus|sonnet|haiku|claude)[-_ ]?(\d{1,2})(?!\d)(?:[-_.](\d{1,
 /** The tokenizer that a model id or alias uses. Anything unrecognised is taken to be a current model. */
 export function tokenizerOf(model: string | undefined): Tokenizer {
   const name = (model ?? '').toLowerCase().replace('[1m]', '').trim();
-  if (name === 'haiku') return 'v3';
   const version = VERSION.exec(name);
   if (!version) return 'v47';
   const major = Number(version[1]);

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { tokenizerOf } from '../../src/tokens/tokenizer.js';
 
 test.each([
-  'haiku',
   'Haiku[1M]',
   'claude-3-opus-20240229',
   'claude-3-5-haiku-latest',
@@ -25,6 +24,7 @@ test.each([
 test.each([
   undefined,
   '',
+  'haiku',
   'opus',
   'sonnet[1m]',
   'claude-opus-4-7',

@@ -1,0 +1,118 @@
+// Compares what `briefed explain` predicts for a case with what Claude Code was recorded to load.
+import { rmSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { digest } from './observation.mjs';
+import { briefed } from './product.mjs';
+import { inSandbox, layOut } from './sandbox.mjs';
+
+const FIXED_NAME = /(^<|\/(CLAUDE|CLAUDE\.local|AGENTS|MEMORY)\.md$)/;
+
+/** The client's flags that `explain` shares. The client's `--add-dir A B` becomes `--add-dir A --add-dir B`. */
+function loaderFlags(args) {
+  let flag;
+  return args.flatMap((arg) => {
+    if (!arg.startsWith('--')) return ['--add-dir', '--setting-sources', '--model'].includes(flag) ? [flag, arg] : [];
+    flag = arg;
+    return ['--bare', '--safe-mode'].includes(flag) ? [flag] : [];
+  });
+}
+
+/** Splits a case into launches, each with its Reads. It ends at the first step that does anything else. */
+function launchesOf(testCase) {
+  const launches = [];
+  for (const [index, step] of (testCase.steps ?? [{}]).entries()) {
+    const { shell, restart, tools = [], ...other } = step;
+    const launch = index === 0 || restart;
+    const plain = tools.every((call) => call?.tool === 'Read') && Object.keys(other).length === 0;
+    if (!plain || restart?.includes('--continue') || (shell && !restart)) break;
+    if (launch)
+      launches.push({
+        shell,
+        flags: loaderFlags([...(testCase.args ?? []), ...(restart ?? [])]),
+        reads: [],
+        entered: [],
+        events: [],
+      });
+    const current = launches.at(-1);
+    current.reads.push(...tools.map((call) => call.input.file_path));
+    current.entered.push(...testCase.observed.steps[index].entered);
+    current.events.push(...testCase.observed.steps[index].events);
+  }
+  return launches;
+}
+
+/** For a rule or its import, the batch that it arrived in, judged from the recording. A linked rule's folder is unknown. */
+function batchOf(path, events) {
+  const eventOf = (file) => events.find((event) => event.file_path === file);
+  const lineage = new Set([path]);
+  for (const file of lineage) lineage.add(eventOf(file)?.parent_file_path ?? file);
+  const root = [...lineage].at(-1);
+  const folder = root.match(/^.*?\/rules\//)?.[0];
+  if (!folder && FIXED_NAME.test(root)) return undefined;
+  return { folder, trigger: eventOf(path)?.trigger_file_path, scoped: Boolean(eventOf(path)?.globs) };
+}
+
+/** The order within a rules folder is the disk's, so the files of one batch may change places. */
+function interchangeable(pathA, pathB, events) {
+  const [a, b] = [batchOf(pathA, events), batchOf(pathB, events)];
+  return (
+    a && b && a.trigger === b.trigger && a.scoped === b.scoped && (!a.folder || !b.folder || a.folder === b.folder)
+  );
+}
+
+/** A file that one rules folder reaches by several routes takes the first on the disk, so any of them is right. */
+function isOtherRoute({ path, parent }, event, events) {
+  const folder = batchOf(path, events)?.folder;
+  if (!folder || (parent ?? undefined) === event.parent_file_path) return false;
+  return parent
+    ? parent !== path && batchOf(parent, events)?.folder === folder
+    : path.startsWith(folder) && path.endsWith('.md');
+}
+
+function* mismatches({ entered, events }, predicted) {
+  for (const { path, text } of entered) {
+    const file = predicted.find((f) => f.path === path);
+    if (!file) yield `${path} loads but is not predicted`;
+    else if (!isDeepStrictEqual(digest((file.text ?? '').trim()), text)) yield `${path}: the text differs`;
+  }
+  for (const file of predicted) {
+    if (!entered.some(({ path }) => path === file.path)) yield `${file.path} is predicted but does not load`;
+    const event = events.find((e) => e.file_path === file.path);
+    if (!event) continue;
+    const expected = {
+      scope: event.memory_type,
+      reason: event.load_reason,
+      trigger: event.trigger_file_path,
+      globs: event.globs,
+    };
+    // Every import below an AGENTS.md reports that file as its parent, however deep it is.
+    if (!event.parent_file_path?.endsWith('AGENTS.md')) expected.parent = event.parent_file_path;
+    if (isOtherRoute(file, event, events)) {
+      delete expected.parent;
+      if (expected.reason !== 'path_glob_match')
+        expected.reason = file.parent ? 'include' : event.trigger_file_path ? 'nested_traversal' : 'session_start';
+    }
+    for (const [key, value] of Object.entries(expected)) {
+      if (!isDeepStrictEqual(file[key] ?? undefined, value))
+        yield `${file.path}: ${key} is ${JSON.stringify(file[key])}, not ${JSON.stringify(value)}`;
+    }
+  }
+  const inPlace = ({ path }, i) => path === predicted[i].path || interchangeable(path, predicted[i].path, events);
+  if (entered.length !== predicted.length) yield `${predicted.length} files are predicted, but ${entered.length} load`;
+  else if (!entered.every(inPlace)) yield 'the order differs';
+}
+
+export function differences(packageDir, testCase) {
+  const dir = layOut(testCase);
+  try {
+    return launchesOf(testCase).flatMap((launch) => {
+      if (launch.shell) inSandbox(dir, testCase, ['sh', '-ec', launch.shell]);
+      const touches = launch.reads.flatMap((path) => ['--touch', path]);
+      const run = briefed(packageDir, dir, testCase, ['explain', '--json', '--text', ...launch.flags, ...touches]);
+      if (run.status !== 0) return [`explain exited ${run.status}: ${run.stderr.slice(0, 200)}`];
+      return [...mismatches(launch, JSON.parse(run.stdout).loaded)];
+    });
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}

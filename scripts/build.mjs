@@ -1,0 +1,49 @@
+// Bundles the command and the library into dist/, with their types and the licences of what they include.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const { version, dependencies = {} } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.20',
+  // The CommonJS build of jsonc-parser hides its requires from a bundler.
+  mainFields: ['module', 'main'],
+  // yaml's build for Node is CommonJS, which cannot be shaken, and reads two debugging variables that print to stdout.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
+  external: Object.keys(dependencies),
+  define: { BRIEFED_VERSION: JSON.stringify(version) },
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  metafile: true,
+  logLevel: 'warning',
+};
+
+function licences(results) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  return [...folders].sort().map((folder) => {
+    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `# ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(join(folder, file), 'utf8').trim()}\n`;
+  });
+}
+
+rmSync('dist', { recursive: true, force: true });
+const results = await Promise.all([
+  // CommonJS starts about 10 ms sooner than a module.
+  build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/cli.cjs',
+    format: 'cjs',
+    banner: { js: '#!/usr/bin/env node' },
+  }),
+  build({ ...common, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm' }),
+]);
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });
+// Written last: scripts/ready.mjs takes its time for that of a finished build.
+writeFileSync('dist/THIRD-PARTY-LICENSES.md', licences(results).join('\n'));

@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import type { Options } from '../hosts/machine.js';
+import type { SettingSource } from '../loader/context.js';
+
+/** The flags that say how Claude Code is started. */
+export interface LaunchFlags {
+  addDir?: string[];
+  settingSources?: string;
+  model?: string;
+  bare?: boolean;
+  safeMode?: boolean;
+  client?: string;
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function withLaunchFlags(command: Command): Command {
+  return command
+    .optionsGroup('How Claude Code is started:')
+    .option('--client <version>', 'its version (default: the newest that briefed has observed)')
+    .option('--model <model>', 'its model, which chooses the tokenizer and the size limits')
+    .option('--add-dir <dir>', 'an added folder; may be repeated', repeated)
+    .option('--setting-sources <list>', 'any of user, project and local, with commas')
+    .option('--bare', 'with --bare')
+    .option('--safe-mode', 'with --safe-mode');
+}
+
+export function launchOptions(
+  cwd: string,
+  { addDir, settingSources, model, bare, safeMode, client }: LaunchFlags,
+): Options {
+  const sources = settingSources
+    ?.split(',')
+    .map((source) => source.trim().toLowerCase())
+    .filter(Boolean);
+  return {
+    cwd,
+    addDirs: addDir,
+    settingSources: sources as SettingSource[] | undefined,
+    model,
+    bare,
+    safeMode,
+    client,
+  };
+}

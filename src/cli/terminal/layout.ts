@@ -1,0 +1,123 @@
+import { eastAsianWidth } from 'get-east-asian-width';
+import { printable } from './text.js';
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+
+/** Where a view is drawn. Views return lines and print nothing. */
+export interface Screen {
+  columns: number;
+  /** True when long lists are to be shown whole. */
+  all: boolean;
+  paint(style: Style | undefined, text: string): string;
+  /** A path as the reader would write it. */
+  show(path: string): string;
+}
+
+export interface Cell {
+  text: string;
+  style?: Style;
+  /** Drawn before the text and never shortened. */
+  lead?: string;
+}
+
+export interface Column {
+  align?: 'right';
+  /** A column that gives way on a narrow screen, losing its middle or its end. Numbers never do. */
+  shrink?: 'middle' | 'end';
+  /** The column is left out on a screen narrower than this. */
+  from?: number;
+}
+
+const GAP = 2;
+const ONE_COLUMN_EACH = /^[ -~\u2026\u2190-\u2193\u2500-\u259f]*$/;
+
+export function widthOf(text: string): number {
+  if (ONE_COLUMN_EACH.test(text)) return text.length;
+  let width = 0;
+  for (const character of text.replace(/[\p{Mn}\p{Me}\p{Cf}]/gu, ''))
+    width += eastAsianWidth(character.codePointAt(0) ?? 0);
+  return width;
+}
+
+/** The first of the characters that fit a width. */
+function fitting(characters: string[], width: number): string[] {
+  let left = width;
+  const end = characters.findIndex((character) => {
+    left -= widthOf(character);
+    return left < 0;
+  });
+  return end < 0 ? characters : characters.slice(0, end);
+}
+
+export function shorten(text: string, width: number, where: 'middle' | 'end'): string {
+  if (widthOf(text) <= width) return text;
+  const head = fitting([...text], where === 'end' ? width - 1 : Math.floor((width - 1) / 3)).join('');
+  const tail = where === 'end' ? [] : fitting([...text].reverse(), width - 1 - widthOf(head));
+  return `${head}…${tail.reverse().join('')}`;
+}
+
+/** Breaks a sentence into lines that fit. A word longer than a line is broken too, so that nothing is lost. */
+export function paragraph(screen: Screen, text: string, indent = 0, style?: Style): string[] {
+  const width = Math.max(10, screen.columns - indent);
+  const lines: string[] = [];
+  for (let word of printable(text).split(' ')) {
+    const last = lines.at(-1);
+    if (last !== undefined && widthOf(`${last} ${word}`) <= width) {
+      lines[lines.length - 1] = `${last} ${word}`;
+      continue;
+    }
+    while (word) {
+      const part = fitting([...word.slice(0, width * 4)], width).join('');
+      lines.push(part);
+      word = word.slice(part.length);
+    }
+  }
+  return lines.map((line) => ' '.repeat(indent) + screen.paint(style, line));
+}
+
+/** Lines up rows in columns that fit the screen. A row that is a string is passed through. */
+export function table(screen: Screen, columns: Column[], rows: ((Cell | string)[] | string)[]): string[] {
+  const shown = [...columns.entries()].filter(([, { from = 0 }]) => screen.columns >= from);
+  const cellsOf = (row: (Cell | string)[]): Cell[] =>
+    shown.map(([index]) => {
+      const cell = row[index] ?? '';
+      const { text, style, lead = '' } = typeof cell === 'string' ? ({ text: cell } as Cell) : cell;
+      return { text: printable(text), style, lead };
+    });
+  const body = rows.map((row) => (typeof row === 'string' ? row : cellsOf(row)));
+  const widths = shown.map((_, index) =>
+    body.reduce(
+      (most, row) =>
+        typeof row === 'string' ? most : Math.max(most, widthOf(`${row[index]?.lead}${row[index]?.text}`)),
+      0,
+    ),
+  );
+  const flexible = [...shown.keys()].filter((index) => shown[index]?.[1].shrink);
+  for (const index of flexible) widths[index] = Math.min(widths[index] ?? 0, screen.columns);
+  for (let over = widths.reduce((sum, width) => sum + width + GAP, -GAP) - screen.columns; over > 0; over--) {
+    const widest = flexible.reduce((a, b) => ((widths[b] ?? 0) >= (widths[a] ?? 0) ? b : a), flexible[0] ?? -1);
+    if ((widths[widest] ?? 0) > 8) widths[widest] = (widths[widest] ?? 0) - 1;
+  }
+
+  const draw = ({ text, style, lead = '' }: Cell, index: number): string => {
+    const { align, shrink } = shown[index]?.[1] ?? {};
+    const room = (widths[index] ?? 0) - widthOf(lead);
+    const fitted = shrink ? shorten(text, Math.max(room, 2), shrink) : text;
+    const padding = ' '.repeat(Math.max(0, room - widthOf(fitted)));
+    const painted = screen.paint('dim', lead) + screen.paint(style, fitted);
+    return align ? padding + painted : painted + padding;
+  };
+  return body.map((row) => (typeof row === 'string' ? row : row.map(draw).join(' '.repeat(GAP)).trimEnd()));
+}
+
+/** Joins the sections that have lines, with a blank line between them. */
+export function sections(...parts: string[][]): string[] {
+  return parts.filter((part) => part.length > 0).flatMap((part, index) => (index ? ['', ...part] : part));
+}
+
+/** The heaviest items of a long list, in their order, and the rest. A list only a little too long is kept whole. */
+export function heaviest<T>(screen: Screen, items: T[], keep: number, weigh: (item: T) => number): [T[], T[]] {
+  if (screen.all || items.length <= keep + 2) return [items, []];
+  const kept = new Set(items.toSorted((a, b) => weigh(b) - weigh(a)).slice(0, keep));
+  return [items.filter((item) => kept.has(item)), items.filter((item) => !kept.has(item))];
+}

@@ -1,0 +1,88 @@
+import { totalTokens } from '../../loader/model.js';
+import type { LoadedFile } from '../../loader/types.js';
+import { type Cell, type Column, heaviest, type Screen } from '../terminal/layout.js';
+import { counted, number } from '../terminal/text.js';
+
+export const OUTSIDE_MARK = '↑';
+export const TREE_COLUMNS: Column[] = [
+  { shrink: 'middle' },
+  { from: 60 },
+  { align: 'right', from: 50 },
+  { align: 'right' },
+  { from: 70 },
+];
+const BAR_WIDTH = 10;
+const KEPT_SIBLINGS = 10;
+
+interface Node {
+  file: LoadedFile;
+  children: Node[];
+}
+
+export function heading(title: string, ...labels: string[]): Cell[] {
+  return [{ text: title, style: 'bold' }, ...labels.map((text): Cell => ({ text, style: 'dim' }))];
+}
+
+export function bar(share: number): Cell {
+  const eighths = Math.max(share > 0 ? 1 : 0, Math.round(share * BAR_WIDTH * 8));
+  return { text: '█'.repeat(eighths >> 3) + ' ▏▎▍▌▋▊▉'.charAt(eighths & 7).trim(), style: 'cyan' };
+}
+
+export function nameOf(screen: Screen, { path, outside, realPath }: LoadedFile): string {
+  const target = realPath && outside ? ` → ${screen.show(realPath)}` : '';
+  return `${screen.show(path)}${target}${outside ? ` ${OUTSIDE_MARK}` : ''}`;
+}
+
+function forest(files: LoadedFile[]): Node[] {
+  const roots: Node[] = [];
+  const nodes = new Map<string | undefined, Node>();
+  for (const file of files) {
+    const node = { file, children: [] };
+    (nodes.get(file.parent)?.children ?? roots).push(node);
+    nodes.set(file.path, node);
+  }
+  return roots;
+}
+
+function filesOf({ file, children }: Node): LoadedFile[] {
+  return [file, ...children.flatMap(filesOf)];
+}
+
+/** A row for each file, imports under their parents. Of many siblings only the heaviest are named. */
+export function treeRows(screen: Screen, files: LoadedFile[], total: number): (Cell | string)[][] {
+  const figures = (some: LoadedFile[]): (Cell | string)[] => [
+    number(some.reduce((sum, { lines }) => sum + lines, 0)),
+    number(totalTokens(some)),
+    bar(totalTokens(some) / (total || 1)),
+  ];
+  const rows = (nodes: Node[], indent: string, isTop: boolean): (Cell | string)[][] => {
+    // A CLAUDE.md and the like is always named, however small.
+    const weigh = (node: Node): number =>
+      ['rule', 'import'].includes(node.file.kind) ? totalTokens(filesOf(node)) : Number.MAX_SAFE_INTEGER;
+    const [kept, rest] = heaviest(screen, nodes, KEPT_SIBLINGS, weigh);
+    const named = kept.flatMap(({ file, children }, index) => {
+      const isLast = index === kept.length - 1 && rest.length === 0;
+      const [branch, below] = isTop ? ['', ''] : isLast ? ['└─ ', '   '] : ['├─ ', '│  '];
+      const remarks = [
+        isTop && file.parent && `imported by ${screen.show(file.parent)}`,
+        file.cut && `cut at line ${number(file.cut.line)}: ~${number(file.cut.lostTokens)} tokens lost`,
+      ];
+      return [
+        [
+          { lead: indent + branch, text: nameOf(screen, file) },
+          { text: file.scope, style: 'dim' as const },
+          ...figures([file]),
+        ],
+        ...remarks.flatMap((text) => (text ? [[{ lead: `${indent + below}  `, text, style: 'yellow' as const }]] : [])),
+        ...rows(children, indent + below, false),
+      ];
+    });
+    const others = rest.flatMap(filesOf);
+    const outside = others.filter((file) => file.outside).length;
+    const text = `… ${counted(others.length, 'smaller file')}${outside ? `, ${outside} ${OUTSIDE_MARK}` : ''} (--all)`;
+    return others.length
+      ? [...named, [{ lead: indent + (isTop ? '' : '└─ '), text, style: 'dim' }, '', ...figures(others)]]
+      : named;
+  };
+  return rows(forest(files), '  ', true);
+}

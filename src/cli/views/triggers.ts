@@ -1,0 +1,17 @@
+import type { NoTrigger } from '../../loader/triggers.js';
+import type { WaitingFile } from '../../loader/types.js';
+import type { Screen } from '../terminal/layout.js';
+
+export const NO_TRIGGER: Record<NoTrigger, string> = {
+  outside: 'it lies outside the starting folder',
+  binary: 'Read refuses binary files',
+  denied: 'a Read rule in permissions.deny covers it',
+  disabled: 'loading is switched off',
+};
+
+/** What a file waits for: its patterns, or any file in its folder. */
+export function awaited(screen: Screen, { base, scoped, globs = [], patterns = globs }: WaitingFile): string {
+  const folder = screen.show(base);
+  if (!scoped) return `${folder}/`;
+  return patterns.join(', ') + (folder === '.' ? '' : ` in ${folder}/`);
+}

@@ -1,0 +1,27 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { managedDir } from '../config/places.js';
+import type { LaunchOptions } from '../loader/context.js';
+import type { Machine } from '../loader/host.js';
+import { Model } from '../loader/model.js';
+import { diskHost } from './disk.js';
+
+export interface Options extends Partial<LaunchOptions> {
+  /** The folder that Claude Code starts in; by default the process's own. */
+  cwd?: string;
+  /** Replaces parts of this machine: its files, environment, home or managed folder. */
+  machine?: Partial<Machine>;
+}
+
+export function thisMachine({ host = diskHost, env = process.env, ...places }: Partial<Machine> = {}): Machine {
+  return {
+    host,
+    env,
+    home: resolve(places.home ?? homedir()),
+    managedDir: resolve(places.managedDir ?? managedDir(env)),
+  };
+}
+
+export function modelFor(options: Options): Model {
+  return new Model(thisMachine(options.machine), { ...options, cwd: resolve(options.cwd ?? '.') });
+}

@@ -1,0 +1,68 @@
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import type { Context } from './context.js';
+import type { Refusal, Visit } from './expand.js';
+import { MAX_FILE_BYTES } from './limits.js';
+import { isOff, isOn, strongest } from './settings/switches.js';
+import type { SkippedFile } from './types.js';
+
+const MAX_NAME_LENGTH = 200;
+
+/** The name of a project's folder under `projects/`. Different paths can share one. */
+export function projectFolderName(path: string): string {
+  const name = path.replace(/[^a-zA-Z0-9]/g, '-');
+  if (name.length <= MAX_NAME_LENGTH) return name;
+  const hash = path.split('').reduce((sum, unit) => (Math.imul(sum, 31) + unit.charCodeAt(0)) | 0, 0);
+  return `${name.slice(0, MAX_NAME_LENGTH)}-${Math.abs(hash).toString(36)}`;
+}
+
+/** The folder that a value of `autoMemoryDirectory` names, or undefined when the client refuses the value. */
+function chosenFolder(value: string, home: string): string | undefined {
+  if (value.startsWith('~/')) {
+    const folder = resolve(join(home, value.slice(2)));
+    return folder.startsWith(join(home, '/')) ? folder : undefined;
+  }
+  return isAbsolute(value) && dirname(resolve(value)) !== resolve(value) ? resolve(value) : undefined;
+}
+
+export function memoryFolder(context: Context): string {
+  const chosen = strongest(context.settings, ({ data }) => data.autoMemoryDirectory);
+  const renamed =
+    context.variable('CLAUDE_CONFIG_DIR')?.value && context.variable('CLAUDE_CODE_PROJECT_DIR_NAME')?.value;
+  const name = renamed || projectFolderName(context.repository?.main ?? context.cwd);
+  return (chosen && chosenFolder(chosen.value, context.home)) ?? join(context.configDir, 'projects', name, 'memory');
+}
+
+/** The variable or setting that switches auto memory off, if one does. */
+export function memorySwitch(context: Context): Refusal | undefined {
+  const by = 'CLAUDE_CODE_DISABLE_AUTO_MEMORY';
+  const variable = context.variable(by);
+  if (isOn(variable)) return { cause: 'disabled', by, source: variable?.source };
+  const enabled = strongest(context.settings, ({ data }) => data.autoMemoryEnabled);
+  if (isOff(variable) || enabled?.value !== false) return undefined;
+  return { cause: 'disabled', by: 'autoMemoryEnabled', source: enabled.source };
+}
+
+/** MEMORY.md, unless one of the files `before` it is that same file. */
+export function autoMemory(context: Context, before: Visit[], skipped: SkippedFile[]): Visit[] {
+  const { files } = context;
+  const path = join(memoryFolder(context), 'MEMORY.md');
+  const realPath = files.realPath(path);
+  if (realPath === undefined || before.some((visit) => visit.realPath === realPath)) return [];
+  const tooLarge = (files.stat(path)?.size ?? 0) > MAX_FILE_BYTES;
+  const document = tooLarge ? undefined : context.document(realPath);
+  const refusal = memorySwitch(context);
+  if (!refusal && document?.text.trim()) {
+    return [
+      {
+        path,
+        realPath,
+        kind: 'auto-memory',
+        scope: 'AutoMem',
+        document: { ...document, globs: undefined, mentions: [] },
+      },
+    ];
+  }
+  const cause = tooLarge ? 'too-large' : document ? 'blank' : files.isFile(path) ? 'unreadable' : 'not-a-file';
+  skipped.push({ path, ...(refusal ?? { cause }), scope: 'AutoMem' });
+  return [];
+}

@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import type { Context } from './context.js';
+import { MAX_FILE_BYTES } from './limits.js';
+import { foldersDownTo, isInside } from './paths.js';
+import { readFrontmatter } from './text/frontmatter.js';
+import type { Scope } from './types.js';
+
+// Skills, commands and agents are all Markdown files with frontmatter, looked for in the same folders.
+
+export interface Definition {
+  path: string;
+  scope: Scope;
+  /** From its place: a skill's folder, or a file's path without `.md`, with `:` between folders. */
+  name: string;
+  source: string;
+  data: Record<string, unknown>;
+  body: string;
+}
+
+export interface DefinitionHome {
+  /** A `.claude` folder, or the user's configuration folder. */
+  folder: string;
+  scope: Scope;
+}
+
+/** Managed, user, then the project's from the starting folder up to the repository's root, then added folders. */
+export function definitionHomes(context: Context): DefinitionHome[] {
+  const { managedDir, configDir, cwd, home, repository, sources, addDirs } = context;
+  const top = repository?.root;
+  const above = foldersDownTo(cwd).filter((folder) => (top ? isInside(folder, top) : !isInside(home, folder)));
+  const projects = sources.has('project') ? [...above.reverse(), ...addDirs] : [];
+  return [
+    { folder: join(managedDir, '.claude'), scope: 'Managed' },
+    ...(sources.has('user') ? [{ folder: configDir, scope: 'User' as const }] : []),
+    ...projects.map((folder) => ({ folder: join(folder, '.claude'), scope: 'Project' as const })),
+  ];
+}
+
+function read({ files, client }: Context, path: string, scope: Scope, name: string): Definition[] {
+  const source = (files.stat(path)?.size ?? 0) > MAX_FILE_BYTES ? undefined : files.read(path);
+  if (source === undefined) return [];
+  const frontmatter = readFrontmatter(source, client);
+  return [{ path, scope, name, source, data: frontmatter?.data ?? {}, body: source.slice(frontmatter?.end ?? 0) }];
+}
+
+function namesIn({ files }: Context, folder: string): string[] {
+  return files
+    .list(folder)
+    .map(({ name }) => name)
+    .sort();
+}
+
+export function skillsIn(context: Context, { folder, scope }: DefinitionHome): Definition[] {
+  const skills = join(folder, 'skills');
+  return namesIn(context, skills).flatMap((name) => read(context, join(skills, name, 'SKILL.md'), scope, name));
+}
+
+/** Every Markdown file below `commands`, `agents` or `output-styles`. */
+export function definitionsIn(context: Context, { folder, scope }: DefinitionHome, subfolder: string): Definition[] {
+  const walked = new Set<string | undefined>();
+  const below = (path: string, prefix: string): Definition[] => {
+    const real = context.files.realPath(path);
+    if (walked.has(real)) return [];
+    walked.add(real);
+    return namesIn(context, path).flatMap((name) => {
+      if (context.files.isDirectory(join(path, name))) return below(join(path, name), `${prefix}${name}:`);
+      return name.endsWith('.md') ? read(context, join(path, name), scope, prefix + name.slice(0, -3)) : [];
+    });
+  };
+  return below(join(folder, subfolder), '');
+}
+
+export function isTrue(value: unknown): boolean {
+  return value === true || value === 'true';
+}

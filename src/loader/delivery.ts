@@ -1,0 +1,96 @@
+import { estimateTokens } from '../tokens/estimate.js';
+import type { Context } from './context.js';
+import { rootOf, type Visit } from './expand.js';
+import { isInside } from './paths.js';
+import { countLines, sourceLine } from './text/lines.js';
+import type { Cut, LoadedFile } from './types.js';
+
+// The last changes to a file's text on its way to the model.
+
+export const MEMORY_LIMITS = { lines: 200, characters: 25_000 };
+/** A nested AGENTS.md travels as a hook's output, which is replaced by a preview past this length. */
+const HOOK_OUTPUT = { limit: 100_000, preview: 2000, ending: '\n...\n</persisted-output>' };
+const REMINDER_TAG = /<(?=\/?system-reminder)/gi;
+
+interface Delivered {
+  text: string;
+  /** How much of the uncut text arrives, and the limit that it passed. */
+  cut?: { whole: string; kept: number } & Pick<Cut, 'limit' | 'unit'>;
+}
+
+/** The whole lines that fit. A first line that is too long is cut at the limit. */
+function linesWithin(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const end = text.lastIndexOf('\n', limit);
+  return text.slice(0, end > 0 ? end : limit);
+}
+
+function asMemory(text: string): Delivered {
+  const whole = text.trim();
+  const lines = whole.split('\n', MEMORY_LIMITS.lines).join('\n');
+  const kept = linesWithin(lines, MEMORY_LIMITS.characters);
+  const unit = kept === lines ? 'lines' : 'characters';
+  const cut = kept === whole ? undefined : ({ whole, kept: kept.length, limit: MEMORY_LIMITS[unit], unit } as const);
+  return { text: kept.replace(/\r\n?/g, '\n'), cut };
+}
+
+function asHookOutput(path: string, text: string): Delivered {
+  const { limit, preview, ending } = HOOK_OUTPUT;
+  const header = `Contents of ${path}:\n\n`;
+  const escaped = (part: string): string => part.replace(REMINDER_TAG, '&lt;');
+  if (header.length + text.length <= limit) return { text: escaped(text) };
+  const start = (header + text).slice(0, preview);
+  const lineEnd = start.lastIndexOf('\n');
+  const kept = start.slice(header.length, lineEnd > preview / 2 ? lineEnd : preview);
+  return { text: escaped(kept) + ending, cut: { whole: text, kept: kept.length, limit, unit: 'characters' } };
+}
+
+function asLazyFile({ client, limits }: Context, text: string): Delivered {
+  const whole = text.trim();
+  const tooLong = client.cutsLazyFiles && whole.length > limits.lazyFile;
+  const kept = tooLong ? linesWithin(whole, limits.lazyFile) : text;
+  return {
+    text: client.escapesTagsInLazyFiles ? kept.replace(REMINDER_TAG, '<\\') : kept,
+    cut: tooLong ? { whole, kept: kept.length, limit: limits.lazyFile, unit: 'characters' } : undefined,
+  };
+}
+
+function deliver(context: Context, visit: Visit, lazy: boolean): Delivered {
+  const { text } = visit.document;
+  if (visit.kind === 'auto-memory') return asMemory(text);
+  if (!lazy) return { text: text.trim() };
+  return rootOf(visit).kind === 'agents-md' ? asHookOutput(visit.path, text) : asLazyFile(context, text);
+}
+
+function locate(
+  { limits }: Context,
+  { document }: Visit,
+  { whole, kept, limit, unit }: NonNullable<Delivered['cut']>,
+): Cut {
+  const firstLost = whole[kept] === '\n' ? kept + 1 : kept;
+  const lead = document.text.indexOf(whole);
+  const line = sourceLine(document.source, document.firstLine, document.text, lead + firstLost);
+  return { limit, unit, line, lostTokens: estimateTokens(whole.slice(kept), limits.tokenizer) };
+}
+
+/** A visit as the model gets it, at launch or on demand. */
+export function describe(context: Context, visit: Visit, lazy: boolean): LoadedFile & { text: string } {
+  const { path, realPath, kind, scope, parent, line, document } = visit;
+  const { text, cut } = deliver(context, visit, lazy);
+  const onItsOwn = lazy ? 'nested_traversal' : 'session_start';
+  return {
+    path,
+    kind,
+    scope,
+    reason: lazy && document.globs ? 'path_glob_match' : parent ? 'include' : onItsOwn,
+    parent: parent?.path,
+    line,
+    globs: document.globs,
+    realPath: realPath === path ? undefined : realPath,
+    outside: !isInside(realPath, context.root),
+    lines: countLines(text.trim()),
+    tokens: estimateTokens(text, context.limits.tokenizer),
+    cut: cut && locate(context, visit, cut),
+    text,
+  };
+}

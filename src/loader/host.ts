@@ -1,0 +1,36 @@
+export type EntryKind = 'file' | 'directory' | 'link' | 'other';
+
+export interface Entry {
+  name: string;
+  kind: EntryKind;
+}
+
+export interface Stat {
+  kind: EntryKind;
+  size: number;
+  mtimeMs: number;
+}
+
+/**
+ * A tree of files: the disk, a git revision or a map. Paths are absolute and have no link above their last segment, as
+ * the loader follows links itself. A method throws when the entry exists but cannot be read.
+ */
+export interface Host {
+  /** Describes the entry itself, even if it is a link. Undefined when there is none. */
+  lstat(path: string): Stat | undefined;
+  readLink(path: string): string;
+  /** With `diskOrder`, in the order of an unsorted listing, which is the order that rules load in. */
+  list(path: string, diskOrder: boolean): Entry[];
+  /** The bytes decoded as UTF-8, with a byte-order mark kept. */
+  read(path: string): string;
+}
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** Everything outside its arguments that Claude Code's loader depends on. */
+export interface Machine {
+  host: Host;
+  env: Env;
+  home: string;
+  managedDir: string;
+}

@@ -1,0 +1,23 @@
+import type { Tokenizer } from '../tokens/estimate.js';
+import { tokenizerOf } from '../tokens/tokenizer.js';
+
+/** A larger instruction file is skipped whole. */
+export const MAX_FILE_BYTES = 4 * 1024 * 1024;
+export const MAX_IMPORT_HOPS = 4;
+
+/** What depends on the model that the session uses. */
+export interface ModelLimits {
+  tokenizer: Tokenizer;
+  /** The characters of one on-demand file that arrive. */
+  lazyFile: number;
+  /** The characters of the skill listing. */
+  skillListing: number;
+}
+
+/** Both limits are a share of the context window, at the client's own guess of characters per token. */
+export function limitsOf(model: string | undefined, largeWindowOff: boolean): ModelLimits {
+  const tokenizer = tokenizerOf(model);
+  const large = !largeWindowOff && (tokenizer === 'v47' || /\[1m\]$/i.test(model ?? ''));
+  const characters = (large ? 1_000_000 : 200_000) * (tokenizer === 'v47' ? 3 : 4);
+  return { tokenizer, lazyFile: Math.max(40_000, characters / 20), skillListing: characters / 100 };
+}

@@ -1,0 +1,41 @@
+import { isAbsolute, relative } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { withSlashes } from '../paths.js';
+
+/** Whether the client's matcher can use a pattern. It drops one that it cannot, and keeps the others. */
+export function compiles(pattern: string): boolean {
+  try {
+    ignore().add(pattern).ignores('a');
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The patterns as one `.gitignore` file that ignores case. */
+export function compile(patterns: readonly string[]): Ignore {
+  return ignore({ allowRelativePaths: true }).add(patterns.filter(compiles));
+}
+
+const compiled = new WeakMap<readonly string[], Ignore>();
+
+/** The path that patterns based at `base` are tried on. Undefined when it starts with `..`, even as part of a name. */
+export function relativeTo(base: string, path: string): string | undefined {
+  const inner = relative(base, path);
+  return inner === '' || inner.startsWith('..') || isAbsolute(inner) ? undefined : withSlashes(inner);
+}
+
+export function matches(patterns: readonly string[], relativePath: string | undefined): boolean {
+  if (relativePath === undefined) return false;
+  let matcher = compiled.get(patterns);
+  if (!matcher) {
+    matcher = compile(patterns);
+    compiled.set(patterns, matcher);
+  }
+  return matcher.ignores(relativePath);
+}
+
+/** The first pattern that matches a path by itself. */
+export function responsiblePattern(patterns: readonly string[], relativePath: string | undefined): string | undefined {
+  return patterns.find((pattern) => matches([pattern], relativePath));
+}

@@ -1,0 +1,75 @@
+import type { Client } from '../versions.js';
+
+/** The results that the braces of one file may expand to. */
+const BRACE_BUDGET = 1000;
+const BRACE_BUDGET_LENGTH = 4 * 1024 * 1024;
+
+/** Splits at the commas that no braces enclose, and trims the pieces. */
+function splitAtCommas(text: string): string[] {
+  const pieces: string[] = [];
+  let [depth, start] = [0, 0];
+  for (const { 0: mark, index } of text.matchAll(/[{},]/g)) {
+    if (mark !== ',') depth += mark === '{' ? 1 : -1;
+    else if (depth === 0) {
+      pieces.push(text.slice(start, index));
+      start = index + 1;
+    }
+  }
+  return [...pieces, text.slice(start)].map((piece) => piece.trim());
+}
+
+function closingBrace(pattern: string, open: number, client: Client): number {
+  if (!client.nestsBraces) return pattern.indexOf('}', open);
+  let depth = 0;
+  for (let at = open; at < pattern.length; at++) {
+    if (pattern[at] === '{') depth++;
+    else if (pattern[at] === '}' && --depth === 0) return at;
+  }
+  return -1;
+}
+
+/** Undefined when the results would pass the budget. */
+function expandBraces(pattern: string, budget: number, client: Client): string[] | undefined {
+  const results: string[] = [];
+  const pending = [pattern];
+  let work = 0;
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    const open = next.indexOf('{');
+    const close = open < 0 ? -1 : closingBrace(next, open, client);
+    if (close <= open + 1) results.push(next);
+    else {
+      const inside = next.slice(open + 1, close);
+      const choices = client.nestsBraces ? splitAtCommas(inside) : inside.split(',').map((choice) => choice.trim());
+      if (choices.length > budget) return undefined;
+      for (const choice of choices.reverse()) pending.push(next.slice(0, open) + choice + next.slice(close + 1));
+    }
+    work += next.length;
+    if (results.length + pending.length > budget || work > BRACE_BUDGET_LENGTH) return undefined;
+  }
+  return results;
+}
+
+/** The patterns of a `paths` value as their author wrote them: flattened and split at commas. */
+export function writtenPatterns(paths: unknown): string[] {
+  const strings = [paths].flat(100).filter((item) => typeof item === 'string');
+  return strings.flatMap(splitAtCommas).filter(Boolean);
+}
+
+/** What a `paths` value becomes: the hook's `globs`. Undefined when it leaves the file unscoped. */
+export function patternsOf(paths: unknown, client: Client): string[] | undefined {
+  let budget = BRACE_BUDGET;
+  const patterns = writtenPatterns(paths)
+    .flatMap((pattern) => {
+      const results = pattern.includes('{') ? expandBraces(pattern, budget, client) : undefined;
+      budget -= results?.length ?? 0;
+      return results ?? [pattern];
+    })
+    .map((pattern) => (pattern.endsWith('/**') ? pattern.slice(0, -3) : pattern))
+    .filter(Boolean);
+  return patterns.every((pattern) => pattern === '**') ? undefined : patterns;
+}
+
+/** The pattern as written that gave one of the `globs`. */
+export function writtenPattern(paths: unknown, glob: string, client: Client): string {
+  return writtenPatterns(paths).find((pattern) => patternsOf(pattern, client)?.includes(glob)) ?? glob;
+}

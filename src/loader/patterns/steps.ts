@@ -1,0 +1,56 @@
+/** One segment of a pattern: a test on a single name. */
+export interface Step {
+  /** The segment in lower case. Equal keys mean equal tests. */
+  key: string;
+  /** Absent when the key is the name itself. */
+  wildcard?: RegExp;
+  /** The extension that a matching name must have, where the segment fixes one. */
+  extension?: string;
+  /** True when any number of folders may come before it. */
+  floats: boolean;
+}
+
+export interface SteppedPattern {
+  steps: Step[];
+  negated: boolean;
+  foldersOnly: boolean;
+}
+
+/** Plain ASCII, single wildcards, escaped brackets and classes of letters and digits: what almost every pattern is. */
+const SIMPLE_SEGMENT = /^(?:[\w.@()+,=~$%&'{}-]| (?=[\w(])|\*(?!\*)|\?|\\[[\]]|\[(?:\w|a-z|A-Z|0-9)+\])+$/;
+
+export function extensionOf(name: string): string {
+  return name.slice(name.lastIndexOf('.') + 1);
+}
+
+function stepOf(segment: string, floats: boolean): Step {
+  const key = segment.toLowerCase();
+  if (!/[*?[\]]/.test(key)) return { key, floats };
+  const source = key.replace(/\\.|\[.*?\]|\W/g, (part) => {
+    if (part.length > 1) return part;
+    return part === '*' ? '[^]*' : part === '?' ? '[^]' : `\\${part}`;
+  });
+  return { key, floats, wildcard: new RegExp(`^${source}$`), extension: /\.(\w+)$/.exec(key)?.[1] };
+}
+
+/** A `.gitignore` pattern as a list of tests on names, or undefined when only the client's own matcher can be trusted. */
+export function stepsOf(pattern: string): SteppedPattern | undefined {
+  const negated = pattern.startsWith('!');
+  const foldersOnly = pattern.endsWith('/');
+  const body = pattern.slice(negated ? 1 : 0, foldersOnly ? -1 : undefined);
+  const segments = body.replace(/^\//, '').split('/');
+  const steps: Step[] = [];
+  let floats = !body.includes('/');
+  for (const [index, segment] of segments.entries()) {
+    if (segment !== '**') {
+      if (!SIMPLE_SEGMENT.test(segment)) return undefined;
+      steps.push(stepOf(segment, floats));
+    } else if (segments[index - 1] === '**' || (index === 0 && body.startsWith('/'))) return undefined;
+    else if (index === segments.length - 1) {
+      if (foldersOnly || index === 0) return undefined;
+      steps.push(stepOf('*', true));
+    }
+    floats = segment === '**';
+  }
+  return { steps, negated, foldersOnly };
+}

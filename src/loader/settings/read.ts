@@ -1,0 +1,133 @@
+import { join } from 'node:path';
+import { findNodeAtLocation, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import type { Files } from '../files.js';
+import { lineAt } from '../text/lines.js';
+
+export type Layer = 'managed' | 'local' | 'project' | 'user';
+
+/** The settings that briefed reads, with their types checked. */
+export interface SettingsData {
+  claudeMd?: string;
+  claudeMdExcludes?: string[];
+  autoMemoryEnabled?: boolean;
+  autoMemoryDirectory?: string;
+  model?: string;
+  env?: Record<string, unknown>;
+  permissions?: { deny?: unknown[]; additionalDirectories?: unknown };
+  enabledPlugins?: Record<string, unknown>;
+  pluginConfigs?: Record<string, { options?: { instructionFiles?: unknown } } | undefined>;
+  hooks?: unknown;
+  disableAllHooks?: boolean;
+}
+
+export interface SettingsFile {
+  layer: Layer;
+  path: string;
+  text: string;
+  /** Empty when the file is void. */
+  data: SettingsData;
+  /** What is wrong with it. Outside managed settings that voids the whole file. */
+  fault?: { message: string; line: number; syntax: boolean };
+}
+
+const KEYS = {
+  'a number': ['cleanupPeriodDays'],
+  'a string': ['claudeMd', 'autoMemoryDirectory', 'model', 'apiKeyHelper', 'outputStyle', 'language'],
+  'true or false': [
+    'autoMemoryEnabled',
+    'includeCoAuthoredBy',
+    'respectGitignore',
+    'disableAllHooks',
+    'enableAllProjectMcpServers',
+    'alwaysThinkingEnabled',
+  ],
+  'a list of strings': ['claudeMdExcludes', 'enabledMcpjsonServers', 'disabledMcpjsonServers'],
+  'a list': ['permissions.deny'],
+  'an object': ['env', 'permissions', 'enabledPlugins', 'pluginConfigs', 'statusLine', 'sandbox', 'attribution'],
+};
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+const IS: Record<keyof typeof KEYS, (value: unknown) => boolean> = {
+  'a number': (value) => typeof value === 'number',
+  'a string': (value) => typeof value === 'string',
+  'true or false': (value) => typeof value === 'boolean',
+  'a list of strings': (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
+  'a list': Array.isArray,
+  'an object': isObject,
+};
+
+/** The line of a value in a JSON text, or 1. */
+export function lineOfKey(text: string, path: (string | number)[]): number {
+  const tree = parseTree(text);
+  return lineAt(text, (tree && findNodeAtLocation(tree, path)?.offset) ?? 0);
+}
+
+/** Says, in words and with a line, why a text is not strict JSON. */
+export function syntaxFault(text: string): { message: string; line: number } {
+  if (text.includes('\0')) return { message: 'it is not saved as UTF-8', line: 1 };
+  const errors: ParseError[] = [];
+  try {
+    parseTree(text, errors, { disallowComments: true });
+  } catch {
+    // Nested too deeply for this parser, which only serves to find the line.
+  }
+  const { error, offset = 0 } = errors[0] ?? {};
+  const before = text.slice(0, offset).trimEnd();
+  if (before.endsWith(',') && /[\]}]/.test(text.charAt(offset))) {
+    return { message: 'JSON allows no trailing comma', line: lineAt(text, before.length) };
+  }
+  const code = error === undefined ? 'SyntaxError' : printParseErrorCode(error);
+  const words = code.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+  const message = code === 'InvalidCommentToken' ? 'JSON allows no comments' : `it is not valid JSON (${words})`;
+  return { message, line: lineAt(text, offset) };
+}
+
+export function parseSettings(layer: Layer, path: string, source: string): SettingsFile {
+  const text = source.replace(/^\uFEFF/, '');
+  const file: SettingsFile = { layer, path, text, data: {} };
+  let data: unknown;
+  try {
+    data = text.trim() ? JSON.parse(text) : {};
+  } catch {
+    return { ...file, fault: { ...syntaxFault(text), syntax: true } };
+  }
+  if (!isObject(data)) return { ...file, fault: { message: 'it is not a JSON object', line: 1, syntax: true } };
+
+  for (const [type, keys] of Object.entries(KEYS) as [keyof typeof KEYS, string[]][]) {
+    for (const key of keys) {
+      const [outer = key, inner] = key.split('.');
+      const holder = inner ? data[outer] : data;
+      const name = inner ?? outer;
+      if (!isObject(holder) || holder[name] === undefined || IS[type](holder[name])) continue;
+      file.fault ??= { message: `"${key}" must be ${type}`, line: lineOfKey(text, key.split('.')), syntax: false };
+      delete holder[name];
+    }
+  }
+  return file.fault && layer !== 'managed' ? file : { ...file, data };
+}
+
+export function readSettings(files: Files, layer: Layer, paths: string[]): SettingsFile[] {
+  return [...new Set(paths)].flatMap((path) => {
+    const text = files.read(path);
+    return text === undefined ? [] : [parseSettings(layer, path, text)];
+  });
+}
+
+/** Strongest first: a later drop-in beats an earlier one, and all beat the main file. */
+export function managedSettingsPaths(files: Files, managedDir: string): string[] {
+  const folder = join(managedDir, 'managed-settings.d');
+  const dropIns = files
+    .list(folder)
+    .map(({ name }) => name)
+    .filter((name) => /^[^.].*\.json$/.test(name));
+  return [
+    ...dropIns
+      .sort()
+      .reverse()
+      .map((name) => join(folder, name)),
+    join(managedDir, 'managed-settings.json'),
+  ];
+}

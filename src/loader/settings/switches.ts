@@ -1,0 +1,63 @@
+import type { Env } from '../host.js';
+import type { SettingsFile } from './read.js';
+
+/** A value, and the settings file that gave it; none for the environment or a flag. */
+export interface Setting<T> {
+  value: T;
+  source?: string;
+}
+
+/** The client does not let a repository's settings set these. */
+const BEYOND_A_PROJECT = new Set([
+  'CLAUDE_CODE_SIMPLE',
+  'CLAUDE_CODE_SAFE_MODE',
+  'CLAUDE_CONFIG_DIR',
+  'CLAUDE_CODE_DISABLE_ATTACHMENTS',
+  'CLAUDE_CODE_PROJECT_DIR_NAME',
+]);
+
+/** The value from the strongest file that gives one. `settings` is strongest first. */
+export function strongest<T>(
+  settings: SettingsFile[],
+  pick: (file: SettingsFile) => T | undefined,
+): Setting<T> | undefined {
+  for (const file of settings) {
+    const value = pick(file);
+    if (value !== undefined) return { value, source: file.path };
+  }
+  return undefined;
+}
+
+/** An environment variable as the client sees it: the `env` of settings outranks the real environment. */
+export function variable(settings: SettingsFile[], env: Env, name: string): Setting<string> | undefined {
+  const set = strongest(settings, ({ layer, data }) => {
+    const barred = BEYOND_A_PROJECT.has(name) && (layer === 'project' || layer === 'local');
+    const value = barred ? undefined : data.env?.[name];
+    return typeof value === 'object' ? undefined : value?.toString();
+  });
+  const value = env[name];
+  return set ?? (value === undefined ? undefined : { value });
+}
+
+export function isOn(setting: Setting<string> | undefined): boolean {
+  return /^(?:1|true|yes|on)$/i.test(setting?.value.trim() ?? '');
+}
+
+export function isOff(setting: Setting<string> | undefined): boolean {
+  return /^(?:0|false|no|off)$/i.test(setting?.value.trim() ?? '');
+}
+
+const MODES = ['claude-md-or-agents-md', 'claude-md-and-agents-md', 'claude-md', 'managed-only'] as const;
+export type AgentsMode = (typeof MODES)[number];
+export const AGENTS_PLUGIN_IDS = ['cc-plugin-agents-md@builtin', 'agents-md@builtin'];
+
+/** How AGENTS.md is treated, and the setting that says so. */
+export function agentsMode(settings: SettingsFile[]): Setting<AgentsMode> & { by?: string } {
+  const either = <T>(get: (id: string) => T): T | undefined => AGENTS_PLUGIN_IDS.map(get).find((v) => v !== undefined);
+  const enabled = strongest(settings, ({ data }) => either((id) => data.enabledPlugins?.[id]));
+  if (enabled?.value === false) return { value: 'claude-md', source: enabled.source, by: 'enabledPlugins' };
+  const trusted = settings.filter(({ layer }) => layer === 'managed' || layer === 'user');
+  const set = strongest(trusted, ({ data }) => either((id) => data.pluginConfigs?.[id]?.options?.instructionFiles));
+  const value = MODES.find((mode) => mode === set?.value);
+  return value ? { value, source: set?.source, by: `instructionFiles: ${value}` } : { value: MODES[0] };
+}

@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+import { BriefedError } from '../config/errors.js';
+import { estimateTokens } from '../tokens/estimate.js';
+import type { Context } from './context.js';
+import { type Definition, definitionHomes, definitionsIn, isTrue } from './definitions.js';
+import { MEMORY_LIMITS } from './delivery.js';
+import type { Visit } from './expand.js';
+import { launchSkills } from './skills.js';
+
+/** What a subagent starts with. It loads on-demand files for itself, like any agent. */
+export interface Subagent {
+  name: string;
+  /** Which of the launch files it gets. */
+  gets: 'all' | 'managed' | 'none';
+  /** What only this agent gets, outside `loaded`: its definition, its own memory and the skills that it names. */
+  own: { path: string; kind: 'definition' | 'memory' | 'skill'; tokens: number }[];
+}
+
+const BUILT_IN = new Map<string, Subagent['gets']>([
+  ['general-purpose', 'all'],
+  ['claude', 'all'],
+  ['fork', 'all'],
+  ['Explore', 'none'],
+  ['Plan', 'none'],
+]);
+
+/** Strongest first: managed, then the project's, then the user's. */
+function customAgents(context: Context): Definition[] {
+  const homes = definitionHomes(context).sort((a, b) => Number(a.scope === 'User') - Number(b.scope === 'User'));
+  return homes
+    .flatMap((home) => definitionsIn(context, home, 'agents'))
+    .flatMap((agent) =>
+      typeof agent.data.name === 'string' && agent.data.description ? [{ ...agent, name: agent.data.name }] : [],
+    );
+}
+
+function ownFiles(context: Context, { path, body, name, data }: Definition): Subagent['own'] {
+  const { cwd, configDir, files, limits } = context;
+  const tokens = (text: string): number => estimateTokens(text.trim(), limits.tokenizer);
+  const folder = new Map<unknown, string>([
+    ['user', join(configDir, 'agent-memory')],
+    ['project', join(cwd, '.claude', 'agent-memory')],
+    ['local', join(cwd, '.claude', 'agent-memory-local')],
+  ]).get(data.memory);
+  const memory = folder && join(folder, name, 'MEMORY.md');
+  const notes =
+    memory && files.read(memory)?.split('\n', MEMORY_LIMITS.lines).join('\n').slice(0, MEMORY_LIMITS.characters);
+  const wanted = [data.skills].flat().flatMap((item) => (typeof item === 'string' ? item.split(/[\s,]+/) : []));
+  const skills = launchSkills(context).filter((skill) => wanted.includes(skill.name));
+  return [
+    { path, kind: 'definition', tokens: tokens(body) },
+    ...(memory && notes ? [{ path: memory, kind: 'memory' as const, tokens: tokens(notes) }] : []),
+    ...skills.map((skill) => ({ path: skill.path, kind: 'skill' as const, tokens: tokens(skill.body) })),
+  ];
+}
+
+export function findSubagent(context: Context, wanted: string): Subagent {
+  const customs = customAgents(context);
+  const names = [...new Set([...customs.map(({ name }) => name), ...BUILT_IN.keys()])];
+  const name = names.includes(wanted)
+    ? wanted
+    : names.find((each) => each.toLowerCase() === wanted.trim().toLowerCase());
+  if (name === undefined)
+    throw new BriefedError(`There is no agent "${wanted}" here. Use one of: ${names.join(', ')}.`);
+  const custom = customs.find((agent) => agent.name === name);
+  if (!custom) return { name, gets: BUILT_IN.get(name) ?? 'all', own: [] };
+  return { name, gets: isTrue(custom.data.omitClaudeMd) ? 'managed' : 'all', own: ownFiles(context, custom) };
+}
+
+export function launchFilesOf({ gets }: Subagent, visits: Visit[]): Visit[] {
+  return visits.filter(({ scope }) => gets === 'all' || (gets === 'managed' && scope === 'Managed'));
+}

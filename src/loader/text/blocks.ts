@@ -1,0 +1,62 @@
+import { type Context, createContext, Script } from 'node:vm';
+import { Lexer, type Token } from 'marked';
+
+/** A top-level Markdown block and where it starts in the source. */
+export interface Block {
+  token: Token;
+  start: number;
+}
+
+/** Deeper quotes and lists are searched as plain text, since the lexer recurses and would overflow the stack. */
+const MAX_DEPTH = 100;
+/** The lexer takes quadratic time on some runs of punctuation. A real file of 4 MiB takes about a second. */
+export const MAX_SECONDS = 5;
+/** No text this short takes long, and a watchdog would cost more than lexing it. */
+const SHORT = 1000;
+
+class ImportLexer extends Lexer {
+  private depth = 0;
+
+  override blockTokens(source: string, tokens: Token[] = [], lastParagraphClipped?: boolean): never {
+    if (this.depth >= MAX_DEPTH) tokens.push({ type: 'text', raw: source, text: source });
+    else {
+      this.depth++;
+      super.blockTokens(source, tokens, lastParagraphClipped);
+      this.depth--;
+    }
+    return tokens as never;
+  }
+
+  /** Inline markup is most of the cost, and matters only where an import could be. */
+  override inlineTokens(source: string, tokens: Token[] = []): Token[] {
+    return source.includes('@') ? super.inlineTokens(source, tokens) : tokens;
+  }
+}
+
+function lex(source: string): Block[] {
+  const starts: number[] = [];
+  // An extension that matches nothing sees the rest of the source before each block, which gives true offsets.
+  const noteStart = (rest: string, tokens: Token[]): undefined => {
+    if (tokens === lexer.tokens) starts[tokens.length] = source.length - rest.length;
+  };
+  const lexer: Lexer = new ImportLexer({
+    gfm: false,
+    extensions: { renderers: {}, childTokens: {}, block: [noteStart] },
+  });
+  return lexer.lex(source).map((token, index) => ({ token, start: starts[index] ?? 0 }));
+}
+
+let watchdog: { script: Script; context: Context } | undefined;
+
+/** Splits Markdown with LF line ends as the client does. Undefined when that takes too long or nests too deeply. */
+export function blocksOf(source: string): Block[] | undefined {
+  try {
+    if (source.length <= SHORT) return lex(source);
+    watchdog ??= { script: new Script('run()'), context: createContext() };
+    watchdog.context.run = (): Block[] => lex(source);
+    return watchdog.script.runInContext(watchdog.context, { timeout: MAX_SECONDS * 1000 }) as Block[];
+  } catch (error) {
+    if (error instanceof RangeError || (error as { code?: string }).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return;
+    throw error;
+  }
+}

@@ -1,0 +1,76 @@
+import { parseDocument } from 'yaml';
+import type { Client } from '../versions.js';
+import { lineAt } from './lines.js';
+
+export interface Frontmatter {
+  /** Empty when the block is not a YAML map. */
+  data: Record<string, unknown>;
+  /** The text between the fences, and where it starts in the file. */
+  yaml: string;
+  start: number;
+  /** Where the file's text begins. */
+  end: number;
+  /** Why the block counts as empty. */
+  error?: { message: string; line: number };
+}
+
+/** Far above any real block. The parser needs seconds for a megabyte. */
+const MAX_YAML_LENGTH = 256 * 1024;
+const NEEDS_QUOTES = /[{}[\]*&#!|>%@`]|: /;
+
+type Parsed = { value: unknown } | { message: string; offset: number };
+
+function parseYaml(yaml: string): Parsed {
+  if (yaml.length > MAX_YAML_LENGTH) return { message: 'it is longer than the 256 KiB that briefed reads', offset: 0 };
+  try {
+    const document = parseDocument(yaml, { uniqueKeys: false, merge: true, prettyErrors: false, logLevel: 'silent' });
+    const [error] = document.errors;
+    if (error) return { message: error.message, offset: error.pos[0] };
+    const value: unknown = document.toJS();
+    JSON.stringify(value); // Throws on an alias that holds itself, which the client refuses too.
+    return { value };
+  } catch (error) {
+    const message = (error as Error).message.split('\n', 1).join('');
+    const alias = /^Unresolved alias.*?: (.*)/.exec(message)?.[1];
+    return { message, offset: alias ? Math.max(0, yaml.indexOf(`*${alias}`)) : 0 };
+  }
+}
+
+/** The client's second attempt: tabs become spaces, and top-level values with special characters are quoted. */
+function repair(yaml: string, client: Client): string {
+  const lines = yaml.split(client.carefulYamlRepair ? /\r?\n/ : '\n').map((written) => {
+    const line = written.replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
+    const [, key, value] = /^([A-Za-z_-]+):\s+(.+)$/.exec(line) ?? [];
+    if (!value || !NEEDS_QUOTES.test(value) || /^(["']).*\1$/.test(value)) return line;
+    const selfContained = client.carefulYamlRepair ? /^["'[]/ : /^\[.*\]$/;
+    if (selfContained.test(value) && 'value' in parseYaml(value)) return line;
+    return `${key}: "${value.replace(/[\\"]/g, '\\$&')}"`;
+  });
+  return lines.join('\n');
+}
+
+/** Where the client's parser and ours part: a comma ends a tag, and 2.1.300 wants a flow list's `]` indented. */
+function asClientParses(yaml: string, client: Client): Parsed {
+  const unindented = client.carefulYamlRepair ? -1 : yaml.search(/^\]/m);
+  if (unindented >= 0) return { message: 'A closing ] must be indented', offset: unindented };
+  return parseYaml(yaml.replace(/^(paths:[ \t]+![\w/.*-]+),(?=\s)/m, '$1 ,'));
+}
+
+/** Finds the block as the client does: it ends at the first `---`, even in the middle of a line. */
+export function readFrontmatter(source: string, client: Client): Frontmatter | undefined {
+  const opening = /^\uFEFF?---\s*\n/.exec(source);
+  const close = opening ? source.indexOf('---', opening[0].length) : -1;
+  if (!opening || close < 0) return undefined;
+  const start = opening[0].length;
+  const yaml = source.slice(start, close);
+  const block = { yaml, start, end: source.length - source.slice(close + 3).trimStart().length };
+
+  const first = asClientParses(yaml, client);
+  const parsed = 'value' in first ? first : asClientParses(repair(yaml, client), client);
+  if ('value' in parsed) {
+    const isMap = typeof parsed.value === 'object' && parsed.value !== null && !Array.isArray(parsed.value);
+    return { ...block, data: isMap ? (parsed.value as Record<string, unknown>) : {} };
+  }
+  const line = lineAt(source, start) + lineAt(repair(yaml, client), parsed.offset) - 1;
+  return { ...block, data: {}, error: { message: parsed.message, line } };
+}

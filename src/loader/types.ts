@@ -1,0 +1,104 @@
+export type Scope = 'Managed' | 'User' | 'Project' | 'Local' | 'AutoMem';
+export type Kind = 'claude-md' | 'agents-md' | 'rule' | 'import' | 'auto-memory' | 'managed-setting';
+/** As the InstructionsLoaded hook names it. */
+export type Reason = 'session_start' | 'include' | 'nested_traversal' | 'path_glob_match';
+
+/** Where a file's text is cut short on its way to the model. */
+export interface Cut {
+  /** The limit that it passed. */
+  limit: number;
+  unit: 'characters' | 'lines';
+  /** The first line of the file that does not arrive whole. */
+  line: number;
+  lostTokens: number;
+}
+
+/** A file in the model's context. */
+export interface LoadedFile {
+  path: string;
+  kind: Kind;
+  scope: Scope;
+  reason: Reason;
+  /** The file that imports it, and the line of the import. */
+  parent?: string;
+  line?: number;
+  /** The file whose Read brought it. Absent for what loads at launch. */
+  trigger?: string;
+  /** Its `paths`, as the client keeps them. */
+  globs?: string[];
+  /** The file that `path` leads to, when a link lies on the way. */
+  realPath?: string;
+  /** True when it lies outside the repository, or outside the starting folder where there is none. */
+  outside: boolean;
+  lines: number;
+  /** An estimate for the delivered text alone. */
+  tokens: number;
+  cut?: Cut;
+  /** The file's own text as it reaches the model. Present when asked for. */
+  text?: string;
+}
+
+/** A file that loads once a matching file is touched. */
+export interface WaitingFile extends Omit<LoadedFile, 'trigger'> {
+  /** The folder under which a file must be touched. `globs` are relative to it. */
+  base: string;
+  /** True when `globs` decide; false when any file under `base` will do. */
+  scoped: boolean;
+  /** Its `paths` as written, when they decide. */
+  patterns?: string[];
+  /** How many of the project's files bring it. */
+  matches: number;
+  /** True when it lies in a folder that git ignores. */
+  ignored: boolean;
+}
+
+export type SkipCause =
+  | 'missing'
+  | 'broken-link'
+  | 'not-a-file'
+  | 'unreadable'
+  | 'too-large'
+  | 'blank'
+  | 'duplicate'
+  | 'excluded'
+  | 'denied'
+  | 'external'
+  | 'external-link'
+  | 'too-deep'
+  | 'extension'
+  | 'spelling'
+  | 'markup'
+  | 'wrong-name'
+  | 'wrong-place'
+  | 'hidden'
+  | 'agents-md-off'
+  | 'source-off'
+  | 'worktree'
+  | 'disabled';
+
+/** A file that was meant to load, or might be thought to, and does not. */
+export interface SkippedFile {
+  path: string;
+  cause: SkipCause;
+  scope: Scope;
+  /** The file that names it, and where. */
+  parent?: string;
+  line?: number;
+  /** The import as written, without its `@`. */
+  written?: string;
+  /** What is responsible: the pattern, setting or flag, or the file that hides or repeats it. */
+  by?: string;
+  /** The settings file that holds `by`. */
+  source?: string;
+  /** The import's spelling, or the file's path, that would work. */
+  instead?: string;
+  /** True when it would have loaded on demand, not at launch. */
+  lazy?: boolean;
+}
+
+/** Something that limits the prediction, or that the client passes over in silence. */
+export interface Note {
+  message: string;
+  path?: string;
+  line?: number;
+}

@@ -1,0 +1,68 @@
+import { BriefedError } from '../config/errors.js';
+
+/** What differs between the versions of Claude Code that have been observed. */
+export interface Client {
+  version: string;
+  /** `@a.md,` imports `a.md`. */
+  dropsImportPunctuation: boolean;
+  /** Any `<!--` makes it write the file out again from its Markdown tokens, with LF and without link definitions. */
+  rewritesCommentedFiles: boolean;
+  /** The YAML repair handles CRLF lines, and leaves a value alone that parses by itself. */
+  carefulYamlRepair: boolean;
+  nestsBraces: boolean;
+  cutsLazyFiles: boolean;
+  escapesTagsInLazyFiles: boolean;
+  /** A file that a linked folder gives a second path is sent again, not pointed to. */
+  repeatsLinkedFiles: boolean;
+  /** With `CLAUDE_CONFIG_DIR` set elsewhere, `~/.claude` still loads as a parent folder's. */
+  readsHomeDespiteConfigDir: boolean;
+  reportsAgentsMd: boolean;
+  /** Compaction restores a lazy file as a Read of the disk, frontmatter and all. */
+  restoresAsRead: boolean;
+}
+
+const LATEST: Client = {
+  version: '2.1.358',
+  dropsImportPunctuation: true,
+  rewritesCommentedFiles: false,
+  carefulYamlRepair: true,
+  nestsBraces: true,
+  cutsLazyFiles: true,
+  escapesTagsInLazyFiles: true,
+  repeatsLinkedFiles: false,
+  readsHomeDespiteConfigDir: false,
+  reportsAgentsMd: true,
+  restoresAsRead: false,
+};
+
+/** Newest first. */
+export const CLIENTS: readonly Client[] = [
+  LATEST,
+  {
+    version: '2.1.300',
+    dropsImportPunctuation: false,
+    rewritesCommentedFiles: true,
+    carefulYamlRepair: false,
+    nestsBraces: false,
+    cutsLazyFiles: false,
+    escapesTagsInLazyFiles: false,
+    repeatsLinkedFiles: true,
+    readsHomeDespiteConfigDir: true,
+    reportsAgentsMd: false,
+    restoresAsRead: true,
+  },
+];
+
+function ordinal(version: string): number {
+  const [, major, minor, patch] = /^v?(\d+)\.(\d+)\.(\d+)(?:[-+ ].*)?$/i.exec(version.trim()) ?? [];
+  if (!major) throw new BriefedError(`"${version}" is no version of Claude Code. Give one such as ${LATEST.version}.`);
+  return (Number(major) * 1e3 + Number(minor)) * 1e6 + Number(patch);
+}
+
+/** The observed version nearest to the one asked for, and whether it is that very one. */
+export function clientFor(version: string | undefined): { client: Client; exact: boolean } {
+  if (version === undefined) return { client: LATEST, exact: true };
+  const distance = (client: Client): number => Math.abs(ordinal(client.version) - ordinal(version));
+  const client = CLIENTS.reduce((best, next) => (distance(next) < distance(best) ? next : best));
+  return { client, exact: distance(client) === 0 };
+}

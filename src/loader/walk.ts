@@ -1,0 +1,83 @@
+import { join, sep } from 'node:path';
+import type { Context } from './context.js';
+import { foldersBelow } from './folders.js';
+import type { Entry } from './host.js';
+import { stepsOf } from './patterns/steps.js';
+import { TreeMatcher } from './patterns/tree-matcher.js';
+
+/** Far above any repository. Only a walk of a whole disk gets there. */
+export const MAX_ENTRIES = 5_000_000;
+
+export interface Folder {
+  path: string;
+  /** Empty for the starting folder. */
+  name: string;
+  entries: Entry[];
+  /** True when git ignores it, or it is a `node_modules` or one of the client's worktrees. */
+  ignored: boolean;
+  /** The names of its files, less those that git ignores. */
+  files: string[];
+}
+
+type Ignores = TreeMatcher<'ignored'>;
+
+function withGitignore({ files }: Context, ignores: Ignores, path: string): Ignores {
+  const lines = (files.read(path) ?? '').split('\n').map((line) => line.trim());
+  const patterns = lines.filter((line) => line && !line.startsWith('#'));
+  // Kept apart, so that one unusual line does not put the whole file on the slow path.
+  const lists = [patterns.filter((pattern) => stepsOf(pattern)), patterns.filter((pattern) => !stepsOf(pattern))];
+  return ignores.with(lists.filter((list) => list.length > 0).map((list) => ['ignored', list]));
+}
+
+/** What git ignores in the starting folder, its own `.gitignore` aside. */
+function inheritedIgnores(context: Context): Ignores {
+  const { root, cwd } = context;
+  const always: [['ignored', string[]]] = [['ignored', ['node_modules/', '**/.claude/worktrees/']]];
+  let [ignores, parent] = [new TreeMatcher<'ignored'>(), root];
+  for (const folder of foldersBelow(root, cwd)) {
+    ignores = withGitignore(context, ignores, join(parent, '.gitignore')).enter(folder.slice(parent.length + 1));
+    parent = folder;
+  }
+  // Whoever starts in an ignored folder works there, so its files are the project's.
+  return (ignores.here().length > 0 ? new TreeMatcher<'ignored'>() : ignores).with(always);
+}
+
+/**
+ * Visits the starting folder and every folder below it, top first, handing each what `visit` made of its parent.
+ * Links and `.git` are not entered. Returns false when it stopped at the limit.
+ */
+export function walk<State>(context: Context, start: State, visit: (folder: Folder, above: State) => State): boolean {
+  type Pending = { path: string; name: string; above: State; ignores: Ignores | undefined };
+  const pending: Pending[] = [{ path: context.cwd, name: '', above: start, ignores: inheritedIgnores(context) }];
+  let seen = 0;
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { path, name, above } = next;
+    const entries = context.files.scan(path);
+    seen += entries.length;
+    if (seen > MAX_ENTRIES) return false;
+
+    let { ignores } = next;
+    if (ignores && entries.some((entry) => entry.name === '.gitignore')) {
+      ignores = withGitignore(context, ignores, join(path, '.gitignore'));
+    }
+    const files: string[] = [];
+    const folders: string[] = [];
+    for (const entry of entries) {
+      if (entry.name === '.git') continue;
+      if (entry.kind === 'directory') folders.push(entry.name);
+      else if (entry.kind === 'file' && ignores?.file(entry.name).length === 0) files.push(entry.name);
+    }
+    const state = visit({ path, name, entries, ignored: !ignores, files }, above);
+    const prefix = path.endsWith(sep) ? path : path + sep;
+    for (const folder of folders.reverse()) {
+      const inner = ignores?.enter(folder);
+      pending.push({
+        path: prefix + folder,
+        name: folder,
+        above: state,
+        ignores: inner?.here().length ? undefined : inner,
+      });
+    }
+  }
+  return true;
+}

@@ -1,0 +1,162 @@
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { memoryFolder } from './auto-memory.js';
+import { type Advice, adviceFor } from './causes.js';
+import { describe } from './delivery.js';
+import { rootOf, type Visit } from './expand.js';
+import { type Model, totalTokens } from './model.js';
+import { isInside, shortPath } from './paths.js';
+import { responsiblePattern } from './patterns/match.js';
+import { writtenPattern } from './patterns/paths-key.js';
+import type { NoTrigger } from './triggers.js';
+import type { LoadedFile, Note, SkippedFile, WaitingFile } from './types.js';
+
+/** An instruction that is in context when the model has read the file. */
+export interface Governing extends LoadedFile {
+  because: 'launch' | 'folder' | 'pattern';
+  /** The folder responsible, or the one that `pattern` is relative to. */
+  base?: string;
+  /** As written in the rule. */
+  pattern?: string;
+}
+
+export interface Why {
+  schema: 1;
+  cwd: string;
+  path: string;
+  exists: boolean;
+  /**
+   * `loaded`: at launch. `waiting`: on demand. `skipped`: kept out. `unreached`: named like an instruction file, but
+   * never asked for. `ordinary`: no instruction file.
+   */
+  status: 'loaded' | 'waiting' | 'skipped' | 'unreached' | 'ordinary';
+  /** The imports that lead to the file, from the top. It ends with the file itself, unless that is skipped. */
+  chain: LoadedFile[];
+  waiting?: WaitingFile & { example?: string };
+  /** Each route by which it fails to load. */
+  skipped: (SkippedFile & Advice)[];
+  /** For `unreached`. */
+  advice?: Advice;
+  /** For a file that does not load: every instruction in context once the model has read it. */
+  governedBy: Governing[];
+  /** Why a Read of it loads nothing. */
+  none?: NoTrigger;
+  tokens: { launch: number; added: number };
+  notes: Note[];
+}
+
+/** Why a file that looks like instructions is none here. Undefined for any other file. */
+function unreached({ context }: Model, path: string): Advice | undefined {
+  if (basename(path) === 'SKILL.md') {
+    return {
+      explanation: 'It is a skill: its description is listed, and its text loads when it is invoked.',
+      remedy: 'Move what must always hold to a rule or a CLAUDE.md.',
+    };
+  }
+  if (dirname(path) === memoryFolder(context)) {
+    return {
+      explanation: 'Of the memory folder only MEMORY.md loads. The model reads other notes when it chooses to.',
+      remedy: 'Name it in MEMORY.md.',
+    };
+  }
+  const isRule = path.includes(join(sep, '.claude', 'rules', sep)) && path.endsWith('.md');
+  if (!isRule && !/^(?:CLAUDE|CLAUDE\.local|AGENTS)\.md$/.test(basename(path))) return undefined;
+  if (!context.files.stat(path))
+    return { explanation: 'There is no such file.', remedy: 'Check the path, or create the file.' };
+  if (!isInside(path, context.cwd)) {
+    return {
+      explanation: 'Claude Code reads only the starting folder, the folders above it and those below it.',
+      remedy: 'Start in a folder that holds it, or import it.',
+    };
+  }
+  if (context.sources.size < 3)
+    return { explanation: '--setting-sources leaves it out.', remedy: 'Add its source to that flag.' };
+  return {
+    explanation:
+      'It lies at the top of a worktree under .claude/worktrees, in .git or behind a link, where it is not read.',
+    remedy: 'Start Claude Code in its folder.',
+  };
+}
+
+function governing(model: Model, path: string): Pick<Why, 'governedBy' | 'none'> {
+  const { added, none } = model.session().read(path, true);
+  const lazy = added.map(({ visit, base, scoped, relativePath }): Governing => {
+    const { globs = [], frontmatter } = visit.document;
+    const pattern = scoped ? responsiblePattern(globs, relativePath) : undefined;
+    const file = describe(model.context, visit, true);
+    return {
+      ...file,
+      trigger: path,
+      because: scoped ? 'pattern' : 'folder',
+      base,
+      pattern: pattern && writtenPattern(frontmatter?.data.paths, pattern, model.context.client),
+    };
+  });
+  const launched = model.atLaunch().map(({ file }): Governing => ({ ...file, because: 'launch' }));
+  return { governedBy: [...launched, ...lazy].map(withoutText), none };
+}
+
+function withoutText<T extends LoadedFile>(file: T): T {
+  return { ...file, text: undefined };
+}
+
+/** `file` is absolute, or relative to the starting folder. */
+export function why(model: Model, file: string): Why {
+  const { context } = model;
+  const path = resolve(context.cwd, file);
+  const real = context.files.realPath(path) ?? path;
+  const find = <T extends { visit: Visit }>(list: T[], wanted: string | undefined): T | undefined =>
+    list.find(({ visit }) => visit.realPath === wanted || visit.path === wanted);
+  const chainTo = (visit: Visit | undefined): LoadedFile[] => {
+    if (!visit) return [];
+    const lazy =
+      !model.launch.visits.includes(visit) && (!!visit.document.globs || !model.launch.visits.includes(rootOf(visit)));
+    return [...chainTo(visit.parent), withoutText(describe(context, visit, lazy))];
+  };
+
+  const loaded = find(model.atLaunch(), real);
+  const waiting = loaded ? undefined : find(model.survey().waiting, real);
+  const show = (each: string): string => shortPath(each, context);
+  const skipped = (loaded ? [] : model.skipped())
+    .filter(
+      (skip) =>
+        (context.files.realPath(skip.path) ?? skip.path) === real || (!skip.parent && isInside(path, skip.path)),
+    )
+    .map((skip) => ({ ...skip, ...adviceFor(skip, show) }));
+  const loads = loaded ?? waiting;
+  const advice = loads || skipped.length > 0 ? undefined : unreached(model, path);
+  const status = loaded
+    ? 'loaded'
+    : waiting
+      ? 'waiting'
+      : skipped.length > 0
+        ? 'skipped'
+        : advice
+          ? 'unreached'
+          : 'ordinary';
+  const importer = find([...model.atLaunch(), ...model.survey().waiting], skipped[0]?.parent);
+  // A folder is governed as a new file in it would be.
+  const subject = context.files.isDirectory(path) ? join(path, 'file') : path;
+  const { governedBy, none } = loads ? { governedBy: [], none: undefined } : governing(model, subject);
+
+  const chain = chainTo((loads ?? importer)?.visit);
+  return {
+    schema: 1,
+    cwd: context.cwd,
+    path,
+    exists: context.files.stat(path) !== undefined,
+    status,
+    chain,
+    waiting: waiting && { ...withoutText(waiting.file), example: waiting.example },
+    skipped,
+    advice,
+    governedBy,
+    none,
+    tokens: {
+      launch: totalTokens(model.atLaunch().map((each) => each.file)),
+      added: totalTokens(governedBy.filter(({ because }) => because !== 'launch')),
+    },
+    notes: model
+      .notes()
+      .filter((note) => !note.path || note.path === real || context.settings.some((each) => each.path === note.path)),
+  };
+}
