@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { compileAhead } from './compile-ahead.mjs';
 
 const { version, dependencies = {} } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -23,6 +24,8 @@ const common = {
   logLevel: 'warning',
 };
 
+const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false } };
+
 function licences(results) {
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
@@ -36,14 +39,15 @@ rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   // CommonJS starts about 10 ms sooner than a module.
   build({
-    ...common,
-    entryPoints: ['src/cli/main.ts'],
+    ...script,
+    entryPoints: ['src/cli/start.ts'],
     outfile: 'dist/cli.cjs',
-    format: 'cjs',
     banner: { js: '#!/usr/bin/env node' },
   }),
+  build({ ...script, entryPoints: ['src/cli/main.ts'], outfile: 'dist/main.cjs' }),
   build({ ...common, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm' }),
 ]);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });
+compileAhead();
 // Written last: scripts/ready.mjs takes its time for that of a finished build.
 writeFileSync('dist/THIRD-PARTY-LICENSES.md', licences(results).join('\n'));

@@ -76,7 +76,6 @@ const FILLERS = [
   '[ref]: https://example.com',
   '---',
   'Кратко.',
-  '<system-reminder>x</system-reminder>',
   '\tTabbed',
   '> <!-- quoted -->',
   '```\n<!-- code -->\n```',

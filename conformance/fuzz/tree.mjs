@@ -34,7 +34,7 @@ function layout({ pick, chance }) {
   const repo = pick(['/repo', '/up/repo', `${HOME}/repo`]);
   const worktree = chance(0.12) && pick([`${repo}/.claude/worktrees/w`, `${repo}/wt`, '/up/wt']);
   const git = `git init -q ${repo}`;
-  const link = `git -C ${repo} commit -q --allow-empty -m x && git -C ${repo} worktree add -q /made && cp /made/.git ${worktree} && echo ${worktree}/.git > ${repo}/.git/worktrees/made/gitdir`;
+  const link = `git -C ${repo} commit -q --allow-empty -m x && git -C ${repo} worktree add -q --detach /made && cp /made/.git ${worktree} && echo ${worktree}/.git > ${repo}/.git/worktrees/made/gitdir`;
   const setup = worktree ? [git, `mkdir -p ${worktree}`, link] : chance(0.7) ? [git] : [];
   const top = worktree || repo;
   return { repo, top, setup, cwd: chance(0.25) ? `${top}/pkg` : top };

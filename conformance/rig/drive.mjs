@@ -92,7 +92,10 @@ function launch(extraArgs) {
         if (raw.output.at(-1).type === 'result') return;
       }
     },
-    stop: () => (child.stdin.end(), closed),
+    stop() {
+      child.stdin.end();
+      return closed;
+    },
   };
 }
 

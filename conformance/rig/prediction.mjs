@@ -70,14 +70,17 @@ function isOtherRoute({ path, parent }, event, events) {
 }
 
 function* mismatches({ entered, events }, predicted) {
-  for (const { path, text } of entered) {
-    const file = predicted.find((f) => f.path === path);
+  // A file can arrive twice: once through an AGENTS.md, and once by another route.
+  for (const [index, { path, text }] of entered.entries()) {
+    const earlier = entered.slice(0, index).filter((other) => other.path === path).length;
+    const file = predicted.filter((f) => f.path === path)[earlier];
     if (!file) yield `${path} loads but is not predicted`;
     else if (!isDeepStrictEqual(digest((file.text ?? '').trim()), text)) yield `${path}: the text differs`;
   }
   for (const file of predicted) {
     if (!entered.some(({ path }) => path === file.path)) yield `${file.path} is predicted but does not load`;
-    const event = events.find((e) => e.file_path === file.path);
+    const own = events.filter((e) => e.file_path === file.path);
+    const event = own.find((e) => e.trigger_file_path === file.trigger && e.parent_file_path === file.parent) ?? own[0];
     if (!event) continue;
     const expected = {
       scope: event.memory_type,

@@ -1,8 +1,18 @@
 import { dirname, join, sep } from 'node:path';
 import type { Context } from './context.js';
-import { asSkipped, Pass, type Refusal, rootOf, type Visit } from './expand.js';
-import { agentsMds, CLAUDE_MD_NAMES, claudeMds, isAroundWorktree, localMd } from './folders.js';
+import { asSkipped, Pass, type Refusal, rootOf, type Visit, withoutPatterns } from './expand.js';
+import {
+  AGENTS_MD_NAMES,
+  agentsMds,
+  CLAUDE_MD_NAMES,
+  claudeMds,
+  foldersBelow,
+  isAbandonedHome,
+  isAroundWorktree,
+  localMd,
+} from './folders.js';
 import type { Launch } from './launch.js';
+import type { Candidate } from './on-demand.js';
 import { foldersDownTo, isInside } from './paths.js';
 import type { SkippedFile } from './types.js';
 
@@ -10,12 +20,12 @@ function isOfProject({ scope }: Visit): boolean {
   return scope === 'Project' || scope === 'Local';
 }
 
-/** The first CLAUDE.md or CLAUDE.local.md of a folder that has something to say. */
-function ownClaudeMd(context: Context, folder: string): string | undefined {
+/** A folder's CLAUDE.md and CLAUDE.local.md files with their imports, whether or not the setting sources admit them. */
+function ownClaudeMds(context: Context, folder: string): Visit[] {
   const pass = new Pass(context, () => false);
-  const isUsers = folder === context.home || join(folder, '.claude') === context.configDir;
-  const names = isAroundWorktree(context, folder) ? [] : CLAUDE_MD_NAMES.slice(0, isUsers ? 1 : 2);
-  return (claudeMds(pass, folder, names)[0] ?? localMd(pass, folder)[0])?.path;
+  const isUsers = join(folder, '.claude') === context.configDir && context.sources.has('user');
+  const both = isUsers || isAbandonedHome(context, folder) ? CLAUDE_MD_NAMES.slice(0, 1) : CLAUDE_MD_NAMES;
+  return [...claudeMds(pass, folder, isAroundWorktree(context, folder) ? [] : both), ...localMd(pass, folder)];
 }
 
 /** What keeps every AGENTS.md out, at launch and on demand. */
@@ -26,28 +36,21 @@ function barrier({ agentsMode, sources }: Context, hiddenBy: string | undefined)
   return hiddenBy ? { cause: 'hidden', by: hiddenBy } : undefined;
 }
 
-/** A folder's AGENTS.md files and their imports, less those that repeat a file in `present`. */
-function admitted(
-  context: Context,
-  folder: string,
-  refusal: Refusal | undefined,
-  present: Visit[],
-  skipped: SkippedFile[],
-): Visit[] {
-  const pass = new Pass(context, () => context.externalApproved, refusal ? [] : skipped);
-  const visits = agentsMds(pass, folder);
-  if (refusal) {
-    skipped.push(...asSkipped(visits, refusal));
-    return [];
-  }
-  return visits.filter((visit) => {
-    const text = visit.document.text.trim();
+/** Drops the files that have the path of one that is `present`, or the text of one that is the project's. */
+function withoutRepeats(visits: Visit[], present: Visit[], skipped: SkippedFile[]): Visit[] {
+  return visits.filter(({ path, scope, document }) => {
+    const text = document.text.trim();
     const twin = present.find(
-      (other) => other.realPath === visit.realPath || (isOfProject(other) && other.document.text.trim() === text),
+      (other) => other.path === path || (isOfProject(other) && other.document.text.trim() === text),
     );
-    if (twin) skipped.push({ path: visit.path, cause: 'duplicate', by: twin.path, scope: visit.scope });
+    if (twin && twin.path !== path) skipped.push({ path, cause: 'duplicate', by: twin.path, scope });
     return !twin;
   });
+}
+
+/** Lists a folder's AGENTS.md files as kept out. */
+function refuse(context: Context, folder: string, refusal: Refusal, skipped: SkippedFile[]): void {
+  skipped.push(...asSkipped(agentsMds(new Pass(context, () => context.externalApproved), folder), refusal));
 }
 
 /** The folder that a launch file belongs to: that of its importer, and the holder of any `.claude` that it lies in. */
@@ -61,35 +64,44 @@ function homeOf(visit: Visit): string {
 export function withAgentsMd(context: Context, { visits: others, skipped }: Launch): Launch {
   const folders = foldersDownTo(context.cwd);
   const hiders = context.agentsMode.value === 'claude-md-or-agents-md' ? folders.toReversed() : [];
-  const agentsHiddenBy = hiders.reduce<string | undefined>(
-    (found, folder) => found ?? ownClaudeMd(context, folder),
-    undefined,
-  );
-  const refusal = barrier(context, agentsHiddenBy);
+  const agentsHiddenBy = hiders.flatMap((folder) => ownClaudeMds(context, folder))[0]?.path;
+  const pass = new Pass(context, () => context.externalApproved, skipped);
 
   const visits = [...others];
   for (const folder of folders) {
-    const own = refusal ?? (isAroundWorktree(context, folder) ? { cause: 'worktree' as const } : undefined);
-    const group = admitted(context, folder, own, others, skipped).filter(
-      ({ realPath }) => !visits.some((other) => other.realPath === realPath),
-    );
-    if (group.length === 0) continue;
+    const refusal =
+      barrier(context, agentsHiddenBy) ?? (isAroundWorktree(context, folder) && { cause: 'worktree' as const });
+    if (refusal) refuse(context, folder, refusal, skipped);
+    const group = refusal ? [] : withoutRepeats(agentsMds(pass, folder), others, skipped);
     const below = visits.findIndex(
       (visit) => isOfProject(visit) && homeOf(visit) !== folder && isInside(homeOf(visit), folder),
     );
-    visits.splice(below < 0 ? visits.length : below, 0, ...group);
+    visits.splice(below < 0 ? visits.length : below, 0, ...group.map(withoutPatterns));
   }
   return { visits, skipped, agentsHiddenBy };
 }
 
-/** What a successful Read below `folder` brings from it. `present` is what the context holds. */
-export function nestedAgentsMd(
+/** The AGENTS.md files that a successful Read in `folder` reaches, each with the folder that gives it. */
+export function nestedAgentsMds(
   context: Context,
   start: Launch,
   folder: string,
-  present: Visit[],
-  skipped: SkippedFile[],
-): Visit[] {
-  const own = context.agentsMode.value === 'claude-md-or-agents-md' ? ownClaudeMd(context, folder) : undefined;
-  return admitted(context, folder, barrier(context, own ?? start.agentsHiddenBy), present, skipped);
+  skipped: SkippedFile[] = [],
+): Candidate[] {
+  const folders = foldersBelow(context.cwd, folder);
+  const hasOne = (each: string): boolean => AGENTS_MD_NAMES.some((name) => context.files.stat(join(each, name)));
+  if (!folders.some(hasOne)) return [];
+  const claudeFiles = folders.map((each) => ownClaudeMds(context, each));
+  const present = [...start.visits, ...claudeFiles.flat()];
+  const pass = new Pass(context, () => context.externalApproved);
+
+  return folders.flatMap((base, index) => {
+    // A hidden AGENTS.md is read all the same, and so uses up imports that it shares with one further down.
+    const before = pass.skipped.length;
+    const visits = agentsMds(pass, base);
+    const own = context.agentsMode.value === 'claude-md-or-agents-md' ? claudeFiles[index]?.[0]?.path : undefined;
+    const refusal = barrier(context, own ?? start.agentsHiddenBy);
+    skipped.push(...(refusal ? asSkipped(visits, refusal) : pass.skipped.slice(before)));
+    return refusal ? [] : withoutRepeats(visits, present, skipped).map((visit) => ({ visit, base, scoped: false }));
+  });
 }

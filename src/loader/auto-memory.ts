@@ -42,12 +42,12 @@ export function memorySwitch(context: Context): Refusal | undefined {
   return { cause: 'disabled', by: 'autoMemoryEnabled', source: enabled.source };
 }
 
-/** MEMORY.md, unless one of the files `before` it is that same file. */
+/** MEMORY.md, unless one of the files `before` it has that same path. */
 export function autoMemory(context: Context, before: Visit[], skipped: SkippedFile[]): Visit[] {
   const { files } = context;
   const path = join(memoryFolder(context), 'MEMORY.md');
   const realPath = files.realPath(path);
-  if (realPath === undefined || before.some((visit) => visit.realPath === realPath)) return [];
+  if (realPath === undefined || before.some((visit) => [visit.path, visit.realPath].includes(path))) return [];
   const tooLarge = (files.stat(path)?.size ?? 0) > MAX_FILE_BYTES;
   const document = tooLarge ? undefined : context.document(realPath);
   const refusal = memorySwitch(context);

@@ -10,7 +10,8 @@ import type { Cut, LoadedFile } from './types.js';
 export const MEMORY_LIMITS = { lines: 200, characters: 25_000 };
 /** A nested AGENTS.md travels as a hook's output, which is replaced by a preview past this length. */
 const HOOK_OUTPUT = { limit: 100_000, preview: 2000, ending: '\n...\n</persisted-output>' };
-const REMINDER_TAG = /<(?=\/?system-reminder)/gi;
+const REMINDER_TAG = /<(?=\s*(?:\/\s*)?system[-_]reminder(?![\w-]))/gi;
+const REMINDER_TAG_IN_HOOK_OUTPUT = /<(?=\s*(?:\/\s*)?system-reminder\b)/gi;
 
 interface Delivered {
   text: string;
@@ -25,19 +26,21 @@ function linesWithin(text: string, limit: number): string {
   return text.slice(0, end > 0 ? end : limit);
 }
 
-function asMemory(text: string): Delivered {
+function asMemory({ client }: Context, text: string): Delivered {
   const whole = text.trim();
   const lines = whole.split('\n', MEMORY_LIMITS.lines).join('\n');
   const kept = linesWithin(lines, MEMORY_LIMITS.characters);
   const unit = kept === lines ? 'lines' : 'characters';
   const cut = kept === whole ? undefined : ({ whole, kept: kept.length, limit: MEMORY_LIMITS[unit], unit } as const);
-  return { text: kept.replace(/\r\n?/g, '\n'), cut };
+  const sent = kept.replace(/\r\n?/g, '\n').replace(REMINDER_TAG, '<\\');
+  // Each line goes out behind a quote mark, which takes the place of any that it has.
+  return { text: client.quotesMemory ? sent.replace(/^(?:> )+/gm, '') : sent, cut };
 }
 
 function asHookOutput(path: string, text: string): Delivered {
   const { limit, preview, ending } = HOOK_OUTPUT;
   const header = `Contents of ${path}:\n\n`;
-  const escaped = (part: string): string => part.replace(REMINDER_TAG, '&lt;');
+  const escaped = (part: string): string => part.replace(REMINDER_TAG_IN_HOOK_OUTPUT, '&lt;');
   if (header.length + text.length <= limit) return { text: escaped(text) };
   const start = (header + text).slice(0, preview);
   const lineEnd = start.lastIndexOf('\n');
@@ -57,7 +60,7 @@ function asLazyFile({ client, limits }: Context, text: string): Delivered {
 
 function deliver(context: Context, visit: Visit, lazy: boolean): Delivered {
   const { text } = visit.document;
-  if (visit.kind === 'auto-memory') return asMemory(text);
+  if (visit.kind === 'auto-memory') return asMemory(context, text);
   if (!lazy) return { text: text.trim() };
   return rootOf(visit).kind === 'agents-md' ? asHookOutput(visit.path, text) : asLazyFile(context, text);
 }

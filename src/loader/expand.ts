@@ -138,3 +138,8 @@ export class Pass {
 export function asSkipped(visits: Visit[], reason: Refusal): SkippedFile[] {
   return visits.map(({ path, scope, parent, line }) => ({ path, ...reason, scope, parent: parent?.path, line }));
 }
+
+/** The same visit where the client takes no notice of `paths`. */
+export function withoutPatterns(visit: Visit): Visit {
+  return { ...visit, document: { ...visit.document, globs: undefined } };
+}

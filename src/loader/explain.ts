@@ -100,8 +100,8 @@ export function explain(model: Model, query: ExplainQuery): Explanation {
   });
 
   const survey = model.survey();
-  const present = new Set(session.lazy.map(({ realPath }) => realPath));
-  const waiting = survey.waiting.filter(({ visit }) => !present.has(visit.realPath)).map(({ file }) => file);
+  const present = new Set(session.lazy.map(({ path }) => path));
+  const waiting = survey.waiting.filter(({ visit }) => !present.has(visit.path)).map(({ file }) => file);
   const skills = skillListing(context, model.skills());
   const shown = <T extends { text?: string }>(item: T): T => (query.text ? item : { ...item, text: undefined });
   return {

@@ -1,8 +1,7 @@
-import { dirname } from 'node:path';
-import { nestedAgentsMd } from './agents-md.js';
+import { basename, dirname, join } from 'node:path';
+import { nestedAgentsMds } from './agents-md.js';
 import type { Context } from './context.js';
 import type { Visit } from './expand.js';
-import { foldersBelow } from './folders.js';
 import type { Launch } from './launch.js';
 import { type Reached, reachedBy } from './on-demand.js';
 import { type NoTrigger, readSucceeds, triggerOf } from './triggers.js';
@@ -19,6 +18,9 @@ export class Session {
   readonly lazy: Visit[] = [];
   /** The files that the model has read itself, which therefore never load. */
   readonly opened = new Set<string>();
+  private readonly sent = new Set<string>();
+  /** The client keeps a separate account of AGENTS.md files and their imports, so a file can arrive once each way. */
+  private readonly sentAsAgentsMd = new Set<string>();
 
   /** `initial` is the part of the launch that this agent gets. */
   constructor(
@@ -30,26 +32,30 @@ export class Session {
   /** `succeeds` is whether the Read gets the file's text. A nested AGENTS.md comes only then. */
   read(path: string, succeeds: boolean = readSucceeds(this.context, path)): Touch {
     const trigger = triggerOf(this.context, path);
-    if ('none' in trigger) return { added: [], none: trigger.none };
-    if (succeeds) this.opened.add(path);
+    const none = 'none' in trigger ? trigger.none : undefined;
+    if (succeeds && none !== 'denied' && none !== 'binary') this.opened.add(path);
+    if ('none' in trigger) return { added: [], none };
 
-    const added: Reached[] = [];
-    const add = (reached: Reached): void => {
-      if (this.holds(reached.visit)) return;
-      this.lazy.push(reached.visit);
-      added.push(reached);
-    };
-    for (const reached of reachedBy(this.context, trigger.path)) add(reached);
-    for (const base of succeeds ? foldersBelow(this.context.cwd, dirname(trigger.path)) : []) {
-      const visits = nestedAgentsMd(this.context, this.start, base, [...this.initial, ...this.lazy], []);
-      for (const visit of visits) add({ visit, base, scoped: false });
-    }
+    const agents = succeeds ? nestedAgentsMds(this.context, this.start, dirname(trigger.path)) : [];
+    const added = [
+      ...reachedBy(this.context, trigger.path).filter(({ visit }) => this.admits(visit)),
+      ...agents.filter(({ visit }) => isNew(this.sentAsAgentsMd, visit.path) && visit.path !== path),
+    ];
+    this.lazy.push(...added.map(({ visit }) => visit));
     return { added };
   }
 
-  private holds({ path, realPath }: Visit): boolean {
-    const same = (other: Visit): boolean =>
-      other.path === path || (other.realPath === realPath && !this.context.client.repeatsLinkedFiles);
-    return this.opened.has(path) || this.initial.some(same) || this.lazy.some(same);
+  private admits({ path }: Visit): boolean {
+    if (this.opened.has(path) || this.initial.some((visit) => visit.path === path)) return false;
+    // A file that a linked folder gives a second path is only pointed to. A link to the file itself is sent again.
+    const { files, client } = this.context;
+    return isNew(
+      this.sent,
+      client.repeatsLinkedFiles ? path : join(files.realPathSoFar(dirname(path)), basename(path)),
+    );
   }
+}
+
+function isNew(known: Set<string>, path: string): boolean {
+  return known.size < known.add(path).size;
 }

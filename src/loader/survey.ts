@@ -1,5 +1,5 @@
 import { join, relative, sep } from 'node:path';
-import { nestedAgentsMd } from './agents-md.js';
+import { nestedAgentsMds } from './agents-md.js';
 import type { Context } from './context.js';
 import { describe } from './delivery.js';
 import { asSkipped, type Visit } from './expand.js';
@@ -14,11 +14,19 @@ import { isBinary, lazySwitch, triggerOf } from './triggers.js';
 import type { SkippedFile, WaitingFile } from './types.js';
 import { type Folder, walk } from './walk.js';
 
+/** Files of one folder that bring the same instructions. `name` is one of them, readable if any is. */
+interface Group {
+  files: number;
+  readable: number;
+  name: string;
+}
+
 export interface Waiting {
   visit: Visit;
   file: WaitingFile & { text: string };
   /** One of the project's files that brings it. */
   example?: string;
+  lastGroup?: Group;
 }
 
 /** What a walk of the project finds. */
@@ -53,7 +61,7 @@ class Surveyor {
     private readonly context: Context,
     private readonly start: Launch,
   ) {
-    this.atLaunch = new Set(start.visits.map(({ realPath }) => realPath));
+    this.atLaunch = new Set(start.visits.map(({ path }) => path));
   }
 
   /** The scoped rules from outside the tree, each advanced from its base to the starting folder. */
@@ -83,34 +91,32 @@ class Surveyor {
     let here = folder.name ? { always: above.always, rules: above.rules.enter(folder.name) } : above;
     if (folder.entries.some(({ name }) => WORTH_A_LOOK.test(name))) {
       if (!folder.ignored) this.lookalikes.push(...projectLookalikes(this.context, folder.path, folder.entries));
-      if (folder.name) here = this.extend(here, this.candidatesIn(folder, here), folder.ignored);
+      if (folder.name) here = this.extend(here, this.candidatesIn(folder), folder.ignored);
     }
     this.count(folder, here);
     return here;
   }
 
-  private candidatesIn({ path, ignored, entries }: Folder, { always }: Surroundings): Candidate[] {
+  private candidatesIn({ path, ignored, entries }: Folder): Candidate[] {
     const { context, start } = this;
     if (entries.some(({ name }) => name === '.claude')) this.nestedProjects.push({ path, ignored });
     // What a dependency fails to load is no concern of the user's.
     const skipped = ignored ? [] : this.skipped;
     const asked = nestedFolders(context.cwd, path).at(-1) === path;
     const own = asked ? nestedCandidates(context, onDemandPass(context, skipped), path) : [];
-    const present = [...start.visits, ...[...always, ...own.filter(({ scoped }) => !scoped)].map(({ visit }) => visit)];
-    const agents = nestedAgentsMd(context, start, path, present, skipped);
-    return [...own, ...agents.map((visit) => ({ visit, base: path, scoped: false }))];
+    return [...own, ...nestedAgentsMds(context, start, path, skipped).filter(({ base }) => base === path)];
   }
 
   private extend({ always, rules }: Surroundings, candidates: Candidate[], ignored: boolean): Surroundings {
-    const fresh = candidates.filter(({ visit }) => !this.atLaunch.has(visit.realPath));
+    const fresh = candidates.filter(({ visit }) => !this.atLaunch.has(visit.path));
     const register = ({ visit, base, scoped }: Candidate): Waiting => {
-      const known = this.waiting.get(visit.realPath);
+      const known = this.waiting.get(visit.path);
       const patterns = scoped ? writtenPatterns(visit.document.frontmatter?.data.paths) : undefined;
       const waiting = known ?? {
         visit,
         file: { ...describe(this.context, visit, true), base, scoped, patterns, matches: 0, ignored },
       };
-      this.waiting.set(visit.realPath, waiting);
+      this.waiting.set(visit.path, waiting);
       return waiting;
     };
     const lists: [Waiting, string[]][] = [];
@@ -123,27 +129,38 @@ class Surveyor {
   }
 
   private count({ path, files }: Folder, { always, rules }: Surroundings): void {
-    const alike = new Map<readonly Waiting[], { files: number; readable: number; name: string }>();
+    const groups = new Map<readonly Waiting[], Group>();
     for (const name of files) {
       const matched = rules.file(name);
-      const group = alike.get(matched) ?? { files: 0, readable: 0, name };
-      if (group.files++ === 0) alike.set(matched, group);
+      let group = groups.get(matched);
+      if (!group) {
+        group = { files: 0, readable: 0, name };
+        groups.set(matched, group);
+      }
+      group.files++;
       if (!INSTRUCTIONS.has(name) && !isBinary(name) && group.readable++ === 0) group.name = name;
     }
-    for (const [matched, { files: count, readable, name }] of alike) {
-      let tokens = 0;
-      for (const waiting of always.length + matched.length > 1
-        ? new Set([...always, ...matched])
-        : [...always, ...matched]) {
-        tokens += waiting.file.tokens;
-        waiting.file.matches += count;
-        waiting.example ??= join(path, name);
-      }
-      if (readable === 0 || `${path}${sep}`.includes(`${sep}.claude${sep}`, this.context.cwd.length)) continue;
-      this.tally.add(tokens, readable);
-      const isWorst = tokens > (this.tally.worst?.tokens ?? 0) && 'path' in triggerOf(this.context, join(path, name));
-      if (isWorst) this.tally.worst = { path: join(path, name), tokens };
+    const isOrdinary = !`${path}${sep}`.includes(`${sep}.claude${sep}`, this.context.cwd.length);
+    groups.forEach((group, matched) => {
+      const tokens = this.credit(always, group, path) + this.credit(matched, group, path);
+      if (!isOrdinary || group.readable === 0) return;
+      this.tally.add(tokens, group.readable);
+      const file = tokens > (this.tally.worst?.tokens ?? 0) && join(path, group.name);
+      if (file && 'path' in triggerOf(this.context, file)) this.tally.worst = { path: file, tokens };
+    });
+  }
+
+  /** Counts a group's files as bringing each of `brought`, once, and returns what that costs. */
+  private credit(brought: readonly Waiting[], group: Group, folder: string): number {
+    let tokens = 0;
+    for (const waiting of brought) {
+      if (waiting.lastGroup === group) continue;
+      waiting.lastGroup = group;
+      tokens += waiting.file.tokens;
+      waiting.file.matches += group.files;
+      waiting.example ??= join(folder, group.name);
     }
+    return tokens;
   }
 }
 

@@ -3,10 +3,9 @@ import type { Context } from './context.js';
 import { isInside } from './paths.js';
 import { isOn } from './settings/switches.js';
 
-const BINARY = new Set(
-  `zip gz tgz tar bz2 xz 7z rar jar war class exe dll so dylib o a lib bin dat db sqlite wasm pyc node lockb
-  woff woff2 ttf otf eot ico bmp tiff psd mp3 mp4 wav mov doc docx xls xlsx ppt pptx`.split(/\s+/),
-);
+const BINARY_EXTENSIONS = `zip gz tgz tar bz2 xz 7z rar jar war class exe dll so dylib o a lib bin dat db sqlite wasm pyc
+  node lockb woff woff2 ttf otf eot ico bmp tiff psd mp3 mp4 wav mov doc docx xls xlsx ppt pptx`;
+const BINARY = new RegExp(`\\.(?:${BINARY_EXTENSIONS.replace(/\s+/g, '|')})$`, 'i');
 const MEDIA = /\.(?:png|jpe?g|gif|webp|pdf)$/i;
 /** A Read of a whole text file fails above this size. */
 const MAX_READ_BYTES = 256 * 1024;
@@ -16,8 +15,7 @@ export type NoTrigger = 'outside' | 'binary' | 'denied' | 'disabled';
 
 /** Whether Read refuses a file by its name. */
 export function isBinary(path: string): boolean {
-  const dot = path.lastIndexOf('.');
-  return dot >= 0 && BINARY.has(path.slice(dot + 1).toLowerCase());
+  return BINARY.test(path);
 }
 
 /** The flag or variable that stops all on-demand loads, if one does. */

@@ -16,6 +16,7 @@ export interface Client {
   repeatsLinkedFiles: boolean;
   /** With `CLAUDE_CONFIG_DIR` set elsewhere, `~/.claude` still loads as a parent folder's. */
   readsHomeDespiteConfigDir: boolean;
+  quotesMemory: boolean;
   reportsAgentsMd: boolean;
   /** Compaction restores a lazy file as a Read of the disk, frontmatter and all. */
   restoresAsRead: boolean;
@@ -31,6 +32,7 @@ const LATEST: Client = {
   escapesTagsInLazyFiles: true,
   repeatsLinkedFiles: false,
   readsHomeDespiteConfigDir: false,
+  quotesMemory: true,
   reportsAgentsMd: true,
   restoresAsRead: false,
 };
@@ -48,6 +50,7 @@ export const CLIENTS: readonly Client[] = [
     escapesTagsInLazyFiles: false,
     repeatsLinkedFiles: true,
     readsHomeDespiteConfigDir: true,
+    quotesMemory: false,
     reportsAgentsMd: false,
     restoresAsRead: true,
   },

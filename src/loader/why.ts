@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import { memoryFolder } from './auto-memory.js';
 import { type Advice, adviceFor } from './causes.js';
 import { describe } from './delivery.js';
-import { rootOf, type Visit } from './expand.js';
+import type { Visit } from './expand.js';
 import { type Model, totalTokens } from './model.js';
 import { isInside, shortPath } from './paths.js';
 import { responsiblePattern } from './patterns/match.js';
@@ -108,13 +108,13 @@ export function why(model: Model, file: string): Why {
     list.find(({ visit }) => visit.realPath === wanted || visit.path === wanted);
   const chainTo = (visit: Visit | undefined): LoadedFile[] => {
     if (!visit) return [];
-    const lazy =
-      !model.launch.visits.includes(visit) && (!!visit.document.globs || !model.launch.visits.includes(rootOf(visit)));
+    const lazy = !model.launch.visits.some((each) => each.path === visit.path);
     return [...chainTo(visit.parent), withoutText(describe(context, visit, lazy))];
   };
 
-  const loaded = find(model.atLaunch(), real);
-  const waiting = loaded ? undefined : find(model.survey().waiting, real);
+  const byOwnName = model.survey().waiting.find(({ visit }) => visit.path === path);
+  const loaded = byOwnName ? undefined : find(model.atLaunch(), real);
+  const waiting = loaded ? undefined : (byOwnName ?? find(model.survey().waiting, real));
   const show = (each: string): string => shortPath(each, context);
   const skipped = (loaded ? [] : model.skipped())
     .filter(

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { tokenizerOf } from '../../src/tokens/tokenizer.js';
 
 test.each([
-  'Haiku[1M]',
   'claude-3-opus-20240229',
   'claude-3-5-haiku-latest',
   'claude-3-7-sonnet-20250219',

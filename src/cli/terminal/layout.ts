@@ -49,11 +49,19 @@ function fitting(characters: string[], width: number): string[] {
   return end < 0 ? characters : characters.slice(0, end);
 }
 
+/** A path loses folders from its middle, and keeps its file's name where that fits. */
 export function shorten(text: string, width: number, where: 'middle' | 'end'): string {
   if (widthOf(text) <= width) return text;
-  const head = fitting([...text], where === 'end' ? width - 1 : Math.floor((width - 1) / 3)).join('');
-  const tail = where === 'end' ? [] : fitting([...text].reverse(), width - 1 - widthOf(head));
-  return `${head}…${tail.reverse().join('')}`;
+  const name = widthOf(text.slice(text.lastIndexOf('/')));
+  const headRoom = where === 'end' ? width - 1 : Math.max(0, Math.min(Math.floor(width / 3), width - 1 - name));
+  const head = fitting([...text], headRoom).join('');
+  const tail =
+    where === 'end'
+      ? ''
+      : fitting([...text].reverse(), width - 1 - widthOf(head))
+          .reverse()
+          .join('');
+  return `${head}…${tail.slice(Math.max(0, tail.indexOf('/')))}`;
 }
 
 /** Breaks a sentence into lines that fit. A word longer than a line is broken too, so that nothing is lost. */
@@ -93,10 +101,12 @@ export function table(screen: Screen, columns: Column[], rows: ((Cell | string)[
     ),
   );
   const flexible = [...shown.keys()].filter((index) => shown[index]?.[1].shrink);
+  // A path is harder to read shortened than a remark is, so it keeps twice the room.
+  const pressure = (index: number): number => (widths[index] ?? 0) * (shown[index]?.[1].shrink === 'end' ? 2 : 1);
   for (const index of flexible) widths[index] = Math.min(widths[index] ?? 0, screen.columns);
   for (let over = widths.reduce((sum, width) => sum + width + GAP, -GAP) - screen.columns; over > 0; over--) {
-    const widest = flexible.reduce((a, b) => ((widths[b] ?? 0) >= (widths[a] ?? 0) ? b : a), flexible[0] ?? -1);
-    if ((widths[widest] ?? 0) > 8) widths[widest] = (widths[widest] ?? 0) - 1;
+    const widest = flexible.reduce((a, b) => (pressure(b) >= pressure(a) ? b : a), flexible[0] ?? -1);
+    if ((widths[widest] ?? 0) > 4) widths[widest] = (widths[widest] ?? 0) - 1;
   }
 
   const draw = ({ text, style, lead = '' }: Cell, index: number): string => {

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { adviceFor } from '../../loader/causes.js';
 import type { Explanation } from '../../loader/explain.js';
 import { totalTokens } from '../../loader/model.js';
@@ -70,7 +71,7 @@ function waitingSection({ waiting }: Explanation, screen: Screen): string[] {
       heading('Waiting', 'for a file in', 'files', '~tokens'),
       ...kept.map((file) => [
         { lead: '  ', text: nameOf(screen, file) },
-        awaited(screen, file),
+        !file.scoped && file.base === dirname(file.path) ? 'its folder' : awaited(screen, file),
         { text: number(file.matches), style: file.matches ? undefined : ('yellow' as const) },
         number(file.tokens),
       ]),

@@ -4,8 +4,6 @@ export interface Step {
   key: string;
   /** Absent when the key is the name itself. */
   wildcard?: RegExp;
-  /** The extension that a matching name must have, where the segment fixes one. */
-  extension?: string;
   /** True when any number of folders may come before it. */
   floats: boolean;
 }
@@ -19,10 +17,6 @@ export interface SteppedPattern {
 /** Plain ASCII, single wildcards, escaped brackets and classes of letters and digits: what almost every pattern is. */
 const SIMPLE_SEGMENT = /^(?:[\w.@()+,=~$%&'{}-]| (?=[\w(])|\*(?!\*)|\?|\\[[\]]|\[(?:\w|a-z|A-Z|0-9)+\])+$/;
 
-export function extensionOf(name: string): string {
-  return name.slice(name.lastIndexOf('.') + 1);
-}
-
 function stepOf(segment: string, floats: boolean): Step {
   const key = segment.toLowerCase();
   if (!/[*?[\]]/.test(key)) return { key, floats };
@@ -30,7 +24,8 @@ function stepOf(segment: string, floats: boolean): Step {
     if (part.length > 1) return part;
     return part === '*' ? '[^]*' : part === '?' ? '[^]' : `\\${part}`;
   });
-  return { key, floats, wildcard: new RegExp(`^${source}$`), extension: /\.(\w+)$/.exec(key)?.[1] };
+  // Without a leading wildcard the expression is quicker, and means the same.
+  return { key, floats, wildcard: new RegExp(`^${source}$`.replace(/^\^\[\^\]\*/, '')) };
 }
 
 /** A `.gitignore` pattern as a list of tests on names, or undefined when only the client's own matcher can be trusted. */

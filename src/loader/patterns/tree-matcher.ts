@@ -1,6 +1,7 @@
 import ignore, { type Ignore } from 'ignore';
 import { compile } from './match.js';
-import { extensionOf, type Step, type SteppedPattern, stepsOf } from './steps.js';
+import { NameTests } from './name-tests.js';
+import { type Step, type SteppedPattern, stepsOf } from './steps.js';
 
 // Trying each list of patterns on each file of a large tree takes minutes. Here the patterns advance one folder at a
 // time, as an automaton whose states are built when first reached, so a file costs a look-up or two. A property test
@@ -25,8 +26,7 @@ interface Irregular<T> {
 }
 
 class State<T> {
-  private readonly literals = new Set<string>();
-  private readonly byExtension = new Map<string | undefined, Map<string, RegExp>>();
+  private tests: NameTests | undefined;
   private readonly folders = new Map<string, State<T>>();
   private readonly files = new Map<string, readonly T[]>();
 
@@ -34,16 +34,7 @@ class State<T> {
   constructor(
     readonly threads: Thread<T>[],
     readonly matched: readonly T[],
-  ) {
-    for (const { step } of threads) {
-      if (!step.wildcard) this.literals.add(step.key);
-      else
-        this.byExtension.set(
-          step.extension,
-          (this.byExtension.get(step.extension) ?? new Map()).set(step.key, step.wildcard),
-        );
-    }
-  }
+  ) {}
 
   enter(name: string): State<T> {
     const signature = this.signature(name);
@@ -70,6 +61,7 @@ class State<T> {
   }
 
   file(name: string): readonly T[] {
+    if (this.threads.length === 0) return this.matched;
     const signature = this.signature(name);
     let owners = this.files.get(signature);
     if (!owners) {
@@ -79,17 +71,9 @@ class State<T> {
     return owners;
   }
 
-  /** The keys of the steps that a name passes. Names with one signature are alike to this state. */
   private signature(name: string): string {
-    if (this.threads.length === 0) return '';
-    // As a regular expression that ignores case does, this leaves alone the two letters whose lower case is ASCII.
-    const lower = name.replace(/[\u0130\u212a]/g, '\0').toLowerCase();
-    let signature = this.literals.has(lower) ? lower : '';
-    for (const [key, wildcard] of this.byExtension.get(extensionOf(lower)) ?? [])
-      if (wildcard.test(lower)) signature += `/${key}`;
-    for (const [key, wildcard] of this.byExtension.get(undefined) ?? [])
-      if (wildcard.test(lower)) signature += `/${key}`;
-    return signature;
+    this.tests ??= new NameTests(this.threads.map(({ step }) => step));
+    return this.tests.signature(name);
   }
 
   private hits(signature: string): Set<Thread<T>> {
@@ -114,54 +98,71 @@ function needleOf(pattern: string): string {
 
 let threadCount = 0;
 
+function threadOf<T>(owner: T, pattern: SteppedPattern): Thread<T> {
+  const id = threadCount++;
+  const link = (next: Thread<T> | undefined, step: Step): Thread<T> => ({ id, owner, pattern, step, next });
+  return pattern.steps.reduceRight(link, undefined) as Thread<T>;
+}
+
 /** Lists of `.gitignore` patterns, each with an owner, as seen from one folder of a walk. */
 export class TreeMatcher<T> {
+  private readonly unions = new Map<readonly T[], Map<readonly T[], readonly T[]>>();
+
+  /** Lists that can match at any depth have an automaton of their own. In a shared one the states would multiply. */
   constructor(
-    private readonly state: State<T> = new State([], []),
+    private readonly floating: State<T> = new State([], []),
+    private readonly anchored: State<T> = new State([], []),
     private readonly irregular: Irregular<T>[] = [],
   ) {}
 
   /** Adds lists whose patterns are relative to this folder. */
   with(lists: readonly (readonly [T, readonly string[]])[]): TreeMatcher<T> {
-    if (lists.length === 0) return this;
-    const threads = [...this.state.threads];
+    const floating: Thread<T>[] = [];
+    const anchored: Thread<T>[] = [];
     const irregular = [...this.irregular];
     for (const [owner, patterns] of lists) {
       const stepped = patterns.map(stepsOf);
-      if (!stepped.every((pattern) => pattern !== undefined)) {
-        irregular.push({ owner, matcher: compile(patterns), needles: patterns.map(needleOf), prefix: '' });
-        continue;
-      }
-      for (const pattern of stepped) {
-        const id = threadCount++;
-        const link = (next: Thread<T> | undefined, step: Step): Thread<T> => ({ id, owner, pattern, step, next });
-        threads.push(pattern.steps.reduceRight(link, undefined) as Thread<T>);
-      }
+      if (stepped.every((pattern) => pattern !== undefined)) {
+        const floats = stepped.some(({ steps, negated }) => negated || steps[0]?.floats);
+        for (const pattern of stepped) (floats ? floating : anchored).push(threadOf(owner, pattern));
+      } else irregular.push({ owner, matcher: compile(patterns), needles: patterns.map(needleOf), prefix: '' });
     }
-    return new TreeMatcher(new State(threads, this.state.matched), irregular);
+    const extended = (state: State<T>, more: Thread<T>[]): State<T> =>
+      more.length ? new State([...state.threads, ...more], state.matched) : state;
+    return new TreeMatcher(extended(this.floating, floating), extended(this.anchored, anchored), irregular);
   }
 
   enter(folder: string): TreeMatcher<T> {
+    const [floating, anchored] = [this.floating.enter(folder), this.anchored.enter(folder)];
+    if (floating === this.floating && anchored === this.anchored && this.irregular.length === 0) return this;
     // A fresh matcher shares the compiled rules and drops the memory of every path that it was asked about.
     const irregular = this.irregular.map((list) => ({
       ...list,
       matcher: ignore({ allowRelativePaths: true }).add(list.matcher),
       prefix: `${list.prefix}${folder}/`,
     }));
-    return new TreeMatcher(this.state.enter(folder), irregular);
+    return new TreeMatcher(floating, anchored, irregular);
   }
 
   /** The owners that match this folder as a whole. */
   here(): readonly T[] {
-    return this.including(this.state.matched, '');
+    return this.withIrregular(this.union(this.floating.matched, this.anchored.matched), '');
   }
 
   /** The owners that match a file in this folder. Equal answers are mostly the same array. */
   file(name: string): readonly T[] {
-    return this.including(this.state.file(name), name);
+    return this.withIrregular(this.union(this.floating.file(name), this.anchored.file(name)), name);
   }
 
-  private including(owners: readonly T[], name: string): readonly T[] {
+  private union(first: readonly T[], second: readonly T[]): readonly T[] {
+    if (first.length === 0 || second.length === 0) return first.length ? first : second;
+    const known = this.unions.get(first) ?? new Map<readonly T[], readonly T[]>();
+    if (!known.has(second)) this.unions.set(first, known.set(second, first.concat(second)));
+    return known.get(second) as readonly T[];
+  }
+
+  private withIrregular(owners: readonly T[], name: string): readonly T[] {
+    if (this.irregular.length === 0) return owners;
     let all = owners;
     for (const { owner, matcher, needles, prefix } of this.irregular) {
       const path = prefix + name;

@@ -40,16 +40,17 @@ export function excludesOf(settings: SettingsFile[], files: Files): Filter[] {
 interface Places {
   cwd: string;
   home: string;
+  addDirs: string[];
 }
 
-function denyTest(written: string, file: SettingsFile, { cwd, home }: Places): (path: string) => boolean {
+function denyTest(written: string, file: SettingsFile, { cwd, home, addDirs }: Places): (path: string) => boolean {
   if (written === '' || written === '*') return () => true;
-  let [base, pattern] = [cwd, written.replace(/^\.\//, '')];
-  if (written.startsWith('//')) [base, pattern] = [parse(cwd).root, written.slice(1)];
-  else if (written.startsWith('~/')) [base, pattern] = [home, written.slice(1)];
-  else if (written.startsWith('/') && file.layer === 'user') base = dirname(file.path);
+  let [bases, pattern] = [[cwd, ...addDirs], written.replace(/^\.\//, '')];
+  if (written.startsWith('//')) [bases, pattern] = [[parse(cwd).root], written.slice(1)];
+  else if (written.startsWith('~/')) [bases, pattern] = [[home], written.slice(1)];
+  else if (written.startsWith('/')) bases = [file.layer === 'user' ? dirname(file.path) : cwd];
   const patterns = [pattern.replace(/\/\*\*$/, '') || '**'];
-  return (path) => matches(patterns, relativeTo(base, path));
+  return (path) => bases.some((base) => matches(patterns, relativeTo(base, path)));
 }
 
 /** The `Read` rules of `permissions.deny`. */

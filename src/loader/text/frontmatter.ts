@@ -18,9 +18,13 @@ export interface Frontmatter {
 const MAX_YAML_LENGTH = 256 * 1024;
 const NEEDS_QUOTES = /[{}[\]*&#!|>%@`]|: /;
 
+/** The commonest block by far: `paths` alone, as a list of quoted patterns at one indent, without escapes. */
+const ONLY_QUOTED_PATHS = /^paths:\n(?=( *)-)(?:\1- "[ !#-[\]-~]*"\n)+$/;
+
 type Parsed = { value: unknown } | { message: string; offset: number };
 
 function parseYaml(yaml: string): Parsed {
+  if (ONLY_QUOTED_PATHS.test(yaml)) return { value: { paths: yaml.split('"').filter((_, index) => index % 2) } };
   if (yaml.length > MAX_YAML_LENGTH) return { message: 'it is longer than the 256 KiB that briefed reads', offset: 0 };
   try {
     const document = parseDocument(yaml, { uniqueKeys: false, merge: true, prettyErrors: false, logLevel: 'silent' });

@@ -1,0 +1,23 @@
+import { join } from 'node:path';
+import { CLI, confirm, peakMegabytes, report, timesNode } from './measure.mjs';
+import { largeProject, smallProject } from './projects.mjs';
+
+export function predict(scratch, env) {
+  const small = { cwd: smallProject(join(scratch, 'small')), env };
+  const large = { cwd: largeProject(join(scratch, 'large'), 100_000), env };
+  const timed = (name, args, options, limit, runs) => {
+    const result = timesNode([CLI, ...args], options, runs);
+    report(name, result.ratio, 'x node -e 0', limit, `${result.ms.toFixed(0)} ms`);
+    return result;
+  };
+
+  timed('explain, small project', ['explain'], small, 3);
+  const tenth = timed('explain, 100,000 files', ['explain'], large, 15, 9);
+  confirm('files seen', /median of ([\d,]+)/.exec(tenth.stdout)?.[1], '100,001');
+
+  const huge = { cwd: largeProject(join(scratch, 'huge'), 1_000_000), env };
+  const whole = timesNode([CLI, 'explain'], huge, 3);
+  confirm('files seen', /median of ([\d,]+)/.exec(whole.stdout)?.[1], '1,000,001');
+  report('explain, 1,000,000 files', whole.ms / tenth.ms, 'x 100,000', 10, `${whole.ms.toFixed(0)} ms`);
+  report('explain, 1,000,000 files, peak memory', peakMegabytes([CLI, 'explain'], huge), 'MB', 400);
+}

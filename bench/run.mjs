@@ -1,0 +1,29 @@
+// Measures speed and memory against their limits: npm run bench [-- SUITE...]
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { predict } from './predict.mjs';
+
+const SUITES = { predict };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+
+console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);
+for (const name of chosen) {
+  if (!SUITES[name]) throw new Error(`There is no suite "${name}". Use one of: ${Object.keys(SUITES).join(', ')}.`);
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'briefed-bench-')));
+  const home = join(scratch, 'home');
+  mkdirSync(home);
+  // A bare environment: NODE_EXTRA_CA_CERTS, for one, slows every start of Node and would flatter the ratios.
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    USERPROFILE: home,
+    BRIEFED_HOME: join(scratch, 'data'),
+    BRIEFED_MANAGED_DIR: join(scratch, 'managed'),
+  };
+  try {
+    await SUITES[name](scratch, env);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,1 @@
+export const taxOn = (cents: number, rate: number) => Math.round(cents * rate);

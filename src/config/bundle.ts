@@ -1,0 +1,16 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { Script } from 'node:vm';
+
+/**
+ * Runs a CommonJS bundle, with the bytecode that lies beside it as `PATH.cache`. Compiling is a third of a short run.
+ * V8 passes over bytecode from another version of itself, and then compiles as usual.
+ */
+export function runBundle(path: string, require: NodeJS.Require): Script {
+  const cache = `${path}.cache`;
+  const script = new Script(`(function (require, __filename) {${readFileSync(path, 'utf8')}\n})`, {
+    filename: path,
+    cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
+  });
+  script.runInThisContext()(require, path);
+  return script;
+}
