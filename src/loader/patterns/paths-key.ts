@@ -4,6 +4,9 @@ import type { Client } from '../versions.js';
 const BRACE_BUDGET = 1000;
 const BRACE_BUDGET_LENGTH = 4 * 1024 * 1024;
 
+/** Marks a list that holds itself through an alias, which leaves the file unscoped. */
+const CYCLE = Symbol();
+
 /** Splits at the commas that no braces enclose, and trims the pieces. */
 function splitAtCommas(text: string): string[] {
   const pieces: string[] = [];
@@ -51,8 +54,13 @@ function expandBraces(pattern: string, budget: number, client: Client): string[]
 
 /** The patterns of a `paths` value as their author wrote them: flattened and split at commas. */
 export function writtenPatterns(paths: unknown): string[] {
-  const strings = [paths].flat(100).filter((item) => typeof item === 'string');
-  return strings.flatMap(splitAtCommas).filter(Boolean);
+  const flatten = (value: unknown, within: unknown[]): unknown[] => {
+    if (!Array.isArray(value)) return [value];
+    return within.includes(value) ? [CYCLE] : value.flatMap((item) => flatten(item, [...within, value]));
+  };
+  const items = flatten(paths, []);
+  if (items.includes(CYCLE)) return [];
+  return items.flatMap((item) => (typeof item === 'string' ? splitAtCommas(item) : [])).filter(Boolean);
 }
 
 /** What a `paths` value becomes: the hook's `globs`. Undefined when it leaves the file unscoped. */

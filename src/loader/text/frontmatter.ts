@@ -30,9 +30,7 @@ function parseYaml(yaml: string): Parsed {
     const document = parseDocument(yaml, { uniqueKeys: false, merge: true, prettyErrors: false, logLevel: 'silent' });
     const [error] = document.errors;
     if (error) return { message: error.message, offset: error.pos[0] };
-    const value: unknown = document.toJS();
-    JSON.stringify(value); // Throws on an alias that holds itself, which the client refuses too.
-    return { value };
+    return { value: document.toJS() };
   } catch (error) {
     const message = (error as Error).message.split('\n', 1).join('');
     const alias = /^Unresolved alias.*?: (.*)/.exec(message)?.[1];
