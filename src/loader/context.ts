@@ -144,7 +144,8 @@ export class Context {
   }
 }
 
-function startingFolder(files: Files, cwd: string): string {
+/** The real path of the folder that a session starts in. */
+export function startingFolder(files: Files, cwd: string): string {
   const real = files.realPath(cwd);
   if (real !== undefined && files.isDirectory(real)) return real;
   const [unreadable] = files.unreadable.values();

@@ -36,6 +36,8 @@ export interface Survey {
   firstRead: FirstRead;
   /** The folders below the starting one that hold a `.claude`, and whether git ignores them. */
   nestedProjects: { path: string; ignored: boolean }[];
+  /** The project's files, by the absolute path of their folder: all below the starting one that git does not ignore. */
+  files: Map<string, string[]>;
   /** False when the walk stopped at its limit. */
   complete: boolean;
 }
@@ -54,6 +56,7 @@ class Surveyor {
   readonly skipped: SkippedFile[] = [];
   readonly lookalikes: SkippedFile[] = [];
   readonly nestedProjects: Survey['nestedProjects'] = [];
+  readonly files: Survey['files'] = new Map();
   readonly tally = new Tally();
   private readonly atLaunch: Set<string>;
 
@@ -93,6 +96,7 @@ class Surveyor {
       if (!folder.ignored) this.lookalikes.push(...projectLookalikes(this.context, folder.path, folder.entries));
       if (folder.name) here = this.extend(here, this.candidatesIn(folder), folder.ignored);
     }
+    if (!folder.ignored) this.files.set(folder.path, folder.files);
     this.count(folder, here);
     return here;
   }
@@ -168,7 +172,7 @@ class Surveyor {
 export function survey(context: Context, start: Launch): Survey {
   const surveyor = new Surveyor(context, start);
   const complete = walk(context, surveyor.outset(), (folder, above) => surveyor.visit(folder, above));
-  const { nestedProjects, tally } = surveyor;
+  const { nestedProjects, files, tally } = surveyor;
   const waiting = [...surveyor.waiting.values()];
   const off = lazySwitch(context);
   const lazySkips = off
@@ -188,6 +192,7 @@ export function survey(context: Context, start: Launch): Survey {
     skipped,
     firstRead: off ? { files: firstRead.files, typical: 0 } : firstRead,
     nestedProjects,
+    files,
     complete,
   };
 }

@@ -1,8 +1,7 @@
-import { join, sep } from 'node:path';
+import { sep } from 'node:path';
 import type { Context } from './context.js';
-import { foldersBelow } from './folders.js';
+import { type Ignores, ignoresAbove, withGitignore } from './gitignore.js';
 import type { Entry } from './host.js';
-import { stepsOf } from './patterns/steps.js';
 import { TreeMatcher } from './patterns/tree-matcher.js';
 
 /** Far above any repository. Only a walk of a whole disk gets there. */
@@ -19,27 +18,11 @@ export interface Folder {
   files: string[];
 }
 
-type Ignores = TreeMatcher<'ignored'>;
-
-function withGitignore({ files }: Context, ignores: Ignores, path: string): Ignores {
-  const lines = (files.read(path) ?? '').split('\n').map((line) => line.trim());
-  const patterns = lines.filter((line) => line && !line.startsWith('#'));
-  // Kept apart, so that one unusual line does not put the whole file on the slow path.
-  const lists = [patterns.filter((pattern) => stepsOf(pattern)), patterns.filter((pattern) => !stepsOf(pattern))];
-  return ignores.with(lists.filter((list) => list.length > 0).map((list) => ['ignored', list]));
-}
-
-/** What git ignores in the starting folder, its own `.gitignore` aside. */
-function inheritedIgnores(context: Context): Ignores {
-  const { root, cwd } = context;
-  const always: [['ignored', string[]]] = [['ignored', ['node_modules/', '**/.claude/worktrees/']]];
-  let [ignores, parent] = [new TreeMatcher<'ignored'>(), root];
-  for (const folder of foldersBelow(root, cwd)) {
-    ignores = withGitignore(context, ignores, join(parent, '.gitignore')).enter(folder.slice(parent.length + 1));
-    parent = folder;
-  }
+function inheritedIgnores({ files, root, cwd }: Context): Ignores {
+  const above = ignoresAbove(files, root, cwd);
   // Whoever starts in an ignored folder works there, so its files are the project's.
-  return (ignores.here().length > 0 ? new TreeMatcher<'ignored'>() : ignores).with(always);
+  const ignores = above.here().length > 0 ? new TreeMatcher<'ignored'>() : above;
+  return ignores.with([['ignored', ['node_modules/', '**/.claude/worktrees/']]]);
 }
 
 /**
@@ -58,7 +41,7 @@ export function walk<State>(context: Context, start: State, visit: (folder: Fold
 
     let { ignores } = next;
     if (ignores && entries.some((entry) => entry.name === '.gitignore')) {
-      ignores = withGitignore(context, ignores, join(path, '.gitignore'));
+      ignores = withGitignore(context.files, ignores, path);
     }
     const files: string[] = [];
     const folders: string[] = [];

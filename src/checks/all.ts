@@ -1,0 +1,3 @@
+import type { Check } from './project.js';
+
+export const CHECKS: Check[] = [];

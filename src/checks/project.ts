@@ -1,0 +1,98 @@
+import { dirname, join, relative, sep } from 'node:path';
+import { BriefedError } from '../config/errors.js';
+import { parseConfig } from '../config/parse.js';
+import { PROJECT_CONFIG, type ProjectConfig } from '../config/schema.js';
+import { repositoryAlone } from '../hosts/repository-alone.js';
+import { type LaunchOptions, startingFolder } from '../loader/context.js';
+import { Files } from '../loader/files.js';
+import type { Machine } from '../loader/host.js';
+import { type Instruction, Model } from '../loader/model.js';
+import { isInside, shortPath } from '../loader/paths.js';
+import type { WaitingFile } from '../loader/types.js';
+import { estimateTokens } from '../tokens/estimate.js';
+import type { Problem } from './finding.js';
+
+export interface ProjectOptions extends LaunchOptions {
+  /** Also judge the user's files, those of parent folders and auto memory, as this machine has them. */
+  personal?: boolean;
+}
+
+/** A file that loads at launch, or with `waiting` one that loads on demand. */
+export interface Judged extends Instruction {
+  waiting?: WaitingFile;
+}
+
+/** A check reads the project and yields what is wrong. It prints nothing and touches no disk. */
+export type Check = (project: Project) => Iterable<Problem>;
+
+const DEPENDENCY_FOLDERS = new Set([
+  'node_modules',
+  'vendor',
+  'third_party',
+  'third-party',
+  'site-packages',
+  'bower_components',
+  'Pods',
+  '.venv',
+]);
+const SAMPLE_FOLDER =
+  /^[._]*(?:.*[-_])?(?:templates?|boilerplates?|scaffolds?|skeletons?|starters?|fixtures?|testdata|examples?|samples?|stubs?)_*$/i;
+
+/** What the checks look at: the model, the configuration, and the files that are this project's to answer for. */
+export class Project {
+  readonly model: Model;
+  readonly config: ProjectConfig;
+  /** Where the configuration is, or would be. */
+  readonly configPath: string;
+  private judged: Judged[] | undefined;
+
+  constructor(
+    readonly machine: Machine,
+    readonly options: ProjectOptions,
+  ) {
+    const cwd = startingFolder(new Files(machine.host), options.cwd);
+    this.model = new Model(options.personal ? machine : repositoryAlone(machine, cwd), { ...options, cwd });
+    const { files, root } = this.model.context;
+    const paths = [cwd, root].map((folder) => join(folder, '.claude', 'briefed.json'));
+    this.configPath = paths.find((path) => files.stat(path)) ?? join(root, '.claude', 'briefed.json');
+    const text = files.stat(this.configPath) ? files.read(this.configPath) : '';
+    if (text === undefined) throw new BriefedError(`${this.show(this.configPath)} cannot be read.`);
+    this.config = parseConfig(PROJECT_CONFIG, text, this.show(this.configPath));
+  }
+
+  /** Each real file once: the launch in order, then what waits. Dependencies and managed files are left out. */
+  instructions(): Judged[] {
+    if (this.judged) return this.judged;
+    const waiting = this.model.survey().waiting.filter(({ file }) => !file.ignored && !this.isInDependency(file.base));
+    const byFile = new Map<string, Judged>();
+    for (const each of [
+      ...this.model.atLaunch(),
+      ...waiting.map(({ visit, file }) => ({ visit, file, waiting: file })),
+    ]) {
+      if (each.file.scope !== 'Managed' && !byFile.has(each.visit.realPath)) byFile.set(each.visit.realPath, each);
+    }
+    this.judged = [...byFile.values()];
+    return this.judged;
+  }
+
+  /** Whether a folder is, or lies in, one that holds other people's code. */
+  isInDependency(folder: string): boolean {
+    return this.namesBelowStart(folder).some((name) => DEPENDENCY_FOLDERS.has(name));
+  }
+
+  /** Whether a file lies in a template, fixture or example, whose instructions are meant for some other project. */
+  isSample(path: string): boolean {
+    return this.namesBelowStart(dirname(path)).some((name) => SAMPLE_FOLDER.test(name));
+  }
+
+  readonly show = (path: string): string => shortPath(path, this.model.context);
+
+  tokens(text: string): number {
+    return estimateTokens(text, this.model.context.limits.tokenizer);
+  }
+
+  private namesBelowStart(folder: string): string[] {
+    const { cwd } = this.model.context;
+    return isInside(folder, cwd) ? relative(cwd, folder).split(sep) : [];
+  }
+}

@@ -1,0 +1,38 @@
+export const SEVERITIES = ['error', 'warning', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** Every finding's code, with its severity unless a project's configuration gives another. */
+export const DEFAULT_SEVERITY = {
+  'import-missing': 'error',
+  'import-ignored': 'error',
+  'import-too-deep': 'error',
+  'rule-unscoped': 'error',
+  'glob-never-matches': 'error',
+  'settings-ignored': 'error',
+  'exclude-never-matches': 'error',
+  'hidden-text': 'error',
+  'file-cut': 'error',
+  'over-budget': 'error',
+  'import-external': 'warning',
+  'import-in-scoped-rule': 'warning',
+  'import-defeats-scope': 'warning',
+  'glob-surprise': 'warning',
+  'agents-md-hidden': 'warning',
+  'file-ignored': 'warning',
+  'file-too-long': 'warning',
+  'memory-cut': 'warning',
+  'skill-cut': 'warning',
+  'reinjection-cut': 'warning',
+  'dependency-instructions': 'warning',
+  'loader-overridden': 'warning',
+  'duplicate-text': 'warning',
+  contradiction: 'warning',
+  'glob-matches-nothing': 'info',
+  'memory-stale': 'info',
+  'could-be-scoped': 'info',
+  'could-be-skill': 'info',
+  'needs-hook': 'info',
+} as const satisfies Record<string, Severity>;
+
+export type Code = keyof typeof DEFAULT_SEVERITY;
+export const CODES = Object.keys(DEFAULT_SEVERITY) as Code[];

@@ -1,0 +1,41 @@
+import * as v from 'valibot';
+import { CODES, SEVERITIES } from './codes.js';
+
+const code = v.picklist(CODES);
+
+function tokens(description: string): v.GenericSchema<number | undefined> {
+  return v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.description(description)));
+}
+
+/** `.claude/briefed.json`. The published JSON Schema is made from this. */
+export const PROJECT_CONFIG = v.strictObject({
+  $schema: v.optional(v.string()),
+  severity: v.optional(
+    v.pipe(v.record(code, v.picklist([...SEVERITIES, 'off'])), v.description('Another severity for a code, or "off".')),
+  ),
+  ignore: v.optional(
+    v.pipe(
+      v.array(
+        v.strictObject({
+          path: v.pipe(
+            v.string(),
+            v.minLength(1),
+            v.description('A .gitignore pattern, from the folder that holds .claude.'),
+          ),
+          codes: v.optional(v.pipe(v.array(code), v.description('The codes to leave out there; by default all.'))),
+          reason: v.optional(v.string()),
+        }),
+      ),
+      v.description('Files whose findings are left out.'),
+    ),
+  ),
+  budget: v.optional(
+    v.strictObject({
+      launch: tokens('The most tokens that may load at launch.'),
+      firstRead: tokens('The most tokens that the first Read of any file may add.'),
+      growth: tokens('With --base, the most tokens that the launch may grow by.'),
+    }),
+  ),
+});
+
+export type ProjectConfig = v.InferOutput<typeof PROJECT_CONFIG>;
