@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { declarePredict } from './declare/predict.js';
 
 declare const BRIEFED_VERSION: string;
 
 /** Each command's code is loaded only when it runs. */
-export function createProgram(): Command {
+function createProgram(): Command {
   const program = new Command('briefed')
     .description('Tells you what Claude Code was really told.')
     .version(BRIEFED_VERSION)
@@ -13,4 +14,14 @@ export function createProgram(): Command {
 
   declarePredict(program);
   return program;
+}
+
+/** Without a command it runs `explain`, unless the first word is more likely a mistyped command than a folder. */
+export async function runProgram(args: string[]): Promise<void> {
+  const program = createProgram();
+  const [first = '.'] = args;
+  const isCommand = program.commands.some((command) => command.name() === first);
+  const isForProgram =
+    isCommand || /^(?:help|-h|--help|-V|--version)$/.test(first) || (/^[a-z]+$/.test(first) && !existsSync(first));
+  await program.parseAsync(isForProgram ? args : ['explain', ...args], { from: 'user' });
 }

@@ -1,6 +1,6 @@
 import { dirname, join, sep } from 'node:path';
 import type { Context } from './context.js';
-import { asSkipped, Pass, type Refusal, rootOf, type Visit, withoutPatterns } from './expand.js';
+import { asSkipped, Pass, type Refusal, type Visit, withoutPatterns } from './expand.js';
 import {
   AGENTS_MD_NAMES,
   agentsMds,
@@ -53,9 +53,10 @@ function refuse(context: Context, folder: string, refusal: Refusal, skipped: Ski
   skipped.push(...asSkipped(agentsMds(new Pass(context, () => context.externalApproved), folder), refusal));
 }
 
-/** The folder that a launch file belongs to: that of its importer, and the holder of any `.claude` that it lies in. */
-function homeOf(visit: Visit): string {
-  const { path } = rootOf(visit);
+/** The folder that a launch file belongs to: that of its importer if that loads too, and the holder of any `.claude` that it lies in. */
+function homeOf(visit: Visit, visits: Visit[]): string {
+  if (visit.parent && visits.includes(visit.parent)) return homeOf(visit.parent, visits);
+  const { path } = visit;
   const dotClaude = path.lastIndexOf(`${sep}.claude${sep}`);
   return dotClaude < 0 ? dirname(path) : path.slice(0, dotClaude);
 }
@@ -64,7 +65,10 @@ function homeOf(visit: Visit): string {
 export function withAgentsMd(context: Context, { visits: others, skipped }: Launch): Launch {
   const folders = foldersDownTo(context.cwd);
   const hiders = context.agentsMode.value === 'claude-md-or-agents-md' ? folders.toReversed() : [];
-  const agentsHiddenBy = hiders.flatMap((folder) => ownClaudeMds(context, folder))[0]?.path;
+  const notOfProject = others.filter((visit) => !visit.parent && !isOfProject(visit)).map(({ path }) => path);
+  const agentsHiddenBy = hiders
+    .flatMap((folder) => ownClaudeMds(context, folder))
+    .find(({ parent, realPath }) => !parent && !notOfProject.includes(realPath))?.path;
   const pass = new Pass(context, () => context.externalApproved, skipped);
 
   const visits = [...others];
@@ -72,9 +76,10 @@ export function withAgentsMd(context: Context, { visits: others, skipped }: Laun
     const refusal =
       barrier(context, agentsHiddenBy) ?? (isAroundWorktree(context, folder) && { cause: 'worktree' as const });
     if (refusal) refuse(context, folder, refusal, skipped);
-    const group = refusal ? [] : withoutRepeats(agentsMds(pass, folder), others, skipped);
+    const names = AGENTS_MD_NAMES.slice(0, isAbandonedHome(context, folder) ? 1 : 2);
+    const group = refusal ? [] : withoutRepeats(agentsMds(pass, folder, names), others, skipped);
     const below = visits.findIndex(
-      (visit) => isOfProject(visit) && homeOf(visit) !== folder && isInside(homeOf(visit), folder),
+      (visit) => isOfProject(visit) && homeOf(visit, visits) !== folder && isInside(homeOf(visit, visits), folder),
     );
     visits.splice(below < 0 ? visits.length : below, 0, ...group.map(withoutPatterns));
   }

@@ -1,9 +1,10 @@
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Context } from './context.js';
-import type { Refusal, Visit } from './expand.js';
+import { type Definition, definitionsIn } from './definitions.js';
+import type { Pass, Refusal, Visit } from './expand.js';
 import { MAX_FILE_BYTES } from './limits.js';
+import { withSlashes } from './paths.js';
 import { isOff, isOn, strongest } from './settings/switches.js';
-import type { SkippedFile } from './types.js';
 
 const MAX_NAME_LENGTH = 200;
 
@@ -42,12 +43,29 @@ export function memorySwitch(context: Context): Refusal | undefined {
   return { cause: 'disabled', by: 'autoMemoryEnabled', source: enabled.source };
 }
 
-/** MEMORY.md, unless one of the files `before` it has that same path. */
-export function autoMemory(context: Context, before: Visit[], skipped: SkippedFile[]): Visit[] {
+/** Where there are notes but no index, the client writes one at launch, newest note first. */
+function rebuiltIndex(context: Context, path: string): Visit[] {
+  const timeOf = (note: Definition): number => context.files.stat(note.path)?.mtimeMs ?? 0;
+  const notes = definitionsIn(context, { folder: dirname(path), scope: 'AutoMem' }, '');
+  const lines = notes
+    .filter(({ name }) => !/(?:^|:)\./.test(name))
+    .sort((a, b) => timeOf(b) - timeOf(a))
+    .map(({ path: note, data }) => {
+      const description = typeof data.description === 'string' ? data.description.replace(/\s+/g, ' ').trim() : '';
+      return `- [${basename(note, '.md')}](${withSlashes(relative(dirname(path), note))})${description && ` — ${description}`}\n`;
+    });
+  const text = lines.join('');
+  const document = { source: text, text, firstLine: 1, mentions: [] };
+  return text ? [{ path, realPath: path, kind: 'auto-memory', scope: 'AutoMem', document }] : [];
+}
+
+/** MEMORY.md, unless the launch's `pass` has read that path already, even for a rule that waits. */
+export function autoMemory(context: Context, pass: Pass): Visit[] {
   const { files } = context;
   const path = join(memoryFolder(context), 'MEMORY.md');
   const realPath = files.realPath(path);
-  if (realPath === undefined || before.some((visit) => [visit.path, visit.realPath].includes(path))) return [];
+  if (realPath === undefined) return memorySwitch(context) ? [] : rebuiltIndex(context, path);
+  if (pass.hasRead(path)) return [];
   const tooLarge = (files.stat(path)?.size ?? 0) > MAX_FILE_BYTES;
   const document = tooLarge ? undefined : context.document(realPath);
   const refusal = memorySwitch(context);
@@ -63,6 +81,6 @@ export function autoMemory(context: Context, before: Visit[], skipped: SkippedFi
     ];
   }
   const cause = tooLarge ? 'too-large' : document ? 'blank' : files.isFile(path) ? 'unreadable' : 'not-a-file';
-  skipped.push({ path, ...(refusal ?? { cause }), scope: 'AutoMem' });
+  pass.skipped.push({ path, ...(refusal ?? { cause }), scope: 'AutoMem' });
   return [];
 }

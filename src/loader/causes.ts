@@ -22,7 +22,7 @@ const ADVICE: Record<SkipCause, (skip: SkippedFile, show: ShowPath) => [string, 
   ],
   'broken-link': () => ['It is a link that leads nowhere, or in a loop.', 'Point the link at a file.'],
   'not-a-file': ({ parent }) => [
-    parent ? 'Only a single file can be imported, not a folder or a pattern.' : 'It is not a regular file.',
+    parent ? 'Only one regular file can be imported, not a folder, a pattern or a pipe.' : 'It is not a regular file.',
     parent ? 'Import each file by name, or move them to .claude/rules.' : 'Put a text file in its place.',
   ],
   unreadable: ({ by }) => [`It cannot be read (${by}).`, 'Allow your user to read it.'],

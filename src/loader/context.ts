@@ -70,8 +70,10 @@ export class Context {
     this.root = this.repository?.root ?? this.cwd;
     this.addDirs = (options.addDirs ?? []).map((folder) => resolve(this.cwd, folder));
     this.sources = checkedSources(options.settingSources ?? SOURCES);
-    this.settings = this.readLayers();
+    const firstConfigDir = this.configDirFrom(machine.env.CLAUDE_CONFIG_DIR);
+    this.settings = this.readLayers(firstConfigDir);
     this.configDir = this.configDirFrom(this.variable('CLAUDE_CONFIG_DIR')?.value);
+    if (this.configDir !== firstConfigDir) this.settings = this.readLayers(this.configDir);
     this.excludes = excludesOf(this.settings, files);
     this.denials = readDenialsOf(this.settings, this);
     this.agentsMode = agentsMode(this.settings);
@@ -106,12 +108,12 @@ export class Context {
     return value ? resolve(this.cwd, value) : join(this.home, '.claude');
   }
 
-  private readLayers(): SettingsFile[] {
+  private readLayers(configDir: string): SettingsFile[] {
     const { files, cwd, repository } = this;
     const paths: Record<SettingSource, string[]> = {
       local: [repository?.main ?? cwd, cwd].map((folder) => join(folder, '.claude', 'settings.local.json')),
       project: [join(cwd, '.claude', 'settings.json')],
-      user: [join(this.configDirFrom(this.machine.env.CLAUDE_CONFIG_DIR), 'settings.json')],
+      user: [join(configDir, 'settings.json')],
     };
     const layers = SOURCES.toReversed().filter((layer) => this.sources.has(layer));
     return [

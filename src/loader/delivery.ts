@@ -32,7 +32,7 @@ function asMemory({ client }: Context, text: string): Delivered {
   const kept = linesWithin(lines, MEMORY_LIMITS.characters);
   const unit = kept === lines ? 'lines' : 'characters';
   const cut = kept === whole ? undefined : ({ whole, kept: kept.length, limit: MEMORY_LIMITS[unit], unit } as const);
-  const sent = kept.replace(/\r\n?/g, '\n').replace(REMINDER_TAG, '<\\');
+  const sent = kept.replace(/\r\n?|[\u2028\u2029]/g, '\n').replace(REMINDER_TAG, '<\\');
   // Each line goes out behind a quote mark, which takes the place of any that it has.
   return { text: client.quotesMemory ? sent.replace(/^(?:> )+/gm, '') : sent, cut };
 }

@@ -25,6 +25,9 @@ export function rootOf(visit: Visit): Visit {
   return visit.parent ? rootOf(visit.parent) : visit;
 }
 
+/** How many of one file's failed mentions are looked into. Each costs several look-ups. */
+const MAX_MISSES = 1000;
+
 type Route = Pick<Visit, 'path' | 'kind' | 'scope' | 'parent' | 'line'> & { written?: string };
 export type Refusal = Pick<SkippedFile, 'cause' | 'by' | 'source'>;
 
@@ -39,6 +42,10 @@ export class Pass {
     private readonly mayLeave: () => boolean,
     readonly skipped: SkippedFile[] = [],
   ) {}
+
+  hasRead(path: string): boolean {
+    return this.seen.has(path) || [...this.seen.values()].includes(path);
+  }
 
   /** A file of fixed name, followed by its imports. */
   file(path: string, kind: Kind, scope: Scope): Visit[] {
@@ -93,6 +100,7 @@ export class Pass {
 
   private imports(parent: Visit, hops: number): Visit[] {
     const { client, files, home } = this.context;
+    let misses = 0;
     return parent.document.mentions.flatMap((mention) => {
       const name = mention.place === 'searched' ? importedName(mention.written, client) : undefined;
       const path = name && resolveImport(name, dirname(parent.realPath), home);
@@ -100,7 +108,7 @@ export class Pass {
       if (path && files.isFile(path)) {
         return this.visit({ path, kind: 'import', scope: parent.scope, parent, line, written }, hops);
       }
-      const miss = nearMiss(this.context, parent, mention, name);
+      const miss = misses++ < MAX_MISSES && nearMiss(this.context, parent, mention, name);
       if (miss) this.skipped.push({ ...miss, scope: parent.scope, parent: parent.path, line });
       return [];
     });
@@ -111,7 +119,7 @@ export class Pass {
     const stat = files.stat(realPath);
     const refuse = (cause: SkipCause): Refusal => ({ cause });
     if (stat?.kind !== 'file') return refuse('not-a-file');
-    if (parent && !isImportable(path)) return refuse('extension');
+    if (!isImportable(path)) return refuse('extension');
     const external = parent && scope !== 'User' && !(isInside(path, cwd) && isInside(realPath, cwd));
     if (external && !this.mayLeave()) return refuse('external');
     if (hops > MAX_IMPORT_HOPS) return refuse('too-deep');

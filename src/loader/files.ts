@@ -10,6 +10,7 @@ export class Files {
   /** The paths that exist but could not be read, each with the system's reason. */
   readonly unreadable = new Map<string, string>();
   private readonly stats = new Map<string, Stat | undefined>();
+  private readonly listings = new Map<string, Entry[]>();
   private readonly realPaths = new Map<string, string | undefined>();
 
   constructor(private readonly host: Host) {}
@@ -51,7 +52,9 @@ export class Files {
   /** A folder's entries in the disk's order; none when it is no folder. */
   list(path: string): Entry[] {
     const real = this.isDirectory(path) && this.realPath(path);
-    return (real && this.attempt(real, () => this.host.list(real, true))) || [];
+    if (!real) return [];
+    if (!this.listings.has(real)) this.listings.set(real, this.attempt(real, () => this.host.list(real, true)) ?? []);
+    return this.listings.get(real) ?? [];
   }
 
   /** The entries of a real path that is known to be a folder, in any order. It remembers nothing, for long walks. */

@@ -17,8 +17,8 @@ export function localMd(pass: Pass, folder: string): Visit[] {
   return pass.file(join(folder, LOCAL_NAME), 'claude-md', 'Local');
 }
 
-export function agentsMds(pass: Pass, folder: string): Visit[] {
-  return AGENTS_MD_NAMES.flatMap((name) => pass.file(join(folder, name), 'agents-md', 'Project'));
+export function agentsMds(pass: Pass, folder: string, names: string[] = AGENTS_MD_NAMES): Visit[] {
+  return names.flatMap((name) => pass.file(join(folder, name), 'agents-md', 'Project'));
 }
 
 export function projectRules(pass: Pass, folder: string): Visit[] {

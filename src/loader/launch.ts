@@ -77,13 +77,18 @@ export function launch(context: Context): Launch {
   const pass = new Pass(context, () => context.externalApproved);
   const found = withAgentsMd(context, { visits: claudeFiles(context, pass), skipped: pass.skipped });
   const { disabled, agentsMode } = context;
-  let { visits } = found;
+  let visits = [...found.visits, ...autoMemory(context, pass)];
   if (agentsMode.value === 'managed-only') {
-    const dropped = visits.filter(({ scope }) => scope !== 'Managed');
-    found.skipped.push(...asSkipped(dropped, { cause: 'disabled', by: agentsMode.by, source: agentsMode.source }));
-    visits = visits.filter(({ scope }) => scope === 'Managed');
+    const stays = ({ scope }: Visit): boolean => scope === 'Managed' || scope === 'AutoMem';
+    const reason: Refusal = { cause: 'disabled', by: agentsMode.by, source: agentsMode.source };
+    found.skipped.push(
+      ...asSkipped(
+        visits.filter((visit) => !stays(visit)),
+        reason,
+      ),
+    );
+    visits = visits.filter(stays);
   }
-  visits = [...visits, ...autoMemory(context, visits, found.skipped)];
   return disabled
     ? { visits: [], skipped: asSkipped(visits, { cause: 'disabled', ...disabled }) }
     : { ...found, visits };

@@ -4,6 +4,7 @@ import { describe } from './delivery.js';
 import type { Visit } from './expand.js';
 import type { Machine } from './host.js';
 import { type Launch, launch } from './launch.js';
+import { isTooCostly } from './patterns/steps.js';
 import { Session } from './session.js';
 import { launchSkills } from './skills.js';
 import { type Survey, survey } from './survey.js';
@@ -18,8 +19,18 @@ export interface Instruction {
   file: LoadedFile & { text: string };
 }
 
-/** These are faults of an import or a name, which stand even if the file loads by another route. */
-const FAULTS_OF_THE_ROUTE = new Set<SkippedFile['cause']>(['duplicate', 'wrong-name', 'wrong-place']);
+/** These stand even if the file loads by another route. */
+const FAULTS_OF_THE_NAME = new Set<SkippedFile['cause']>(['duplicate', 'wrong-name', 'wrong-place']);
+/** An import that is skipped for one of these is sound in itself. */
+const WITH_ITS_IMPORTER = new Set<SkippedFile['cause']>([
+  'hidden',
+  'agents-md-off',
+  'source-off',
+  'worktree',
+  'duplicate',
+]);
+
+const COSTLY_PATTERN = 'A pattern is too long or has too many wildcards to try, so it is taken to match nothing.';
 
 function once<T>(compute: () => T): () => T {
   let result: [T] | undefined;
@@ -66,7 +77,8 @@ export class Model {
     }
     for (const path of addDirs)
       if (!files.isDirectory(path)) notes.push({ path, message: 'The added folder does not exist.' });
-    for (const { path, layer, fault } of settings) {
+    for (const { path, layer, fault, data } of settings) {
+      if (data.claudeMdExcludes?.some(isTooCostly)) notes.push({ path, message: COSTLY_PATTERN });
       if (!fault) continue;
       const managed = fault.syntax ? 'Claude Code will not start' : 'Claude Code ignores a key';
       notes.push({
@@ -83,6 +95,7 @@ export class Model {
           line: error.line,
           message: `The frontmatter is not valid YAML, so all of it is ignored: ${error.message}.`,
         });
+      if (document?.globs?.some(isTooCostly)) notes.push({ path, message: COSTLY_PATTERN });
       if (document?.unparsed) {
         notes.push({
           path,
@@ -110,9 +123,9 @@ export class Model {
     const unique = new Map<string, SkippedFile>();
     for (const skip of [...this.launch.skipped, ...skipped]) {
       const real = files.realPath(skip.path) ?? skip.path;
-      const loads = atLaunch.has(real) || (!skip.parent && onDemand.has(real));
+      const loads = atLaunch.has(real) || ((!skip.parent || WITH_ITS_IMPORTER.has(skip.cause)) && onDemand.has(real));
       const key = [skip.path, skip.parent, skip.line].join('\0');
-      if (!unique.has(key) && (!loads || FAULTS_OF_THE_ROUTE.has(skip.cause))) unique.set(key, skip);
+      if (!unique.has(key) && (!loads || FAULTS_OF_THE_NAME.has(skip.cause))) unique.set(key, skip);
     }
     return [...unique.values()];
   }

@@ -26,8 +26,10 @@ export class Session {
   constructor(
     private readonly context: Context,
     private readonly start: Launch,
-    private readonly initial: Visit[] = start.visits,
-  ) {}
+    initial: Visit[] = start.visits,
+  ) {
+    for (const { path } of initial) this.sent.add(this.identityOf(path));
+  }
 
   /** `succeeds` is whether the Read gets the file's text. A nested AGENTS.md comes only then. */
   read(path: string, succeeds: boolean = readSucceeds(this.context, path)): Touch {
@@ -46,13 +48,13 @@ export class Session {
   }
 
   private admits({ path }: Visit): boolean {
-    if (this.opened.has(path) || this.initial.some((visit) => visit.path === path)) return false;
-    // A file that a linked folder gives a second path is only pointed to. A link to the file itself is sent again.
+    return !this.opened.has(path) && isNew(this.sent, this.identityOf(path));
+  }
+
+  /** A file that a linked folder gives a second path is only pointed to. A link to the file itself is sent again. */
+  private identityOf(path: string): string {
     const { files, client } = this.context;
-    return isNew(
-      this.sent,
-      client.repeatsLinkedFiles ? path : join(files.realPathSoFar(dirname(path)), basename(path)),
-    );
+    return client.repeatsLinkedFiles ? path : join(files.realPathSoFar(dirname(path)), basename(path));
   }
 }
 

@@ -1,12 +1,19 @@
-import { resolve } from 'node:path';
 import type { Context } from './context.js';
 import { isInside } from './paths.js';
 import { isOn } from './settings/switches.js';
+import { resolveImport } from './text/import-path.js';
 
 const BINARY_EXTENSIONS = `zip gz tgz tar bz2 xz 7z rar jar war class exe dll so dylib o a lib bin dat db sqlite wasm pyc
-  node lockb woff woff2 ttf otf eot ico bmp tiff psd mp3 mp4 wav mov doc docx xls xlsx ppt pptx`;
+  node lockb woff woff2 ttf otf eot ico bmp tiff psd mp3 mp4 wav mov doc docx xls xlsx ppt pptx avi mkv webm wmv flv m4v
+  mpeg mpg flac ogg aac m4a wma aiff opus tif z iso obj app msi deb rpm odt ods odp pyo ear rlib sqlite3 mdb idx ai eps
+  sketch fig xd blend 3ds max swf fla data parquet heic avif dmg apk`;
 const BINARY = new RegExp(`\\.(?:${BINARY_EXTENSIONS.replace(/\s+/g, '|')})$`, 'i');
-const MEDIA = /\.(?:png|jpe?g|gif|webp|pdf)$/i;
+/** Read takes these at any size, provided that they start as their kind does. Bytes above 127 are read as U+FFFD. */
+const MEDIA: [RegExp, RegExp][] = [
+  [/\.(?:png|jpe?g|gif|webp)$/i, /^(?:\uFFFDPNG|\uFFFD{3}|GIF8|RIFF)/],
+  [/\.pdf$/i, /^%PDF-/],
+  [/\.ipynb$/i, /^\s*\{[\s\S]*"cells"/],
+];
 /** A Read of a whole text file fails above this size. */
 const MAX_READ_BYTES = 256 * 1024;
 
@@ -26,11 +33,11 @@ export function lazySwitch(context: Context): Context['disabled'] {
 }
 
 /** The folders in which a touched file counts, as spelled and by their real paths. */
-function workingFolders({ cwd, options, addDirs, settings, files }: Context): string[] {
+function workingFolders({ cwd, options, addDirs, settings, files, home }: Context): string[] {
   const configured = settings
     .filter(({ layer }) => layer !== 'project')
-    .flatMap(({ data }) => [data.permissions?.additionalDirectories].flat())
-    .flatMap((folder) => (typeof folder === 'string' ? [resolve(cwd, folder)] : []));
+    .flatMap(({ data }) => data.permissions?.additionalDirectories ?? [])
+    .map((folder) => resolveImport(folder, cwd, home));
   return [cwd, options.cwd, ...addDirs, ...configured].flatMap((folder) => [folder, files.realPathSoFar(folder)]);
 }
 
@@ -47,5 +54,6 @@ export function triggerOf(context: Context, path: string): { path: string } | { 
 
 export function readSucceeds({ files }: Context, path: string): boolean {
   const stat = files.stat(path);
-  return stat?.kind === 'file' && (stat.size <= MAX_READ_BYTES || MEDIA.test(path));
+  const start = MEDIA.find(([name]) => name.test(path))?.[1];
+  return stat?.kind === 'file' && (start ? start.test(files.read(path) ?? '') : stat.size <= MAX_READ_BYTES);
 }

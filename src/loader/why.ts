@@ -46,7 +46,7 @@ export interface Why {
 
 /** Why a file that looks like instructions is none here. Undefined for any other file. */
 function unreached({ context }: Model, path: string): Advice | undefined {
-  if (basename(path) === 'SKILL.md') {
+  if (basename(path) === 'SKILL.md' && context.files.isFile(path)) {
     return {
       explanation: 'It is a skill: its description is listed, and its text loads when it is invoked.',
       remedy: 'Move what must always hold to a rule or a CLAUDE.md.',

@@ -115,3 +115,32 @@ test('an import of an impossible name is missing', () => {
     expect.stringContaining('missing'),
   ]);
 });
+
+test('YAML 10,000 levels deep leaves a rule without the patterns', () => {
+  const rule = `---\npaths:\n  ${'['.repeat(10_000)}a${']'.repeat(10_000)}\n---\nRule.`;
+  expect(outcome({ '.claude/rules/a.md': rule })).toEqual({
+    loaded: ['.claude/rules/a.md'],
+    notes: ['.claude/rules/a.md:2'],
+  });
+});
+
+test.each([`${'*a'.repeat(12)}*b`, 'a?'.repeat(50_000)])(
+  'a pattern that could take hours matches nothing: %#',
+  (pattern) => {
+    const files = {
+      '.claude/rules/a.md': scoped(pattern),
+      '.gitignore': pattern,
+      '.claude/settings.json': { json: { claudeMdExcludes: [`**/${pattern}`] } },
+      [`${'a'.repeat(60)}/CLAUDE.md`]: 'a',
+    };
+    expect(outcome(files)).toEqual({
+      waiting: [[pattern], undefined],
+      notes: ['.claude/settings.json', '.claude/rules/a.md'],
+    });
+  },
+);
+
+test('of a flood of missing imports the first thousand are named', () => {
+  const text = `@${'a/'.repeat(20_000)}x.md\n\n${Array.from({ length: 20_000 }, (_, n) => `@d${n}.md\n\n`).join('')}`;
+  expect(outcome({ 'CLAUDE.md': text }).skipped).toHaveLength(999);
+});

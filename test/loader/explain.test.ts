@@ -214,3 +214,8 @@ describe('after compaction', () => {
     });
   });
 });
+
+test('what a hidden AGENTS.md imports is not skipped when a CLAUDE.md imports it in turn', () => {
+  const { options } = fixture({ 'p/CLAUDE.md': '@AGENTS.md', 'p/AGENTS.md': '@../more.md', 'more.md': 'More.' });
+  expect(explain(options()).skipped).toEqual([]);
+});

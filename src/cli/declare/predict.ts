@@ -4,8 +4,8 @@ import { repeated, withLaunchFlags } from '../flags.js';
 export function declarePredict(program: Command): void {
   withLaunchFlags(
     program
-      .command('explain', { isDefault: true })
-      .description('show what loads, what waits, what is skipped, and the cost')
+      .command('explain')
+      .description('show what loads, what waits, what is skipped, and the cost (the default)')
       .argument('[dir]', 'the folder that Claude Code starts in', '.')
       .option('--touch <file...>', 'show what a Read of each file adds', repeated)
       .option('--text', 'print the text as the model gets it')

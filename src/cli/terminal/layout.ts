@@ -26,6 +26,8 @@ export interface Column {
   shrink?: 'middle' | 'end';
   /** The column is left out on a screen narrower than this. */
   from?: number;
+  /** Where it is left out, an indented row has its text on a line of its own instead. */
+  wraps?: boolean;
 }
 
 const GAP = 2;
@@ -92,7 +94,15 @@ export function table(screen: Screen, columns: Column[], rows: ((Cell | string)[
       const { text, style, lead = '' } = typeof cell === 'string' ? ({ text: cell } as Cell) : cell;
       return { text: printable(text), style, lead };
     });
-  const body = rows.map((row) => (typeof row === 'string' ? row : cellsOf(row)));
+  const wrapped = (row: (Cell | string)[]): string[] =>
+    columns.flatMap(({ from = 0, wraps }, index) => {
+      const cell = row[index] ?? '';
+      const indented = typeof row[0] === 'object' && row[0].lead;
+      return wraps && indented && screen.columns < from
+        ? paragraph(screen, typeof cell === 'string' ? cell : cell.text, 4, 'dim')
+        : [];
+    });
+  const body = rows.flatMap((row) => (typeof row === 'string' ? [row] : [cellsOf(row), ...wrapped(row)]));
   const widths = shown.map((_, index) =>
     body.reduce(
       (most, row) =>
@@ -112,7 +122,7 @@ export function table(screen: Screen, columns: Column[], rows: ((Cell | string)[
   const draw = ({ text, style, lead = '' }: Cell, index: number): string => {
     const { align, shrink } = shown[index]?.[1] ?? {};
     const room = (widths[index] ?? 0) - widthOf(lead);
-    const fitted = shrink ? shorten(text, Math.max(room, 2), shrink) : text;
+    const fitted = shrink ? shorten(text, Math.max(room, 2), text.startsWith('…') ? 'end' : shrink) : text;
     const padding = ' '.repeat(Math.max(0, room - widthOf(fitted)));
     const painted = screen.paint('dim', lead) + screen.paint(style, fitted);
     return align ? padding + painted : painted + padding;

@@ -66,7 +66,7 @@ function waitingSection({ waiting }: Explanation, screen: Screen): string[] {
     files.length ? [[dim(`… ${text} (--all)`), '', '', number(totalTokens(files))]] : [];
   return table(
     screen,
-    [{ shrink: 'middle' }, { shrink: 'end' }, { align: 'right', from: 70 }, { align: 'right' }],
+    [{ shrink: 'middle' }, { shrink: 'end', from: 60, wraps: true }, { align: 'right', from: 70 }, { align: 'right' }],
     [
       heading('Waiting', 'for a file in', 'files', '~tokens'),
       ...kept.map((file) => [
@@ -97,7 +97,10 @@ function skippedSection({ skipped }: Explanation, screen: Screen): string[] {
       { text: parent ? `from ${screen.show(parent)}:${line}` : '', style: 'dim' },
     ]);
     if (rest.length > 0) rows.push([dim(`… ${number(rest.length)} more (--all)`)]);
-    return [...table(screen, [{ shrink: 'middle' }, { shrink: 'middle' }], rows), ...paragraph(screen, text, 4)];
+    return [
+      ...table(screen, [{ shrink: 'middle' }, { shrink: 'middle', from: 60, wraps: true }], rows),
+      ...paragraph(screen, text, 4),
+    ];
   });
   const more = others.flatMap(([, skips]) => skips).length;
   return lines.length
@@ -125,7 +128,7 @@ function totalsSection({ loaded, tokens, firstRead, touches }: Explanation, scre
     rows.push(row('These Reads add', tokens.touched, `in ${counted(loaded.length - launched, 'file')}`));
   rows.push(row('First Read, typical', typical, `median of ${counted(firstRead.files, 'file')}`));
   if (worst) rows.push(row('First Read, worst', worst.tokens, screen.show(worst.path)));
-  return table(screen, [{}, { align: 'right' }, { shrink: 'middle' }], rows);
+  return table(screen, [{}, { align: 'right' }, { shrink: 'middle', from: 60, wraps: true }], rows);
 }
 
 export function explanationView(explanation: Explanation, screen: Screen): string[] {

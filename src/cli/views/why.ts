@@ -20,7 +20,7 @@ function chainSection({ chain }: Why, screen: Screen): string[] {
     { text: depth ? `imported on line ${file.line}` : origin(file), style: 'dim' },
     about(file.tokens),
   ]);
-  return table(screen, [{ shrink: 'middle' }, { shrink: 'end' }, { align: 'right' }], rows);
+  return table(screen, [{ shrink: 'middle' }, { shrink: 'end', from: 60, wraps: true }, { align: 'right' }], rows);
 }
 
 function governingSection({ governedBy, tokens, none, path, exists }: Why, screen: Screen): string[] {
@@ -50,7 +50,7 @@ function governingSection({ governedBy, tokens, none, path, exists }: Why, scree
   const adds = none ? `A Read of it adds nothing: ${NO_TRIGGER[none]}.` : `A Read of it adds ${about(tokens.added)}.`;
   return sections(
     paragraph(screen, `${subject} is governed by ${counted(governedBy.length, 'instruction file')}.`, 0, 'bold'),
-    table(screen, [{ shrink: 'middle' }, { shrink: 'end' }, { align: 'right' }], rows),
+    table(screen, [{ shrink: 'middle' }, { shrink: 'end', from: 60, wraps: true }, { align: 'right' }], rows),
     paragraph(screen, `The launch costs ${about(tokens.launch)} tokens. ${adds}`),
   );
 }

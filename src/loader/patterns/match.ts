@@ -1,9 +1,11 @@
 import { isAbsolute, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { withSlashes } from '../paths.js';
+import { isTooCostly } from './steps.js';
 
 /** Whether the client's matcher can use a pattern. It drops one that it cannot, and keeps the others. */
 export function compiles(pattern: string): boolean {
+  if (isTooCostly(pattern)) return false;
   try {
     ignore().add(pattern).ignores('a');
     return true;

@@ -17,6 +17,12 @@ export interface SteppedPattern {
 /** Plain ASCII, single wildcards, escaped brackets and classes of letters and digits: what almost every pattern is. */
 const SIMPLE_SEGMENT = /^(?:[\w.@()+,=~$%&'{}-]| (?=[\w(])|\*(?!\*)|\?|\\[[\]]|\[(?:\w|a-z|A-Z|0-9)+\])+$/;
 
+/** Matchers backtrack, so a pattern far beyond any real one could take hours. briefed takes it to match nothing. */
+export function isTooCostly(pattern: string): boolean {
+  if (pattern.length > 4096 || pattern.split('**').length > 7) return true;
+  return pattern.split(/[/,|]/).some((segment) => segment.split(/\*+/).length > 6);
+}
+
 function stepOf(segment: string, floats: boolean): Step {
   const key = segment.toLowerCase();
   if (!/[*?[\]]/.test(key)) return { key, floats };
@@ -30,6 +36,7 @@ function stepOf(segment: string, floats: boolean): Step {
 
 /** A `.gitignore` pattern as a list of tests on names, or undefined when only the client's own matcher can be trusted. */
 export function stepsOf(pattern: string): SteppedPattern | undefined {
+  if (isTooCostly(pattern)) return undefined;
   const negated = pattern.startsWith('!');
   const foldersOnly = pattern.endsWith('/');
   const body = pattern.slice(negated ? 1 : 0, foldersOnly ? -1 : undefined);

@@ -1,8 +1,9 @@
-import { dirname, isAbsolute, parse } from 'node:path';
+import { basename, dirname, isAbsolute, join, parse } from 'node:path';
 import picomatch from 'picomatch';
 import type { Files } from '../files.js';
 import { withSlashes } from '../paths.js';
 import { matches, relativeTo } from '../patterns/match.js';
+import { isTooCostly } from '../patterns/steps.js';
 import type { SettingsFile } from './read.js';
 
 /** One entry of `claudeMdExcludes` or `permissions.deny`. */
@@ -23,11 +24,12 @@ function spellings(pattern: string, files: Files): string[] {
 }
 
 export function excludeTest(pattern: string, files: Files): (path: string) => boolean {
+  if (isTooCostly(pattern)) return () => false;
   try {
     const test = picomatch(spellings(pattern.replaceAll('\\', '/'), files), { dot: true });
     return (path) => test(withSlashes(path));
   } catch {
-    return () => false; // Empty, or longer than the matcher takes.
+    return () => false; // The matcher refuses an empty pattern.
   }
 }
 
@@ -41,24 +43,47 @@ interface Places {
   cwd: string;
   home: string;
   addDirs: string[];
+  files: Files;
 }
 
-function denyTest(written: string, file: SettingsFile, { cwd, home, addDirs }: Places): (path: string) => boolean {
+function asIgnorePattern(written: string): string {
+  return written.replace(/^\.\//, '').replace(/\/\*\*$/, '') || '**';
+}
+
+/** A deny rule's test. A rule with a root also covers what its literal start leads to, through links. */
+function denyTest(written: string, negations: string[], file: SettingsFile, places: Places): Filter['covers'] {
+  const { cwd, home, addDirs, files } = places;
+  const under =
+    (base: string, patterns: string[]): Filter['covers'] =>
+    (path) =>
+      matches(patterns, relativeTo(base, path));
+  const any =
+    (tests: Filter['covers'][]): Filter['covers'] =>
+    (path) =>
+      tests.some((test) => test(path));
   if (written === '' || written === '*') return () => true;
-  let [bases, pattern] = [[cwd, ...addDirs], written.replace(/^\.\//, '')];
-  if (written.startsWith('//')) [bases, pattern] = [[parse(cwd).root], written.slice(1)];
-  else if (written.startsWith('~/')) [bases, pattern] = [[home], written.slice(1)];
-  else if (written.startsWith('/')) bases = [file.layer === 'user' ? dirname(file.path) : cwd];
-  const patterns = [pattern.replace(/\/\*\*$/, '') || '**'];
-  return (path) => bases.some((base) => matches(patterns, relativeTo(base, path)));
+  const root = /^(?:\/\/|~\/|\/)/.exec(written)?.[0];
+  if (!root) return any([cwd, ...addDirs].map((base) => under(base, [asIgnorePattern(written), ...negations])));
+
+  const base =
+    root === '//' ? parse(cwd).root : root === '~/' ? home : file.layer === 'user' ? dirname(file.path) : cwd;
+  const pattern = asIgnorePattern(written.slice(root.length - 1));
+  const [, literal = '', rest = ''] = /^([^*?[]*)(\/.*|)$/s.exec(pattern) ?? [];
+  const real = literal && files.realPath(join(base, literal));
+  return any([under(base, [pattern]), ...(real ? [under(dirname(real), [`/${basename(real)}${rest}`])] : [])]);
 }
 
-/** The `Read` rules of `permissions.deny`. */
+/** The `Read` rules of `permissions.deny`. A `!` rule takes files back from those before it in its own file. */
 export function readDenialsOf(settings: SettingsFile[], places: Places): Filter[] {
-  return settings.flatMap((file) =>
-    (file.data.permissions?.deny ?? []).flatMap((by) => {
+  return settings.flatMap((file) => {
+    const rules = (file.data.permissions?.deny ?? []).flatMap((by) => {
       const rule = typeof by === 'string' ? /^Read(?:\((.*)\))?$/s.exec(by) : null;
-      return rule ? [{ by: rule[0], source: file.path, covers: denyTest(rule[1] ?? '', file, places) }] : [];
-    }),
-  );
+      return rule ? [{ by: rule[0], written: rule[1] ?? '' }] : [];
+    });
+    return rules.flatMap(({ by, written }, index) => {
+      if (written.startsWith('!')) return [];
+      const negations = rules.slice(index).flatMap((later) => (later.written.startsWith('!') ? [later.written] : []));
+      return [{ by, source: file.path, covers: denyTest(written, negations, file, places) }];
+    });
+  });
 }

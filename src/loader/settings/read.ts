@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { findNodeAtLocation, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { Files } from '../files.js';
 import { lineAt } from '../text/lines.js';
+import { isObject, KEY_TYPES } from './keys.js';
 
 export type Layer = 'managed' | 'local' | 'project' | 'user';
 
@@ -13,7 +14,7 @@ export interface SettingsData {
   autoMemoryDirectory?: string;
   model?: string;
   env?: Record<string, unknown>;
-  permissions?: { deny?: unknown[]; additionalDirectories?: unknown };
+  permissions?: { deny?: unknown[]; additionalDirectories?: string[] };
   enabledPlugins?: Record<string, unknown>;
   pluginConfigs?: Record<string, { options?: { instructionFiles?: unknown } } | undefined>;
   hooks?: unknown;
@@ -30,38 +31,14 @@ export interface SettingsFile {
   fault?: { message: string; line: number; syntax: boolean };
 }
 
-const KEYS = {
-  'a number': ['cleanupPeriodDays'],
-  'a string': ['claudeMd', 'autoMemoryDirectory', 'model', 'apiKeyHelper', 'outputStyle', 'language'],
-  'true or false': [
-    'autoMemoryEnabled',
-    'includeCoAuthoredBy',
-    'respectGitignore',
-    'disableAllHooks',
-    'enableAllProjectMcpServers',
-    'alwaysThinkingEnabled',
-  ],
-  'a list of strings': ['claudeMdExcludes', 'enabledMcpjsonServers', 'disabledMcpjsonServers'],
-  'a list': ['permissions.deny'],
-  'an object': ['env', 'permissions', 'enabledPlugins', 'pluginConfigs', 'statusLine', 'sandbox', 'attribution'],
-};
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+/** The parser recurses, and only serves to find lines, so it is spared what could overflow the stack. */
+function treeOf(text: string, errors: ParseError[] = []): Node | undefined {
+  return (text.match(/[[{]/g)?.length ?? 0) > 2000 ? undefined : parseTree(text, errors, { disallowComments: true });
 }
-
-const IS: Record<keyof typeof KEYS, (value: unknown) => boolean> = {
-  'a number': (value) => typeof value === 'number',
-  'a string': (value) => typeof value === 'string',
-  'true or false': (value) => typeof value === 'boolean',
-  'a list of strings': (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
-  'a list': Array.isArray,
-  'an object': isObject,
-};
 
 /** The line of a value in a JSON text, or 1. */
 export function lineOfKey(text: string, path: (string | number)[]): number {
-  const tree = parseTree(text);
+  const tree = treeOf(text);
   return lineAt(text, (tree && findNodeAtLocation(tree, path)?.offset) ?? 0);
 }
 
@@ -69,11 +46,7 @@ export function lineOfKey(text: string, path: (string | number)[]): number {
 export function syntaxFault(text: string): { message: string; line: number } {
   if (text.includes('\0')) return { message: 'it is not saved as UTF-8', line: 1 };
   const errors: ParseError[] = [];
-  try {
-    parseTree(text, errors, { disallowComments: true });
-  } catch {
-    // Nested too deeply for this parser, which only serves to find the line.
-  }
+  treeOf(text, errors);
   const { error, offset = 0 } = errors[0] ?? {};
   const before = text.slice(0, offset).trimEnd();
   if (before.endsWith(',') && /[\]}]/.test(text.charAt(offset))) {
@@ -96,12 +69,12 @@ export function parseSettings(layer: Layer, path: string, source: string): Setti
   }
   if (!isObject(data)) return { ...file, fault: { message: 'it is not a JSON object', line: 1, syntax: true } };
 
-  for (const [type, keys] of Object.entries(KEYS) as [keyof typeof KEYS, string[]][]) {
-    for (const key of keys) {
+  for (const [type, is, keys] of KEY_TYPES) {
+    for (const key of keys.split(' ')) {
       const [outer = key, inner] = key.split('.');
       const holder = inner ? data[outer] : data;
       const name = inner ?? outer;
-      if (!isObject(holder) || holder[name] === undefined || IS[type](holder[name])) continue;
+      if (!isObject(holder) || holder[name] === undefined || is(holder[name])) continue;
       file.fault ??= { message: `"${key}" must be ${type}`, line: lineOfKey(text, key.split('.')), syntax: false };
       delete holder[name];
     }

@@ -16,6 +16,9 @@ export interface Frontmatter {
 
 /** Far above any real block. The parser needs seconds for a megabyte. */
 const MAX_YAML_LENGTH = 256 * 1024;
+const MAX_ALIASES = 10_000;
+/** The parser recurses, and an overflow inside it can end the process. */
+const MAX_DEPTH = 200;
 const NEEDS_QUOTES = /[{}[\]*&#!|>%@`]|: /;
 
 /** The commonest block by far: `paths` alone, as a list of quoted patterns at one indent, without escapes. */
@@ -23,14 +26,25 @@ const ONLY_QUOTED_PATHS = /^paths:\n(?=( *)-)(?:\1- "[ !#-[\]-~]*"\n)+$/;
 
 type Parsed = { value: unknown } | { message: string; offset: number };
 
+function nestsTooDeeply(yaml: string): boolean {
+  let depth = 0;
+  for (const [mark] of yaml.matchAll(/[[\]{}]/g)) {
+    depth = Math.max(0, depth + ('[{'.includes(mark) ? 1 : -1));
+    if (depth > MAX_DEPTH) return true;
+  }
+  return yaml.split('\n').some((line) => line.split(/[-?:]\s/).length > 5 * MAX_DEPTH);
+}
+
 function parseYaml(yaml: string): Parsed {
   if (ONLY_QUOTED_PATHS.test(yaml)) return { value: { paths: yaml.split('"').filter((_, index) => index % 2) } };
   if (yaml.length > MAX_YAML_LENGTH) return { message: 'it is longer than the 256 KiB that briefed reads', offset: 0 };
+  if (nestsTooDeeply(yaml))
+    return { message: `it nests deeper than the ${MAX_DEPTH} levels that briefed reads`, offset: 0 };
   try {
     const document = parseDocument(yaml, { uniqueKeys: false, merge: true, prettyErrors: false, logLevel: 'silent' });
     const [error] = document.errors;
     if (error) return { message: error.message, offset: error.pos[0] };
-    return { value: document.toJS() };
+    return { value: document.toJS({ maxAliasCount: MAX_ALIASES }) };
   } catch (error) {
     const message = (error as Error).message.split('\n', 1).join('');
     const alias = /^Unresolved alias.*?: (.*)/.exec(message)?.[1];
@@ -42,7 +56,7 @@ function parseYaml(yaml: string): Parsed {
 function repair(yaml: string, client: Client): string {
   const lines = yaml.split(client.carefulYamlRepair ? /\r?\n/ : '\n').map((written) => {
     const line = written.replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
-    const [, key, value] = /^([A-Za-z_-]+):\s+(.+)$/.exec(line) ?? [];
+    const [, key, value] = /^([A-Za-z_-]+):\s+(\S.*)$/.exec(line) ?? [];
     if (!value || !NEEDS_QUOTES.test(value) || /^(["']).*\1$/.test(value)) return line;
     const selfContained = client.carefulYamlRepair ? /^["'[]/ : /^\[.*\]$/;
     if (selfContained.test(value) && 'value' in parseYaml(value)) return line;
@@ -51,11 +65,14 @@ function repair(yaml: string, client: Client): string {
   return lines.join('\n');
 }
 
-/** Where the client's parser and ours part: a comma ends a tag, and 2.1.300 wants a flow list's `]` indented. */
+/** Where the client's parser and ours part, which is on a `paths` value that starts with `!` and so is a YAML tag. */
 function asClientParses(yaml: string, client: Client): Parsed {
-  const unindented = client.carefulYamlRepair ? -1 : yaml.search(/^\]/m);
-  if (unindented >= 0) return { message: 'A closing ] must be indented', offset: unindented };
-  return parseYaml(yaml.replace(/^(paths:[ \t]+![\w/.*-]+),(?=\s)/m, '$1 ,'));
+  const unindented = client.carefulYamlRepair ? -1 : yaml.search(/,[ \t\r]*\n\]/);
+  if (unindented >= 0) return { message: 'After a last comma, the closing ] must be indented', offset: unindented };
+  const starredTag = yaml.search(/^paths:[ \t]+!\*[^\r\n]*\n/m);
+  if (starredTag >= 0) return { message: 'A tag cannot start with *', offset: starredTag };
+  const withoutTag = (_: string, rest = ''): string => `paths: ${JSON.stringify(rest)}`;
+  return parseYaml(yaml.replace(/^paths:[ \t]+!(?:\*.*|[\w/.*-]+,(.*))/m, withoutTag));
 }
 
 /** Finds the block as the client does: it ends at the first `---`, even in the middle of a line. */

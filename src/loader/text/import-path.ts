@@ -11,6 +11,8 @@ const IMPORTABLE = new Set(
   sh bash zsh fish ps1 bat cmd sql graphql gql proto gradle sbt cmake make makefile`.split(/\s+/),
 );
 
+/** No system opens a longer path. */
+const MAX_PATH = 4096;
 const PUNCTUATION = '.,;:!?)]}';
 const BRACKET_PAIR = /^[^()[\]{}]*(?:\([\w -]*\)|\[[\w -]*\]|\{[\w -]*\})$/;
 
@@ -34,6 +36,7 @@ export function importedName(written: string, client: Client): string | undefine
     if (!/\.md$/i.test(bare)) return undefined;
     name = bare;
   }
+  if (name.length > MAX_PATH) return undefined;
   return /^(?:~\/|\/[^/]|[\w.-])/.test(name) ? name : undefined;
 }
 
