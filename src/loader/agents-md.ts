@@ -38,10 +38,11 @@ function barrier({ agentsMode, sources }: Context, hiddenBy: string | undefined)
 
 /** Drops the files that have the path of one that is `present`, or the text of one that is the project's. */
 function withoutRepeats(visits: Visit[], present: Visit[], skipped: SkippedFile[]): Visit[] {
-  return visits.filter(({ path, scope, document }) => {
+  return visits.filter(({ path, realPath, scope, document }) => {
     const text = document.text.trim();
     const twin = present.find(
-      (other) => other.path === path || (isOfProject(other) && other.document.text.trim() === text),
+      (other) =>
+        other.path === path || other.path === realPath || (isOfProject(other) && other.document.text.trim() === text),
     );
     if (twin && twin.path !== path) skipped.push({ path, cause: 'duplicate', by: twin.path, scope });
     return !twin;
@@ -53,10 +54,10 @@ function refuse(context: Context, folder: string, refusal: Refusal, skipped: Ski
   skipped.push(...asSkipped(agentsMds(new Pass(context, () => context.externalApproved), folder), refusal));
 }
 
-/** The folder that a launch file belongs to: that of its importer if that loads too, and the holder of any `.claude` that it lies in. */
+/** The folder that a launch file belongs to: that of its importer, up to the first that waits, and the holder of any `.claude` that it lies in. */
 function homeOf(visit: Visit, visits: Visit[]): string {
   if (visit.parent && visits.includes(visit.parent)) return homeOf(visit.parent, visits);
-  const { path } = visit;
+  const { path } = visit.parent ?? visit;
   const dotClaude = path.lastIndexOf(`${sep}.claude${sep}`);
   return dotClaude < 0 ? dirname(path) : path.slice(0, dotClaude);
 }

@@ -4,7 +4,8 @@ import { type Advice, adviceFor } from './causes.js';
 import { describe } from './delivery.js';
 import type { Visit } from './expand.js';
 import { type Model, totalTokens } from './model.js';
-import { isInside, shortPath } from './paths.js';
+import { isInside, shortPath, withSlashes } from './paths.js';
+import { patternFault } from './patterns/faults.js';
 import { responsiblePattern } from './patterns/match.js';
 import { writtenPattern } from './patterns/paths-key.js';
 import type { NoTrigger } from './triggers.js';
@@ -34,7 +35,7 @@ export interface Why {
   waiting?: WaitingFile & { example?: string };
   /** Each route by which it fails to load. */
   skipped: (SkippedFile & Advice)[];
-  /** For `unreached`. */
+  /** For `unreached`, and for a rule whose patterns do not work. */
   advice?: Advice;
   /** For a file that does not load: every instruction in context once the model has read it. */
   governedBy: Governing[];
@@ -75,6 +76,18 @@ function unreached({ context }: Model, path: string): Advice | undefined {
       'It lies at the top of a worktree under .claude/worktrees, in .git or behind a link, where it is not read.',
     remedy: 'Start Claude Code in its folder.',
   };
+}
+
+function patternAdvice({ kind, document }: Visit, waiting: WaitingFile | undefined): Advice | undefined {
+  const key = ['globs', 'applyTo'].find((each) => document.frontmatter?.data[each]);
+  if (kind === 'rule' && key && !document.globs)
+    return { explanation: `Claude Code ignores "${key}".`, remedy: 'Only "paths" makes a rule wait.' };
+  for (const pattern of waiting?.patterns ?? []) {
+    const fault = patternFault(pattern, withSlashes(waiting?.base ?? ''));
+    const remedy = fault?.meant ? `Write ${fault.meant.join(', ')}.` : 'Write it as a line of .gitignore.';
+    if (fault) return { explanation: `${pattern} never matches: ${fault.cause}.`, remedy };
+  }
+  return undefined;
 }
 
 function governing(model: Model, path: string): Pick<Why, 'governedBy' | 'none'> {
@@ -123,7 +136,11 @@ export function why(model: Model, file: string): Why {
     )
     .map((skip) => ({ ...skip, ...adviceFor(skip, show) }));
   const loads = loaded ?? waiting;
-  const advice = loads || skipped.length > 0 ? undefined : unreached(model, path);
+  const advice = loads
+    ? patternAdvice(loads.visit, waiting?.file)
+    : skipped.length > 0
+      ? undefined
+      : unreached(model, path);
   const status = loaded
     ? 'loaded'
     : waiting

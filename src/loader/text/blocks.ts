@@ -1,5 +1,5 @@
 import { type Context, createContext, Script } from 'node:vm';
-import { Lexer, type Token } from 'marked';
+import { Lexer, type Token, Tokenizer, type Tokens } from 'marked';
 
 /** A top-level Markdown block and where it starts in the source. */
 export interface Block {
@@ -13,6 +13,14 @@ const MAX_DEPTH = 100;
 export const MAX_SECONDS = 5;
 /** No text this short takes long, and a watchdog would cost more than lexing it. */
 const SHORT = 1000;
+
+class ClientTokenizer extends Tokenizer {
+  /** In the client an indented comment ends a quote, where this lexer would take it for a continuation. */
+  override blockquote(source: string): Tokens.Blockquote | undefined {
+    const end = this.rules.block.blockquote.exec(source)?.[0].search(/(?<=\n) {1,3}<!--/) ?? -1;
+    return super.blockquote(end < 0 ? source : source.slice(0, end));
+  }
+}
 
 class ImportLexer extends Lexer {
   private depth = 0;
@@ -41,6 +49,7 @@ function lex(source: string): Block[] {
   };
   const lexer: Lexer = new ImportLexer({
     gfm: false,
+    tokenizer: new ClientTokenizer(),
     extensions: { renderers: {}, childTokens: {}, block: [noteStart] },
   });
   return lexer.lex(source).map((token, index) => ({ token, start: starts[index] ?? 0 }));
