@@ -3,7 +3,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-const COMMANDS = [['explain', 'example']];
+const COMMANDS = [
+  ['explain', 'example'],
+  ['check', 'example'],
+];
 
 const RUN_AND_SAVE = `
   const [, cli] = process.argv;

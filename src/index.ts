@@ -1,7 +1,14 @@
-import { modelFor, type Options } from './hosts/machine.js';
+import { resolve } from 'node:path';
+import { type CheckQuery, check as checkProject } from './checks/check.js';
+import { Project } from './checks/project.js';
+import type { CheckResult } from './checks/result.js';
+import { modelFor, type Options, thisMachine } from './hosts/machine.js';
 import { type ExplainQuery, type Explanation, explain as explainModel } from './loader/explain.js';
 import { type Why, why as whyModel } from './loader/why.js';
 
+export type { Finding } from './checks/finding.js';
+export type { BaseComparison, CheckResult } from './checks/result.js';
+export type { Code, Severity } from './config/codes.js';
 export { BriefedError } from './config/errors.js';
 export type { Options } from './hosts/machine.js';
 export type { AfterCompact, Explanation } from './loader/explain.js';
@@ -36,4 +43,20 @@ export function explain(options: ExplainOptions = {}): Explanation {
  */
 export function why(file: string, options: Options = {}): Why {
   return whyModel(modelFor(options), file);
+}
+
+export interface CheckOptions extends Options, CheckQuery {
+  /** Also judge the user's files, those of parent folders and auto memory. By default it is the repository alone. */
+  personal?: boolean;
+}
+
+/**
+ * What fails in silence. It changes no file.
+ * @throws {BriefedError} when `cwd` is no folder, `.claude/briefed.json` is wrong, or `base` cannot be read.
+ */
+export function check(options: CheckOptions = {}): CheckResult {
+  return checkProject(
+    new Project(thisMachine(options.machine), { ...options, cwd: resolve(options.cwd ?? '.') }),
+    options,
+  );
 }

@@ -1,3 +1,29 @@
+import { agentsMdHidden } from './agents-md-hidden.js';
+import { dependencyInstructions } from './dependency-instructions.js';
+import { excludeNeverMatches } from './excludes.js';
+import { fileIgnored } from './file-ignored.js';
+import { rulePatterns } from './globs.js';
+import { importsAndScope } from './import-scope.js';
+import { failedImports } from './imports.js';
+import { loaderOverridden } from './loader-overridden.js';
 import type { Check } from './project.js';
+import { ruleUnscoped } from './rule-unscoped.js';
+import { settingsIgnored } from './settings.js';
+import { fileCut, fileTooLong, skillCut } from './sizes.js';
 
-export const CHECKS: Check[] = [];
+/** Every check but the budgets, which are judged last and never put down to the base. */
+export const CHECKS: Check[] = [
+  failedImports,
+  importsAndScope,
+  ruleUnscoped,
+  rulePatterns,
+  settingsIgnored,
+  excludeNeverMatches,
+  loaderOverridden,
+  agentsMdHidden,
+  fileIgnored,
+  fileCut,
+  fileTooLong,
+  skillCut,
+  dependencyInstructions,
+];

@@ -85,6 +85,13 @@ export class Project {
     return this.namesBelowStart(dirname(path)).some((name) => SAMPLE_FOLDER.test(name));
   }
 
+  /** The same for those samples that are not whole projects, and so may name files that they lack. */
+  isTemplate(path: string): boolean {
+    return this.namesBelowStart(dirname(path)).some(
+      (name) => SAMPLE_FOLDER.test(name) && !/example|sample/i.test(name),
+    );
+  }
+
   readonly show = (path: string): string => shortPath(path, this.model.context);
 
   tokens(text: string): number {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
+import { declareCheck } from './declare/check.js';
 import { declarePredict } from './declare/predict.js';
 
 declare const BRIEFED_VERSION: string;
@@ -13,6 +14,7 @@ function createProgram(): Command {
     .showHelpAfterError('Add --help to see the options.');
 
   declarePredict(program);
+  declareCheck(program);
   return program;
 }
 

@@ -17,7 +17,7 @@ export function projectFolderName(path: string): string {
 }
 
 /** The folder that a value of `autoMemoryDirectory` names, or undefined when the client refuses the value. */
-function chosenFolder(value: string, home: string): string | undefined {
+export function chosenFolder(value: string, home: string): string | undefined {
   if (value.startsWith('~/')) {
     const folder = resolve(join(home, value.slice(2)));
     return folder.startsWith(join(home, '/')) ? folder : undefined;

@@ -6,7 +6,7 @@ import { patternsOf } from './patterns/paths-key.js';
 import { lineAt } from './text/lines.js';
 import type { Cut, Scope } from './types.js';
 
-const MAX_DESCRIPTION = 1536;
+export const MAX_DESCRIPTION = 1536;
 const MAX_IMPLIED_DESCRIPTION = 100;
 /** The client's own skills take about this much of the listing's budget. */
 const BUILT_IN_LENGTH = 6400;

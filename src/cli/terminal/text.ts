@@ -1,3 +1,5 @@
+import { number } from '../../config/words.js';
+
 /** Control characters, and the marks that reorder or break a line. */
 const UNSAFE = /[^ -~\u00a0-\u061b\u061d-\u200d\u2010-\u2027\u202f-\u2065\u206a-\uffff]/g;
 
@@ -9,9 +11,7 @@ export function printable(text: string): string {
   });
 }
 
-export function number(value: number): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
-}
+export { number };
 
 /** An estimate. Nothing is exactly nothing. */
 export function about(tokens: number): string {

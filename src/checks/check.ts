@@ -1,0 +1,50 @@
+import { BriefedError } from '../config/errors.js';
+import { totalTokens } from '../loader/model.js';
+import { compareWithBase } from './base.js';
+import { type Budget, overBudget } from './budgets.js';
+import { asFindings, findAll } from './findings.js';
+import type { Project } from './project.js';
+import type { CheckResult } from './result.js';
+
+export interface CheckQuery {
+  /** Warnings fail too. */
+  strict?: boolean;
+  /** A git revision. Findings that it has too are left out. */
+  base?: string;
+  /** In tokens. Each replaces that of `.claude/briefed.json`. `growth` needs `base`. */
+  budget?: Budget;
+}
+
+export function check(project: Project, { strict, base: ref, budget: given = {} }: CheckQuery): CheckResult {
+  const { model, config } = project;
+  if (given.growth !== undefined && ref === undefined)
+    throw new BriefedError('Growth is measured from a revision. Add --base, such as --base origin/main.');
+  const all = findAll(project);
+  const { found, base } = ref === undefined ? { found: all, base: undefined } : compareWithBase(project, all, ref);
+  const {
+    launch = config.budget?.launch,
+    firstRead = config.budget?.firstRead,
+    growth = config.budget?.growth,
+  } = given;
+  const budgets = asFindings(project, [...overBudget(project, { launch, firstRead, growth }, base)]);
+
+  const findings = [...budgets, ...found].map(({ finding }) => finding);
+  const counts = { error: 0, warning: 0, info: 0 };
+  for (const { severity } of findings) counts[severity]++;
+  const reported = new Set(all.map(({ finding }) => finding.path));
+  return {
+    schema: 1,
+    cwd: model.context.cwd,
+    root: model.context.root,
+    passed: counts.error === 0 && !(strict && counts.warning > 0),
+    findings,
+    counts,
+    files: project.instructions().length,
+    tokens: {
+      launch: totalTokens(model.atLaunch().map(({ file }) => file)),
+      firstRead: model.survey().firstRead.worst?.tokens ?? 0,
+    },
+    base,
+    notes: model.notes().filter(({ path }) => !path || !reported.has(path)),
+  };
+}

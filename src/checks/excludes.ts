@@ -1,0 +1,71 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { excludeTest } from '../loader/settings/filters.js';
+import { lineOfKey } from '../loader/settings/read.js';
+import type { Problem } from './finding.js';
+import type { Project } from './project.js';
+import { settingsFix } from './settings.js';
+
+interface Fault {
+  cause: string;
+  meant?: string;
+}
+
+function faultOf(project: Project, pattern: string, folder: string): Fault | undefined {
+  const { files } = project.model.context;
+  const { waiting, files: tree } = project.model.survey();
+  const instructions = [...project.model.launch.visits, ...waiting.map(({ visit }) => visit)].map(({ path }) => path);
+  const catches = (other: string, paths = instructions): boolean => paths.some(excludeTest(other, files));
+  const namesFolder = (glob: string): boolean =>
+    glob.endsWith('/') ||
+    (!glob.endsWith('*') && !/\.\w+$/.test(glob) && (catches(`${glob}/**`) || catches(glob, [...tree.keys()])));
+  const inside = (glob: string): string => `${glob.replace(/\/$/, '')}/**`;
+
+  if (!pattern.trim()) return { cause: 'it is empty' };
+  if (pattern.startsWith('~')) return { cause: '~ is not expanded', meant: `**${pattern.slice(1)}` };
+  if (!isAbsolute(pattern) && !/^(?:\*\*[\\/]|\*\*$|[/!{(]|[@+]\(|[A-Za-z]:)/.test(pattern)) {
+    const floating = `**/${pattern.replace(/^(?:\.\/|\*\/|\*(?=\*))/, '')}`;
+    const meant = pattern.includes('..') ? undefined : namesFolder(floating) ? inside(floating) : floating;
+    return { cause: 'it is matched against whole absolute paths', meant };
+  }
+  if (namesFolder(pattern)) return { cause: 'it names a folder, not the files in it', meant: inside(pattern) };
+  if (project.model.skipped().some(({ by }) => by === pattern)) return undefined;
+  if (/^\/[^/*]/.test(pattern) && !catches(pattern) && catches(join(folder, pattern))) {
+    return { cause: 'a leading / is the root of the disk, not of the project', meant: `**${pattern}` };
+  }
+  const inOtherCase = catches(
+    pattern.toLowerCase(),
+    instructions.map((path) => path.toLowerCase()),
+  );
+  return inOtherCase && !pattern.startsWith('!') && !catches(pattern)
+    ? { cause: 'its letter case is wrong' }
+    : undefined;
+}
+
+export function* excludeNeverMatches(project: Project): Iterable<Problem> {
+  const { context } = project.model;
+  for (const file of context.settings.filter(({ layer }) => layer !== 'managed')) {
+    for (const [index, pattern] of (file.data.claudeMdExcludes ?? []).entries()) {
+      const fault = faultOf(project, pattern, dirname(dirname(file.path)));
+      if (!fault) continue;
+      const covers = excludeTest(fault.meant ?? '', context.files);
+      const caught = [...project.model.atLaunch(), ...project.model.survey().waiting].filter(({ file: { path } }) =>
+        covers(path),
+      );
+      // `**/CLAUDE.md` would exclude far more than the one file that `CLAUDE.md` names.
+      const isCertain = fault.meant && (/[^/*.]\//.test(fault.meant) || caught.length <= 1) && !pattern.startsWith('~');
+      const text = isCertain && file.text.replace(JSON.stringify(pattern), () => JSON.stringify(fault.meant));
+      yield {
+        code: 'exclude-never-matches',
+        path: file.path,
+        line: lineOfKey(file.text, ['claudeMdExcludes', index]),
+        subject: pattern,
+        message: `"${pattern}" excludes nothing: ${fault.cause}.`,
+        remedy: fault.meant
+          ? `Write "${fault.meant}".`
+          : 'Write the path as it is on disk, such as "**/vendor/CLAUDE.md".',
+        tokens: caught.reduce((sum, each) => sum + each.file.tokens, 0),
+        fix: text && text !== file.text ? settingsFix(project, file, text) : undefined,
+      };
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import { join, relative } from 'node:path';
+import { isInside, withSlashes } from '../loader/paths.js';
+import { type PatternFault, patternFault } from '../loader/patterns/faults.js';
+import { patternsOf } from '../loader/patterns/paths-key.js';
+import { lineAt } from '../loader/text/lines.js';
+import type { WaitingFile } from '../loader/types.js';
+import type { Fix, Problem } from './finding.js';
+import { Surprises } from './glob-surprise.js';
+import { entriesOf, listOf, withEntry } from './paths-entry.js';
+import type { Judged, Project } from './project.js';
+
+/** A nested rule's pattern that repeats the way from the repository's root to its own folder. */
+function fromRootFault({ model: { context } }: Project, pattern: string, base: string): PatternFault | undefined {
+  const way = withSlashes(relative(context.root, base));
+  const rooted = pattern.replace(/^\//, '');
+  if (!way || !isInside(base, context.root) || !rooted.startsWith(`${way}/`) || context.files.stat(join(base, way)))
+    return undefined;
+  const rest = rooted.slice(way.length);
+  return { cause: `patterns start at ${way}, the folder that holds .claude`, meant: [rest === '/**' ? '**/*' : rest] };
+}
+
+/** Writes `paths` again as a quoted list, with one pattern replaced. Reading it line by line mends what YAML misread. */
+function fixOf({ visit: { document, path } }: Judged, written: string, meant: string[] | undefined): Fix | undefined {
+  const { source, frontmatter } = document;
+  const entry = entriesOf(source, 1).findLast(({ key }) => key === 'paths');
+  if (!meant?.length || !entry || !frontmatter) return undefined;
+  const isWritten = (pattern: string): boolean =>
+    pattern === written || pattern === JSON.stringify(written).slice(1, -1);
+  // Other patterns keep the meaning that YAML gave their escapes.
+  const decoded = (pattern: string): string => pattern.replaceAll('\\\\', '\\');
+  const text = withEntry(
+    source,
+    entry,
+    listOf(source, 'paths', entry, (pattern) => (isWritten(pattern) ? meant : [decoded(pattern)])),
+  );
+  return { change: { path, text }, expect: { path, scoped: true } };
+}
+
+function* problemsOf(project: Project, judged: Judged, waiting: WaitingFile, surprises: Surprises): Iterable<Problem> {
+  const { path, base, tokens, globs = [], patterns = [] } = waiting;
+  const { source } = judged.visit.document;
+  const { client, cwd } = project.model.context;
+  const lineOf = (written: string): number => {
+    const at = source.indexOf(written.split(/[\\\n]/, 1).join(''), source.indexOf('paths'));
+    return lineAt(source, at < 0 ? source.indexOf('paths') : at);
+  };
+  let explained = false;
+
+  for (const written of patterns) {
+    const common = { path, line: lineOf(written), tokens, subject: written };
+    const fault = patternFault(written, withSlashes(base)) ?? fromRootFault(project, written, base);
+    const surprise = fault ? undefined : surprises.of(written, patternsOf(written, client) ?? [], globs, base);
+    explained ||= Boolean(fault ?? surprise);
+    if (surprise) {
+      const { message, remedy, meant } = surprise;
+      yield {
+        ...common,
+        code: 'glob-surprise',
+        message,
+        remedy,
+        fix: fixOf(judged, written, meant ? [meant] : undefined),
+      };
+    } else if (fault) {
+      const remedy = fault.meant
+        ? `Write ${fault.meant.map((each) => `"${each}"`).join(', ')}.`
+        : 'Write it as a line of .gitignore, such as "src/**/*.ts".';
+      yield {
+        ...common,
+        code: 'glob-never-matches',
+        message: `${written} never matches: ${fault.cause}.`,
+        remedy,
+        fix: fixOf(judged, written, fault.meant),
+      };
+    }
+  }
+
+  const whole = { path, line: lineOf('paths'), tokens };
+  if (globs.every((glob) => glob.startsWith('!'))) {
+    yield {
+      ...whole,
+      code: 'glob-never-matches',
+      message: 'The rule never loads: negations alone match nothing.',
+      remedy: 'Put a pattern such as "**/*.ts" before them.',
+    };
+  } else if (!explained && waiting.matches === 0 && isInside(base, cwd) && !project.isTemplate(path)) {
+    yield {
+      ...whole,
+      code: 'glob-matches-nothing',
+      message: `No file matches ${patterns.join(', ')}.`,
+      remedy: 'Correct the patterns if the files have moved, or delete the rule.',
+    };
+  }
+}
+
+/** `glob-never-matches`, `glob-surprise` and `glob-matches-nothing`. */
+export function* rulePatterns(project: Project): Iterable<Problem> {
+  const surprises = new Surprises(project);
+  for (const judged of project.instructions()) {
+    if (judged.waiting?.scoped) yield* problemsOf(project, judged, judged.waiting, surprises);
+  }
+}

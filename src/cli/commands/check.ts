@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import { check } from '../../checks/check.js';
+import { Project } from '../../checks/project.js';
+import type { CheckResult } from '../../checks/result.js';
+import { BriefedError } from '../../config/errors.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
+import { checkView, fixesView } from '../views/check.js';
+
+interface Flags {
+  fix?: boolean;
+  dryRun?: boolean;
+  strict?: boolean;
+  verbose?: boolean;
+  personal?: boolean;
+  budget?: number;
+  readBudget?: number;
+  base?: string;
+  maxGrowth?: number;
+  format: 'text' | 'json' | 'sarif' | 'github' | 'markdown';
+  explain?: string | true;
+  client?: string;
+  model?: string;
+}
+
+const FORMATS: Record<string, () => Promise<(result: CheckResult, verbose: boolean) => string>> = {
+  sarif: async () => (await import('../formats/sarif.js')).asSarif,
+  github: async () => (await import('../formats/github.js')).asGithub,
+  markdown: async () => (await import('../formats/markdown.js')).asMarkdown,
+};
+
+export async function run(dir: string, flags: Flags): Promise<void> {
+  const { fix, dryRun, format, verbose = false, personal, client, model, strict, base } = flags;
+  if (flags.explain) return (await import('./explain-code.js')).run(flags.explain, format === 'json');
+  if (dryRun && !fix) throw new BriefedError('--dry-run goes with --fix.');
+  const project = new Project(thisMachine(), { cwd: resolve(dir), personal, client, model });
+  const screen = screenFor(project.model.context, verbose);
+
+  const fixes = fix ? (await import('../../edits/fix.js')).planFixes(project) : undefined;
+  const budget = { launch: flags.budget, firstRead: flags.readBudget, growth: flags.maxGrowth };
+  // Judged before anything is written, so that a wrong flag changes no file.
+  const result = check(fixes && !dryRun ? fixes.plan.project : project, { strict, base, budget });
+  if (!dryRun) fixes?.plan.write();
+  process.exitCode = result.passed ? 0 : 1;
+
+  const diff = dryRun ? fixes?.plan.diff() : undefined;
+  const formatter = await FORMATS[format]?.();
+  if (format === 'json')
+    printJson({ ...result, fixes: fixes && { written: !dryRun, fixed: fixes.fixed, refused: fixes.refused, diff } });
+  else if (formatter) printText(formatter(result, verbose));
+  else if (diff !== undefined) printText(diff);
+  else printLines(checkView(result, screen));
+  if (fixes)
+    process.stderr.write(
+      `\n${fixesView(fixes, Boolean(dryRun), { ...screen, paint: (_, text) => text }).join('\n')}\n`,
+    );
+  printNotes(result.notes, screen);
+}
