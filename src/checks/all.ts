@@ -6,6 +6,8 @@ import { rulePatterns } from './globs.js';
 import { importsAndScope } from './import-scope.js';
 import { failedImports } from './imports.js';
 import { loaderOverridden } from './loader-overridden.js';
+import { couldBeScoped } from './could-be-scoped.js';
+import { couldBeSkill } from './could-be-skill.js';
 import type { Check } from './project.js';
 import { ruleUnscoped } from './rule-unscoped.js';
 import { settingsIgnored } from './settings.js';
@@ -27,3 +29,4 @@ export const CHECKS: Check[] = [
   skillCut,
   dependencyInstructions,
 ];
+export const CHECKS: Check[] = [couldBeScoped, couldBeSkill];
