@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareCheck } from './declare/check.js';
 import { declarePredict } from './declare/predict.js';
+import { declareTrim } from './declare/trim.js';
 
 declare const BRIEFED_VERSION: string;
 
@@ -15,6 +16,7 @@ function createProgram(): Command {
 
   declarePredict(program);
   declareCheck(program);
+  declareTrim(program);
   return program;
 }
 

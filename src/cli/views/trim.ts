@@ -1,0 +1,70 @@
+import { basename } from 'node:path';
+import type { Suggestion } from '../../edits/trim.js';
+import type { LaunchCost, Outcome } from '../../edits/trim-outcome.js';
+import { type Cell, heaviest, paragraph, type Screen, sections, shorten, table } from '../terminal/layout.js';
+import { about, counted } from '../terminal/text.js';
+
+export interface Ranked extends Omit<Suggestion, 'part'> {
+  rank: number;
+  /** What `--move` takes. Unlike the rank, it holds after other moves. */
+  target: string;
+  path: string;
+  heading?: string;
+  line?: number;
+}
+
+const SHOWN = 15;
+
+function rowsOf({ rank, saves, to, path, heading, patterns, matches }: Ranked, screen: Screen): (Cell | string)[][] {
+  const name =
+    heading === undefined ? shorten(screen.show(path), screen.columns - 24, 'middle') : `${basename(path)}#${heading}`;
+  const scope: Cell = { text: `  ${counted(matches, 'file')}: ${patterns.join(', ')}`, style: 'dim' };
+  return [
+    [String(rank), about(saves), { text: to, style: 'cyan' }, name],
+    ...(to === 'rule' ? [['', '', '', scope]] : []),
+  ];
+}
+
+export function rankingView(launch: LaunchCost, parts: Ranked[], screen: Screen): string[] {
+  const skills = launch.skills ? `, ${about(launch.skills)} of them for the list of skills` : '';
+  const cost = paragraph(screen, `The launch costs ${about(launch.total)} tokens${skills}.`, 0, 'bold');
+  if (parts.length === 0)
+    return [...cost, ...paragraph(screen, 'No file or section is large enough to be worth moving.')];
+  const [shown, rest] = heaviest(screen, parts, SHOWN, ({ saves }) => saves);
+  const head = ['#', 'Saves', 'Move to', 'File or section'].map((text): Cell => ({ text, style: 'dim' }));
+  const rows = [head, ...shown.flatMap((part) => rowsOf(part, screen))];
+  return sections(
+    cost,
+    [
+      ...table(screen, [{ align: 'right' }, { align: 'right' }, {}, { shrink: 'end' }], rows),
+      ...(rest.length > 0
+        ? paragraph(screen, `… and ${counted(rest.length, 'smaller part')}; --all shows them.`, 0, 'dim')
+        : []),
+    ],
+    [
+      ...paragraph(screen, "A file's figure includes its sections. Keep what every session needs."),
+      ...paragraph(screen, 'To see a move: briefed trim --move 1 --dry-run'),
+    ],
+  );
+}
+
+export function outcomeView(
+  { plan, summary, patterns, matches = 0, notes }: Outcome,
+  { before, after }: { before: LaunchCost; after: LaunchCost },
+  dryRun: boolean,
+  screen: Screen,
+): string[] {
+  const changed = plan.changes.length > 0;
+  const lead = !changed ? 'Nothing to change.' : dryRun ? 'Nothing was written. With this change:' : 'Done.';
+  const saved = before.total - after.total;
+  const difference = saved === 0 ? '' : ` (${about(Math.abs(saved))} ${saved > 0 ? 'less' : 'more'})`;
+  const cost = changed ? `${about(before.total)} → ${about(after.total)}` : about(before.total);
+  return sections(
+    [
+      ...paragraph(screen, `${lead} ${summary}`),
+      ...(patterns ? paragraph(screen, `Its patterns match ${counted(matches, 'file')}: ${patterns.join(', ')}`) : []),
+      ...paragraph(screen, `Launch: ${cost} tokens${difference}`, 0, 'bold'),
+    ],
+    notes.flatMap((note) => paragraph(screen, `Note: ${note}`, 0, 'yellow')),
+  );
+}
