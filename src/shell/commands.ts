@@ -1,0 +1,158 @@
+import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
+import { pathOf, ShellState } from './state.js';
+import type { CommandLine, ShellOptions, ShellRedirection, ShellWord, SimpleCommand } from './types.js';
+import { type Expander, expandParts, expandWord, literal } from './words.js';
+import { programOf, shellCall, unwrap } from './wrappers.js';
+
+const LIMITS = { characters: 1 << 20, steps: 20_000, rounds: 100 };
+const DECLARES = new Set(['export', 'local', 'declare', 'readonly', 'typeset']);
+
+/** Where in the line a command stands. */
+interface Place extends Pick<SimpleCommand, 'redirections' | 'output' | 'alternative'> {
+  state: ShellState;
+}
+
+function inSubshell(place: Place, changes: Partial<Place> = {}): Place {
+  return { ...place, state: place.state.copy(), ...changes };
+}
+
+class Reader implements CommandLine {
+  readonly commands: SimpleCommand[] = [];
+  complete = true;
+  private readonly functions = new Map<string, SyntaxNode>();
+  private steps = 0;
+  private characters = 0;
+
+  constructor(private readonly options: ShellOptions) {}
+
+  read(source: string, place: Place): void {
+    this.characters += source.length;
+    if (this.characters > LIMITS.characters) throw new RangeError('The command line is too long.');
+    this.visit(parse(source), place);
+  }
+
+  private visit(node: SyntaxNode, place: Place): void {
+    if (++this.steps > LIMITS.steps) throw new RangeError('The command line runs too many commands.');
+    if (node.type === 'Script' && node.errors?.length) this.complete = false;
+    if (node.type === 'Command') this.command(node, place);
+    else if (node.type === 'Word') expandWord(node, this.expander(place));
+    else if (node.type === 'Function') this.functions.set(node.name.value, node.body);
+    else if (node.type === 'Subshell') this.visit(node.body, inSubshell(place));
+    else if (node.type === 'Statement') this.visit(node.command, node.background ? inSubshell(place) : place);
+    else if (node.type === 'Redirected') {
+      this.visit(node.command, { ...place, redirections: this.redirections(node.redirects, place) });
+    } else if (node.type === 'Pipeline' && node.commands.length > 1) {
+      for (const each of node.commands)
+        this.visit(each, inSubshell(place, each === node.commands.at(-1) ? {} : { output: 'pipe' }));
+    } else if (node.type === 'AndOr') {
+      for (const [index, each] of node.commands.entries()) {
+        if (node.operators[index - 1] === '||') this.branches([undefined, each], place);
+        else this.visit(each, place);
+      }
+    } else if (node.type === 'If') {
+      this.visit(node.clause, place);
+      this.branches([node.then, ...node.elif, node.else], place);
+    } else if (node.type === 'Case') {
+      this.visit(node.word, place);
+      this.branches(node.items, place);
+    } else if (node.type === 'For') {
+      const values = node.wordlist?.map((word) => expandWord(word, this.expander(place))) ?? [undefined];
+      this.complete &&= values.length <= LIMITS.rounds;
+      for (const value of values.slice(0, LIMITS.rounds)) {
+        place.state.set(node.name.value, value?.glob ? undefined : value);
+        this.visit(node.body, place);
+      }
+    } else forEachChild(node, (child) => this.visit(child, place));
+  }
+
+  /** At most one of them runs. */
+  private branches(nodes: readonly (SyntaxNode | undefined)[], place: Place): void {
+    const ends = nodes.map((node, index) => {
+      const branch = inSubshell(place, { alternative: place.alternative || index > 0 });
+      if (node) this.visit(node, branch);
+      return branch.state;
+    });
+    for (const end of ends) place.state.merge(end);
+  }
+
+  private expander(place: Place): Expander {
+    return {
+      variable: (name) => place.state.get(name),
+      run: (part) => {
+        const first = this.commands.length;
+        const inner = inSubshell(place, { output: 'substitution', redirections: [] });
+        forEachChild(part, (child) => this.visit(child, inner));
+        return part.type === 'CommandExpansion' ? this.options.substitute?.(this.commands.slice(first)) : undefined;
+      },
+    };
+  }
+
+  private redirections(nodes: readonly Redirection[], place: Place): ShellRedirection[] {
+    const expander = this.expander(place);
+    const own = nodes.map((node) => {
+      const descriptor = node.descriptor?.type === 'FileDescriptor' ? node.descriptor.value : undefined;
+      const target =
+        node.type === 'HereDoc'
+          ? node.body.parts && expandParts(node.body.parts, expander)
+          : node.target && expandWord(node.target, expander);
+      const plain = literal(node.type === 'HereDoc' ? node.body.text : '');
+      return { operator: node.operator, descriptor, target: target ?? plain };
+    });
+    return [...place.redirections, ...own];
+  }
+
+  /** Gives the assignment as a word, and with `lasting` remembers it. */
+  private assign({ name, value, append, index, text }: Assignment, place: Place, lasting: boolean): ShellWord {
+    const word = value.type === 'Word' ? expandWord(value, this.expander(place)) : undefined;
+    if (!word) this.visit(value, place);
+    if (lasting) place.state.set(name, append || index ? undefined : word);
+    return word ? { ...word, text: `${name}=${word.text}` } : { text, known: false, glob: false };
+  }
+
+  private command(node: Command, place: Place): void {
+    const { state, output, alternative } = place;
+    const expander = this.expander(place);
+    for (const each of node.prefix) if (each.type === 'Assignment') this.assign(each, place, !node.name);
+    const written = (node.name ? [node.name, ...node.args] : []).map((each) =>
+      each.type === 'Word'
+        ? expandWord(each, expander)
+        : this.assign(each, place, DECLARES.has(node.name?.value ?? '')),
+    );
+    const redirections = this.redirections(node.redirects, place);
+    const { words, folders } = unwrap(written);
+    const cwd = folders.reduce((from, folder) => pathOf(folder, from), state.cwd);
+    const [program, args] = [programOf(words), words.slice(1)];
+    const shell = shellCall(words);
+    const body = this.functions.get(written[0]?.text ?? '');
+    if (shell?.inline) {
+      const child = inSubshell(place, { redirections });
+      child.state.cwd = cwd;
+      child.state.set('0', shell.args[0]);
+      child.state.setArguments(shell.args.slice(1));
+      this.complete &&= shell.script.known;
+      this.read(shell.script.text, child);
+    } else if (program === 'eval') {
+      this.complete &&= args.every(({ known }) => known);
+      this.read(args.map(({ text }) => text).join(' '), { ...place, redirections });
+    } else if (body) {
+      const outer = state.setArguments(args);
+      this.visit(body, { ...place, redirections });
+      state.setArguments(outer);
+    } else if (words.length > 0 || node.redirects.length > 0) {
+      this.commands.push({ words, redirections, cwd, output, alternative });
+      state.apply(program, args);
+    }
+  }
+}
+
+/** The simple commands that a Bash command line may run. It runs nothing, reads no file and never throws. */
+export function simpleCommands(line: string, options: ShellOptions): CommandLine {
+  const reader = new Reader(options);
+  const state = new ShellState(options.cwd, new Map(Object.entries(options.variables ?? {})));
+  try {
+    reader.read(line, { state, redirections: [], output: 'caller', alternative: false });
+  } catch {
+    reader.complete = false; // Past a limit, or nested deeper than the stack: what was found so far stands.
+  }
+  return { commands: reader.commands, complete: reader.complete };
+}

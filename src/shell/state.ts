@@ -1,0 +1,61 @@
+import { isAbsolute, resolve } from 'node:path';
+import type { ShellWord } from './types.js';
+
+/** The absolute path that a word names, when the word and the folder it depends on are known. */
+export function pathOf(word: ShellWord | undefined, cwd: string | undefined): string | undefined {
+  if (!word?.known) return undefined;
+  return isAbsolute(word.text) ? resolve(word.text) : cwd && resolve(cwd, word.text);
+}
+
+/** What one shell process remembers from command to command. */
+export class ShellState {
+  constructor(
+    public cwd: string | undefined,
+    private readonly variables: Map<string, string>,
+    private readonly pushed: (string | undefined)[] = [],
+  ) {}
+
+  get(name: string): string | undefined {
+    return name === 'PWD' ? this.cwd : this.variables.get(name);
+  }
+
+  set(name: string, value: ShellWord | undefined): void {
+    if (value?.known) this.variables.set(name, value.text);
+    else this.variables.delete(name);
+  }
+
+  /** Sets `$1` to `$9`, and returns what they were. */
+  setArguments(args: (ShellWord | undefined)[]): (ShellWord | undefined)[] {
+    return [...'123456789'].map((name, index) => {
+      const text = this.get(name);
+      this.set(name, args[index]);
+      return text === undefined ? undefined : { text, known: true, glob: false };
+    });
+  }
+
+  copy(): ShellState {
+    return new ShellState(this.cwd, new Map(this.variables), [...this.pushed]);
+  }
+
+  /** Forgets whatever differs in a branch that may or may not have run. */
+  merge(branch: ShellState): void {
+    if (branch.cwd !== this.cwd) this.cwd = undefined;
+    for (const [name, value] of this.variables) if (branch.variables.get(name) !== value) this.variables.delete(name);
+  }
+
+  /** Follows the built-in commands that change the folder or take a variable's value away. */
+  apply(program: string, args: ShellWord[]): void {
+    const operands = args.filter(({ text }) => !/^-./.test(text));
+    if (program === 'read' || program === 'unset') for (const { text } of operands) this.set(text, undefined);
+    if (program === 'shift') this.setArguments([]);
+    if (program === 'pushd') this.pushed.push(this.cwd);
+    if (program === 'popd') this.cwd = this.pushed.pop();
+    if (program !== 'cd' && program !== 'pushd') return;
+    const [target] = operands;
+    const from = this.cwd;
+    if (!target) this.cwd = program === 'cd' ? this.get('HOME') : undefined;
+    else if (target.text === '-') this.cwd = this.get('OLDPWD');
+    else this.cwd = target.glob ? undefined : pathOf(target, from);
+    this.set('OLDPWD', { text: from ?? '', known: from !== undefined, glob: false });
+  }
+}

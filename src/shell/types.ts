@@ -1,0 +1,47 @@
+/** A word as the program gets it, without its quotes. */
+export interface ShellWord {
+  /** An expansion whose value is not known stays as it was written. */
+  text: string;
+  /** False when it holds such an expansion. */
+  known: boolean;
+  /** True when the shell will replace it with the files that it matches. */
+  glob: boolean;
+}
+
+export interface ShellRedirection {
+  /** Such as `>`, `>>`, `<` or `<<`. */
+  operator: string;
+  /** The number before the operator, if any. */
+  descriptor?: number;
+  /** The file or descriptor, or the text of a here-document or here-string. */
+  target: ShellWord;
+}
+
+export interface SimpleCommand {
+  /** The program and its arguments, without assignments and wrappers. Empty for a bare redirection. */
+  words: ShellWord[];
+  /** Those of the groups around it, then its own. */
+  redirections: ShellRedirection[];
+  /** Its working folder. Undefined after a `cd` to an unknown place. */
+  cwd: string | undefined;
+  /** Where its standard output goes unless it is redirected. */
+  output: 'caller' | 'pipe' | 'substitution';
+  /** True when it runs in place of an earlier command: after `||` or `else`, or in a later arm of a `case`. */
+  alternative: boolean;
+}
+
+export interface ShellOptions {
+  /** The absolute path of the folder in which the line starts. */
+  cwd: string;
+  /** The variables that are known, with `0`, `1` and so on for a script's arguments. `HOME` also expands `~`. */
+  variables?: Record<string, string>;
+  /** What the commands of a `$(...)` print, where the caller can tell. */
+  substitute?: (commands: SimpleCommand[]) => string | undefined;
+}
+
+export interface CommandLine {
+  /** In the order in which they would start. */
+  commands: SimpleCommand[];
+  /** False when the line has a syntax error or is too large, so that commands may be missing. */
+  complete: boolean;
+}

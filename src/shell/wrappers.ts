@@ -1,0 +1,94 @@
+import { posix } from 'node:path';
+import type { ShellWord } from './types.js';
+
+interface Wrapper {
+  /** The options that take the next word as their value. */
+  valued?: string;
+  /** The options whose value is the folder to run in. */
+  chdir?: string;
+  /** The options with which it runs nothing. */
+  inert?: string;
+  /** How many words of its own precede the command. */
+  operands?: number;
+}
+
+const WRAPPERS = new Map<string, Wrapper>([
+  ['builtin', {}],
+  ['command', { inert: '-v -V' }],
+  ['doas', { valued: '-u -C' }],
+  ['env', { valued: '-u --unset', chdir: '-C --chdir' }],
+  ['exec', { valued: '-a' }],
+  ['nice', { valued: '-n --adjustment' }],
+  ['nohup', {}],
+  ['setsid', {}],
+  ['stdbuf', { valued: '-i -o -e' }],
+  ['sudo', { valued: '-u -g -h -p -C -R -T -U --user --group', chdir: '-D --chdir', inert: '-l -e -v' }],
+  ['time', { valued: '-f -o --format --output' }],
+  ['timeout', { valued: '-s -k --signal --kill-after', operands: 1 }],
+  ['xargs', { valued: '-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs' }],
+]);
+const SHELLS = new Set(['sh', 'bash', 'zsh', 'dash', 'ksh']);
+const MAX_WRAPPERS = 16;
+
+export interface Unwrapped {
+  words: ShellWord[];
+  /** The folders that the wrappers change to, in order. */
+  folders: ShellWord[];
+}
+
+/** The name of the program that the words run, without its folder. */
+export function programOf([first]: readonly ShellWord[]): string {
+  return first?.known ? posix.basename(first.text) : '';
+}
+
+/** What `xargs` reads is unknown. It takes the place of the `-I` mark, or else comes last. */
+function withInput(words: ShellWord[], mark: string | undefined): ShellWord[] {
+  if (!mark) return [...words, { text: '$@', known: false, glob: false }];
+  return words.map((word) => (word.text.includes(mark) ? { ...word, known: false } : word));
+}
+
+function unwrapOnce({ words, folders }: Unwrapped): Unwrapped | undefined {
+  const program = programOf(words);
+  const wrapper = WRAPPERS.get(program);
+  if (!wrapper) return undefined;
+  const entered = [...folders];
+  let mark: string | undefined;
+  let at = 1;
+  for (let word = words[at]; word && /^(?:-|\w+=)/.test(word.text); word = words[++at]) {
+    const { text } = word;
+    const option = text.startsWith('--') ? text.split('=', 1).join('') : text.slice(0, 2);
+    const isIn = (list = ''): boolean => list.split(' ').includes(option);
+    if (isIn(wrapper.inert)) return undefined;
+    if (!isIn(wrapper.valued) && !isIn(wrapper.chdir)) continue;
+    const value = text === option ? words[++at] : { ...word, text: text.slice(option.length).replace(/^=/, '') };
+    if (value && isIn(wrapper.chdir)) entered.push(value);
+    if (option === '-I') mark = value?.text;
+  }
+  const inner = words.slice(at + (wrapper.operands ?? 0));
+  if (inner.length === 0) return undefined;
+  return { words: program === 'xargs' ? withInput(inner, mark) : inner, folders: entered };
+}
+
+/** The command that `env`, `sudo`, `xargs` and their like run in the end. */
+export function unwrap(words: ShellWord[]): Unwrapped {
+  let current: Unwrapped = { words, folders: [] };
+  for (let count = 0; count < MAX_WRAPPERS; count++) {
+    const inner = unwrapOnce(current);
+    if (!inner) break;
+    current = inner;
+  }
+  return current;
+}
+
+/** What a shell is asked to run: a command line after `-c`, or else a file. */
+export function shellCall(words: ShellWord[]): { inline: boolean; script: ShellWord; args: ShellWord[] } | undefined {
+  if (!SHELLS.has(programOf(words))) return undefined;
+  let inline = false;
+  for (let at = 1, word = words[at]; word; word = words[++at]) {
+    if (!/^[-+]/.test(word.text)) return { inline, script: word, args: words.slice(at + 1) };
+    if (word.text.startsWith('--')) continue;
+    inline ||= word.text.includes('c');
+    if (/[oO]$/.test(word.text)) at++;
+  }
+  return undefined;
+}
