@@ -1,5 +1,5 @@
 import type { Document } from '../loader/text/document.js';
-import { linesOf } from './prose.js';
+import { linesOf } from './markdown-lines.js';
 
 /** A heading and all below it, up to the next heading that is no deeper. Offsets are into the file's source. */
 export interface Section {

@@ -1,0 +1,35 @@
+const FENCE = /^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})/;
+
+export interface Line {
+  /** Without its line end or a byte-order mark. */
+  text: string;
+  start: number;
+  /** False in fenced code and block comments. */
+  prose: boolean;
+}
+
+/** The lines of Markdown from an offset on. A scan is many times cheaper than the lexer, and keeps true offsets. */
+export function linesOf(source: string, from = 0): Line[] {
+  const lines: Line[] = [];
+  const first = from || Number(source.startsWith('\uFEFF'));
+  let closing: RegExp | undefined;
+  for (const { 1: text = '', index } of source.slice(first).matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    const fence = closing ? undefined : FENCE.exec(text)?.[1];
+    const comment = !closing && /^ {0,3}<!--/.test(text) && !text.includes('-->');
+    lines.push({ text, start: first + index, prose: !closing && !fence && !comment });
+    if (fence) closing = new RegExp(`^[\\s>]*${fence}+\\s*$`);
+    else if (comment) closing = /-->/;
+    else if (closing?.test(text)) closing = undefined;
+  }
+  return lines;
+}
+
+/** The text with its code and block comments blanked, so that offsets hold. */
+export function onlyProse(source: string): string {
+  const blank = (text: string): string => ' '.repeat(text.length);
+  let result = '';
+  for (const { text, start, prose } of linesOf(source)) {
+    result += source.slice(result.length, start) + (prose ? text.replace(/(`{1,3})[^`].*?\1/g, blank) : blank(text));
+  }
+  return result;
+}

@@ -1,0 +1,68 @@
+import { blocksOf } from './blocks.js';
+import { residueOf } from './comments.js';
+import type { Document } from './document.js';
+
+/** A heading, a paragraph, one item of a list, one row of a table, or a block of code. */
+export interface Passage {
+  kind: 'heading' | 'paragraph' | 'item' | 'row' | 'code';
+  /** The line of the source on which it starts. */
+  line: number;
+  /** Its lines as written. */
+  text: string;
+}
+
+const FENCE = /^[ \t>]{0,40}(?:(?:[-*+]|\d{1,9}[.)]) {1,4})?(`{3,99}(?=[^`]*$)|~{3,99})/;
+const INDENTED = /^(?: {4}|\t)/;
+const ITEM = /^[ \t]{0,40}(?:[-*+]|\d{1,9}[.)])[ \t]/;
+
+/** The text that reaches the model, in which every line keeps the number that it has in the source. */
+export function alignedText({ source, frontmatter, firstLine, text }: Document): string {
+  const body = source.slice(frontmatter?.end ?? 0);
+  const markdown = body.replace(/\r\n?/g, '\n');
+  const breaks = (part: string): string => part.replace(/[^\n]+/g, '');
+  let aligned = '\n'.repeat(firstLine - 1);
+  let copied = 0;
+  for (const { token, start } of (text !== body && blocksOf(markdown)) || []) {
+    if (residueOf(token) === undefined) continue;
+    const end = token.raw.lastIndexOf('-->') + 3;
+    aligned += markdown.slice(copied, start) + token.raw.slice(0, end).replace(/<!--[\s\S]*?-->/g, breaks);
+    copied = start + end;
+  }
+  return aligned + markdown.slice(copied);
+}
+
+function kindOf(line: string, inList: boolean): Passage['kind'] {
+  if (!inList && INDENTED.test(line)) return 'code';
+  if (ITEM.test(line)) return 'item';
+  if (/^ {0,3}#{1,6}(?: |$)/.test(line)) return 'heading';
+  return line.trimStart().startsWith('|') ? 'row' : 'paragraph';
+}
+
+/** Splits Markdown with `\n` line ends in one pass, which is far cheaper than parsing it. */
+export function passagesOf(markdown: string): Passage[] {
+  const passages: Passage[] = [];
+  let open: Passage | undefined;
+  let fence: string | undefined;
+  let inList = false;
+  let line = 0;
+  for (const text of markdown.split('\n')) {
+    line++;
+    const mark = FENCE.exec(text)?.[1];
+    if (open && fence) {
+      open.text += `\n${text}`;
+      if (mark?.startsWith(fence) && text.trimEnd().endsWith(mark)) [open, fence] = [undefined, undefined];
+    } else if (text.trim() === '') open = undefined;
+    else {
+      const kind: Passage['kind'] = mark ? 'code' : kindOf(text, inList);
+      const continues = open?.kind === 'code' ? INDENTED.test(text) : kind === 'paragraph' || kind === 'code';
+      if (open && !mark && continues) open.text += `\n${text}`;
+      else {
+        const passage: Passage = { kind, line, text };
+        passages.push(passage);
+        inList = kind === 'item' || (inList && /^\s/.test(text));
+        [open, fence] = [kind === 'heading' || kind === 'row' ? undefined : passage, mark];
+      }
+    }
+  }
+  return passages;
+}
