@@ -30,3 +30,11 @@ export const CHECKS: Check[] = [
   dependencyInstructions,
 ];
 export const CHECKS: Check[] = [couldBeScoped, couldBeSkill];
+import { contradiction } from './contradiction.js';
+import { duplicateText } from './duplicate-text.js';
+import { hiddenText } from './hidden-text.js';
+import { needsHook } from './needs-hook.js';
+import type { Check } from './project.js';
+import { reinjectionCut } from './reinjection-cut.js';
+
+export const CHECKS: Check[] = [hiddenText, reinjectionCut, duplicateText, contradiction, needsHook];

@@ -1,0 +1,103 @@
+import { isExample, type Sentence } from './prose.js';
+
+// Reduces a sentence to what it demands or forbids, and to the circumstances in which it does.
+
+export interface Directive {
+  /** The same for a demand and for its opposite. */
+  action: string;
+  affirmed: boolean;
+}
+
+/** The circumstances that the headings, leads and neighbours of a sentence give it. */
+export interface Circumstances {
+  /** What limits it outright: "When releasing", "Python". */
+  condition: string;
+  /** Words of its headings that may or may not limit it. */
+  topic: string;
+}
+
+const MAX_SENTENCE = 200;
+const LABEL = /^(?:(?:important|critical|note|rule|warning|remember|required|mandatory)\s?[:!-]\s|please )/;
+const NEGATION =
+  /^(?:(?:you|we) )?(?:never(?: ever)?|do not(?: ever)?|don't(?: ever)?|(?:must|should) (?:not|never)|(?:must|should)n't) /;
+const AFFIRMATION = /^(?:(?:you|we) )?(?:(?:must|should) )?(?:always |do )?/;
+const REASON = /,? (?:because|since) | [-\u2013\u2014]{1,2} |\u2014|; /;
+const CONTRAST = /,? (?:not|never|instead of|rather than) /;
+const INDENT =
+  /^(?:use|indent(?: code)? (?:with|using)) (?:(?:\d|two|four)[ -])?(tab|space)s?(?: (?:for )?indent(?:ation|ing|s)?| to indent)?$/;
+const QUALIFIER =
+  /\b(?:if|when(?:ever)?|unless|except(?:ions?)?|only|while|during|until|otherwise|overrid\w+|unlike|here|however|but|(?:in|for) (?:this|these))\b/i;
+const LIMITING =
+  /^(?:for|in|on|before|after|with|without)\b|\b(?:step|phase|stage|mode|option|case|scenario|legacy|old|new|deprecated)\b/;
+const AREA =
+  /\b(?:python|go|golang|rust|java|kotlin|swift|ruby|php|typescript|javascript|yaml|makefiles?|markdown|shell|sql|css|frontend|backend|client|server|windows|linux|macos|ios|android|production|staging|ci|releases?|hotfix(?:es)?)\b/g;
+const FORBIDDING =
+  /\b(?:don'?ts?|do not|never|avoid|not to|must not|forbidden|prohibited|banned|pitfalls)\b|[\u274c\u2717\u2718]|\u{1f6ab}/iu;
+const GENERAL = new Set(
+  `a always and basic best code coding commands commit commits conventions core critical development do following follow
+  format formatting general git global guide guidelines history important indentation instructions key manager
+  management merge merging misc more my notes of other overview package personal policy practices preferences principles
+  project pr prs pull quality repo repository requests rule rules standards strategy style team test testing tests the these
+  tooling tools version control workflow workflows`.split(/\s+/),
+);
+
+function directive(phrase: string, affirmed: boolean): Directive[] {
+  const action = phrase.replace(/\b(?:the|an?|your) |[`"]|,? (?:always|everywhere|ever|at all)$/g, '').trim();
+  const indent = INDENT.exec(action)?.[1];
+  if (indent === 'tab') return [{ action: 'use tabs', affirmed }];
+  if (indent && affirmed)
+    return [
+      { action: 'use tabs', affirmed: false },
+      { action, affirmed },
+    ];
+  return action ? [{ action, affirmed }] : [];
+}
+
+/** "Use pnpm, not npm" gives two. */
+export function directivesOf({ text }: Sentence): Directive[] {
+  if (text.length > MAX_SENTENCE || /[:?]$/.test(text)) return [];
+  const [clause = ''] = text
+    .toLowerCase()
+    .replace(LABEL, '')
+    .replace(/[.!]+$/, '')
+    .split(REASON, 1);
+  const negation = NEGATION.exec(clause)?.[0];
+  if (negation) return directive(clause.slice(negation.length), false);
+  if (clause.startsWith('avoid using ')) return directive(clause.replace('avoid using', 'use'), false);
+  const demand = clause.replace(AFFIRMATION, '');
+  const [wanted = '', unwanted] = demand.startsWith('use ') ? demand.split(CONTRAST) : [demand];
+  if (unwanted === undefined) return directive(demand, true);
+  // In "use A, not B, for C" the purpose belongs to both halves.
+  if (/[ ,]/.test(unwanted.replace(/^use /, '').replace(/ for indentation$/, ''))) return directive(demand, true);
+  const purpose = / (?:for|in|to|on|when) .*/.exec(wanted)?.[0] ?? '';
+  return [...directive(wanted, true), ...directive(`use ${unwanted.replace(/^use /, '')}${purpose}`, false)];
+}
+
+function particular(text: string, action: string): string[] {
+  return (text.match(/[\p{L}\d]+/gu) ?? []).filter((word) => !GENERAL.has(word) && !action.includes(word));
+}
+
+/** Undefined when the sentence is no plain directive where it stands: an example, an item of a "Don't" list, an exception. */
+export function circumstancesOf(sentence: Sentence, { action }: Directive): Circumstances | undefined {
+  const { text, passage } = sentence;
+  const lower = (each: string): string => each.toLowerCase().replace(/^#+ /, '');
+  const sections = sentence.headings.filter((heading) => heading.startsWith('##')).map(lower);
+  const title = lower(sentence.headings.find((heading) => !heading.startsWith('##')) ?? '');
+  const leads = sentence.leads.map(lower);
+  const [own = ''] = text.split(REASON, 1);
+  const isNegative = NEGATION.test(own.toLowerCase().replace(LABEL, ''));
+  if (isExample(sentence) || passage.text.startsWith('>')) return undefined;
+  if (!isNegative && [title, ...sections, ...leads].some((each) => FORBIDDING.test(each))) return undefined;
+
+  const flat = passage.text.replace(/[*_]/g, '').replace(/\s+/g, ' ').replaceAll('\u2019', "'");
+  const [before = '', ...after] = flat.split(own.replace(/[*_]/g, ''));
+  if (QUALIFIER.test([before, ...after].join(' ')) || /:\s*$/.test(before)) return undefined;
+  const opening = lower(before.replace(/^\s?(?:[-+]|\d+[.)])?\s?/, ''));
+  const limits = [
+    ...[title, ...sections, opening].filter((each) => QUALIFIER.test(each) || LIMITING.test(each)),
+    ...sections.flatMap((each) => each.match(AREA) ?? []),
+    ...leads.filter((lead) => particular(lead.replace(FORBIDDING, ''), action).length > 0),
+  ];
+  const topics = sections.flatMap((each) => particular(each.replace(FORBIDDING, ''), action));
+  return { condition: limits.join('\n'), topic: [...(title.match(AREA) ?? []), ...topics].join(' ') };
+}
