@@ -1,0 +1,25 @@
+import { relative } from 'node:path';
+import type { Finding } from '../../checks/finding.js';
+import type { BaseComparison, CheckResult } from '../../checks/result.js';
+import { isInside, withSlashes } from '../../loader/paths.js';
+import { about, counted } from '../terminal/text.js';
+
+export function shownFindings({ findings }: CheckResult, verbose: boolean): Finding[] {
+  return findings.filter(({ severity }) => verbose || severity !== 'info');
+}
+
+/** Relative to the repository's root, and whole outside it. */
+export function fromRoot({ root }: CheckResult, path: string): string {
+  return withSlashes(isInside(path, root) ? relative(root, path) || '.' : path);
+}
+
+/** Such as "2 new errors, 0 new warnings". */
+export function tally({ counts, base }: CheckResult, verbose: boolean): string {
+  const severities = verbose ? (['error', 'warning', 'info'] as const) : (['error', 'warning'] as const);
+  return severities.map((severity) => counted(counts[severity], base ? `new ${severity}` : severity)).join(', ');
+}
+
+/** Such as "~120 more than", to be followed by the revision. */
+export function growthOf({ tokens: { growth } }: BaseComparison): string {
+  return growth === 0 ? 'the same as' : `${about(Math.abs(growth))} ${growth > 0 ? 'more' : 'fewer'} than`;
+}
