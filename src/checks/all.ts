@@ -8,6 +8,8 @@ import { failedImports } from './imports.js';
 import { loaderOverridden } from './loader-overridden.js';
 import { couldBeScoped } from './could-be-scoped.js';
 import { couldBeSkill } from './could-be-skill.js';
+import { memoryCut } from './memory-cut.js';
+import { memoryStale } from './memory-stale.js';
 import type { Check } from './project.js';
 import { ruleUnscoped } from './rule-unscoped.js';
 import { settingsIgnored } from './settings.js';
@@ -38,3 +40,4 @@ import type { Check } from './project.js';
 import { reinjectionCut } from './reinjection-cut.js';
 
 export const CHECKS: Check[] = [hiddenText, reinjectionCut, duplicateText, contradiction, needsHook];
+export const CHECKS: Check[] = [memoryCut, memoryStale];

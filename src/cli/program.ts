@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareCheck } from './declare/check.js';
+import { declareMemory } from './declare/memory.js';
 import { declarePredict } from './declare/predict.js';
 import { declareTrim } from './declare/trim.js';
 
@@ -17,6 +18,7 @@ function createProgram(): Command {
   declarePredict(program);
   declareCheck(program);
   declareTrim(program);
+  declareMemory(program);
   return program;
 }
 
