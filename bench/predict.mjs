@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { CLI, confirm, peakMegabytes, report, timesNode } from './measure.mjs';
-import { largeProject, smallProject } from './projects.mjs';
+import { DEAD_RULES, largeProject, smallProject } from './projects.mjs';
 
 export function predict(scratch, env) {
   const small = { cwd: smallProject(join(scratch, 'small')), env };
@@ -14,6 +14,10 @@ export function predict(scratch, env) {
   timed('explain, small project', ['explain'], small, 3);
   const tenth = timed('explain, 100,000 files', ['explain'], large, 15, 9);
   confirm('files seen', /median of ([\d,]+)/.exec(tenth.stdout)?.[1], '100,001');
+
+  timed('check, small project', ['check'], small, 3.5);
+  const { findings } = JSON.parse(timed('check, 100,000 files', ['check', '--json'], large, 20, 9).stdout);
+  confirm('dead rules', findings.filter(({ code }) => code === 'glob-matches-nothing').length, DEAD_RULES);
 
   const huge = { cwd: largeProject(join(scratch, 'huge'), 1_000_000), env };
   const whole = timesNode([CLI, 'explain'], huge, 3);

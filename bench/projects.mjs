@@ -2,7 +2,7 @@ import { cpSync, linkSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-export const RULES = 200;
+const RULES = 200;
 export const DEAD_RULES = 20;
 const PACKAGES = 100;
 const FILES_PER_FOLDER = 20;

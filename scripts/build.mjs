@@ -31,7 +31,9 @@ function licences(results) {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   return [...folders].sort().map((folder) => {
     const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-    return `# ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(join(folder, file), 'utf8').trim()}\n`;
+    const { name, license, author } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+    const text = file ? readFileSync(join(folder, file), 'utf8').trim() : `${license}, by ${author.name ?? author}`;
+    return `# ${name}\n\n${text}\n`;
   });
 }
 

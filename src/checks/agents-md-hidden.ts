@@ -32,7 +32,9 @@ function fixOf(path: string, hider: string, source: string): Fix | undefined {
     return undefined;
   const end = lineEndOf(source);
   const isLinkAsText = source.trim().replace(/^\.\//, '') === name;
-  const text = isLinkAsText ? `@${name}${end}` : `${source}${source.endsWith('\n') ? '' : end}${end}@${name}${end}`;
+  const text = isLinkAsText
+    ? `${source.replace(/\S/, '@$&').trimEnd()}${end}`
+    : `${source}${source.endsWith('\n') ? '' : end}${end}@${name}${end}`;
   return { change: { path: hider, text }, expect: { path } };
 }
 

@@ -1,16 +1,21 @@
 import { agentsMdHidden } from './agents-md-hidden.js';
+import { contradiction } from './contradiction.js';
+import { couldBeScoped } from './could-be-scoped.js';
+import { couldBeSkill } from './could-be-skill.js';
 import { dependencyInstructions } from './dependency-instructions.js';
+import { duplicateText } from './duplicate-text.js';
 import { excludeNeverMatches } from './excludes.js';
 import { fileIgnored } from './file-ignored.js';
 import { rulePatterns } from './globs.js';
+import { hiddenText } from './hidden-text.js';
 import { importsAndScope } from './import-scope.js';
 import { failedImports } from './imports.js';
 import { loaderOverridden } from './loader-overridden.js';
-import { couldBeScoped } from './could-be-scoped.js';
-import { couldBeSkill } from './could-be-skill.js';
 import { memoryCut } from './memory-cut.js';
 import { memoryStale } from './memory-stale.js';
+import { needsHook } from './needs-hook.js';
 import type { Check } from './project.js';
+import { reinjectionCut } from './reinjection-cut.js';
 import { ruleUnscoped } from './rule-unscoped.js';
 import { settingsIgnored } from './settings.js';
 import { fileCut, fileTooLong, skillCut } from './sizes.js';
@@ -30,14 +35,13 @@ export const CHECKS: Check[] = [
   fileTooLong,
   skillCut,
   dependencyInstructions,
+  couldBeScoped,
+  couldBeSkill,
+  hiddenText,
+  reinjectionCut,
+  duplicateText,
+  contradiction,
+  needsHook,
+  memoryCut,
+  memoryStale,
 ];
-export const CHECKS: Check[] = [couldBeScoped, couldBeSkill];
-import { contradiction } from './contradiction.js';
-import { duplicateText } from './duplicate-text.js';
-import { hiddenText } from './hidden-text.js';
-import { needsHook } from './needs-hook.js';
-import type { Check } from './project.js';
-import { reinjectionCut } from './reinjection-cut.js';
-
-export const CHECKS: Check[] = [hiddenText, reinjectionCut, duplicateText, contradiction, needsHook];
-export const CHECKS: Check[] = [memoryCut, memoryStale];

@@ -78,7 +78,7 @@ function* garbledFiles(project: Project): Iterable<Problem> {
     const fix =
       file.kind === 'rule'
         ? undefined
-        : { change: { path: file.path, text: `@${source.trim()}\n` }, expect: { path: target } };
+        : { change: { path: file.path, text: `${source.replace(/\S/, '@$&').trimEnd()}\n` }, expect: { path: target } };
     yield {
       ...common,
       subject: 'link',

@@ -32,7 +32,9 @@ export function entriesOf(source: string, from: number): Entry[] {
     if (index < from) continue;
     if (/^\s*(?:---|\.\.\.)/.test(line)) break;
     const [, key, rest] = KEY.exec(line) ?? [];
-    if (key) entries.push({ key, start: index, end: index + 1, patterns: [], comments: new Map() });
+    const isStray = /^[^\s#\]"'[-]/.test(line);
+    if (key || isStray)
+      entries.push({ key: key ?? '', start: index, end: index + 1, patterns: [], comments: new Map() });
     const entry = entries.at(-1);
     if (!entry || !line.trim()) continue;
     const value = (key ? ` ${rest}` : line.replace(/^\s*-(?:\s|$)/, ' ')).trimEnd();

@@ -1,4 +1,5 @@
-import { isObject, lineOfKey } from '../loader/settings/read.js';
+import { isObject } from '../loader/settings/keys.js';
+import { lineOfKey } from '../loader/settings/read.js';
 import { strongest } from '../loader/settings/switches.js';
 import type { Problem } from './finding.js';
 import { HookOutput, type Printed } from './hook-output.js';

@@ -1,18 +1,19 @@
 import * as v from 'valibot';
-import { CODES, SEVERITIES } from './codes.js';
+import { CODES, type Code, SEVERITIES } from './codes.js';
 
 const code = v.picklist(CODES);
 
-function tokens(description: string): v.GenericSchema<number | undefined> {
+const severity = v.optional(v.picklist([...SEVERITIES, 'off']));
+const severities = Object.fromEntries(CODES.map((each) => [each, severity])) as Record<Code, typeof severity>;
+
+function tokens(description: string): v.OptionalSchema<v.GenericSchema<number>, undefined> {
   return v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.description(description)));
 }
 
 /** `.claude/briefed.json`. The published JSON Schema is made from this. */
 export const PROJECT_CONFIG = v.strictObject({
   $schema: v.optional(v.string()),
-  severity: v.optional(
-    v.pipe(v.record(code, v.picklist([...SEVERITIES, 'off'])), v.description('Another severity for a code, or "off".')),
-  ),
+  severity: v.optional(v.pipe(v.strictObject(severities), v.description('Another severity for a code, or "off".'))),
   ignore: v.optional(
     v.pipe(
       v.array(

@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, relative, resolve } from 'node:path';
+import { linesOf, onlyProse } from '../checks/markdown-lines.js';
 import type { Part } from '../checks/parts.js';
 import type { Project } from '../checks/project.js';
-import { linesOf, onlyProse } from '../checks/markdown-lines.js';
 import { sectionsOf } from '../checks/sections.js';
 import type { Visit } from '../loader/expand.js';
 import { withSlashes } from '../loader/paths.js';

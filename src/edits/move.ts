@@ -1,7 +1,7 @@
 import { runsAsSkill } from '../checks/advice.js';
+import { linesOf } from '../checks/markdown-lines.js';
 import { isMarkdown, ownerOf, type Part, sharedFiles, sourceOf, targetOf } from '../checks/parts.js';
 import type { Project } from '../checks/project.js';
-import { linesOf } from '../checks/markdown-lines.js';
 import type { Section } from '../checks/sections.js';
 import { BriefedError } from '../config/errors.js';
 import { confirmMove } from './move-confirm.js';

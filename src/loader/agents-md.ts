@@ -20,6 +20,11 @@ function isOfProject({ scope }: Visit): boolean {
   return scope === 'Project' || scope === 'Local';
 }
 
+/** The user's or the managed CLAUDE.md. A link to one of these is taken for that file. */
+function isOfMachine(visit: Visit): boolean {
+  return visit.kind === 'claude-md' && !isOfProject(visit);
+}
+
 /** A folder's CLAUDE.md and CLAUDE.local.md files with their imports, whether or not the setting sources admit them. */
 function ownClaudeMds(context: Context, folder: string): Visit[] {
   const pass = new Pass(context, () => false);
@@ -42,7 +47,9 @@ function withoutRepeats(visits: Visit[], present: Visit[], skipped: SkippedFile[
     const text = document.text.trim();
     const twin = present.find(
       (other) =>
-        other.path === path || other.path === realPath || (isOfProject(other) && other.document.text.trim() === text),
+        other.path === path ||
+        (isOfMachine(other) && other.path === realPath) ||
+        (isOfProject(other) && other.document.text.trim() === text),
     );
     if (twin && twin.path !== path) skipped.push({ path, cause: 'duplicate', by: twin.path, scope });
     return !twin;
@@ -56,7 +63,7 @@ function refuse(context: Context, folder: string, refusal: Refusal, skipped: Ski
 
 /** The folder that a launch file belongs to: that of its importer, up to the first that waits, and the holder of any `.claude` that it lies in. */
 function homeOf(visit: Visit, visits: Visit[]): string {
-  if (visit.parent && visits.includes(visit.parent)) return homeOf(visit.parent, visits);
+  if (visit.parent && visits.some(({ path }) => path === visit.parent?.path)) return homeOf(visit.parent, visits);
   const { path } = visit.parent ?? visit;
   const dotClaude = path.lastIndexOf(`${sep}.claude${sep}`);
   return dotClaude < 0 ? dirname(path) : path.slice(0, dotClaude);
@@ -66,7 +73,7 @@ function homeOf(visit: Visit, visits: Visit[]): string {
 export function withAgentsMd(context: Context, { visits: others, skipped }: Launch): Launch {
   const folders = foldersDownTo(context.cwd);
   const hiders = context.agentsMode.value === 'claude-md-or-agents-md' ? folders.toReversed() : [];
-  const notOfProject = others.filter((visit) => !visit.parent && !isOfProject(visit)).map(({ path }) => path);
+  const notOfProject = others.filter(isOfMachine).map(({ path }) => path);
   const agentsHiddenBy = hiders
     .flatMap((folder) => ownClaudeMds(context, folder))
     .find(({ parent, realPath }) => !parent && !notOfProject.includes(realPath))?.path;
