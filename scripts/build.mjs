@@ -26,6 +26,16 @@ const common = {
 
 const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false } };
 
+/** Leaves out the commands that src/cli/start.ts never runs from the small bundle. */
+const onlyQuickCommands = {
+  name: 'only-quick-commands',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.\.\/commands\// }, ({ path }) =>
+      /\/(?:explain|why|check)\.js$/.test(path) ? undefined : { external: true },
+    );
+  },
+};
+
 function licences(results) {
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
@@ -47,6 +57,7 @@ const results = await Promise.all([
     banner: { js: '#!/usr/bin/env node' },
   }),
   build({ ...script, entryPoints: ['src/cli/main.ts'], outfile: 'dist/main.cjs' }),
+  build({ ...script, entryPoints: ['src/cli/main.ts'], outfile: 'dist/quick.cjs', plugins: [onlyQuickCommands] }),
   build({ ...common, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm' }),
 ]);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

@@ -6,13 +6,14 @@ import { join, resolve } from 'node:path';
 const COMMANDS = [
   ['explain', 'example'],
   ['check', 'example'],
+  ['trim', 'example'],
 ];
 
 const RUN_AND_SAVE = `
   const [, cli] = process.argv;
   process.execArgv = [];
-  const { script } = require(cli);
-  process.on('exit', () => require('node:fs').writeFileSync('dist/main.cjs.cache', script.createCachedData()));`;
+  const { bundle, script } = require(cli);
+  process.on('exit', () => require('node:fs').writeFileSync(bundle + '.cache', script.createCachedData()));`;
 
 /** Saves the bytecode of every function that the common commands call. Each run adds to that of the last. */
 export function compileAhead() {

@@ -5,8 +5,10 @@ import type { Fix, Problem } from './finding.js';
 import { lineEndOf } from './lines.js';
 import type { Project } from './project.js';
 
-/** An AGENTS.md this short that names CLAUDE.md only sends other tools there. */
-const POINTER_LENGTH = 600;
+/** Whether an AGENTS.md only sends other tools to CLAUDE.md: it is brief, and names that every few sentences. */
+function isPointer(text: string): boolean {
+  return text.length < Math.min(2000, 500 * (text.match(/\bCLAUDE\.md\b/g)?.length ?? 0));
+}
 
 function wordsOf(text: string): string[] {
   return text
@@ -46,7 +48,7 @@ export function* agentsMdHidden(project: Project): Iterable<Problem> {
     const { path, cause, by = '', parent } = skip;
     if (cause !== 'hidden' || parent || project.isInDependency(dirname(path)) || project.isTemplate(path)) continue;
     const text = textOf(path);
-    if ((text.length < POINTER_LENGTH && /\bCLAUDE\.md\b/.test(text)) || isCopy(text, textOf(by))) continue;
+    if (isPointer(text) || isCopy(text, textOf(by))) continue;
     const { explanation, remedy } = adviceFor(skip, show);
     const fix = fixOf(path, by, model.context.files.read(by) ?? '');
     yield {

@@ -74,10 +74,12 @@ function problemOf(project: Project, skip: FailedImport): Problem | undefined {
 
   switch (cause) {
     case 'missing': {
+      const { mentions = [] } = model.context.document(files.realPath(parent) ?? parent) ?? {};
+      const inHtml = mentions.some((mention) => mention.line === line && mention.place === 'html');
       // A file that git ignores is there on some machines, and its import is meant to be optional.
-      if (!instead && isInside(path, root) && isGitIgnored(files, root, path)) return undefined;
+      if (!instead && !inHtml && isInside(path, root) && isGitIgnored(files, root, path)) return undefined;
       const meant = instead ? join(folder, instead.replaceAll('\\ ', ' ')) : guess(project, path);
-      const message = `@${written} does not load: there is no ${show(path)}.`;
+      const message = `@${written} does not load: there is no ${show(path)}${inHtml ? ', and no import is followed inside an HTML block' : ''}.`;
       if (!meant) return { ...problem, code: 'import-missing', message };
       const suggestion = `Did you mean @${instead ?? spellingOf(meant, folder)}?`;
       return {

@@ -20,7 +20,9 @@ function isPersonal(path: string): boolean {
 export function repositoryAlone({ host }: Machine, cwd: string): Machine {
   const files = new Files(host);
   const root = findRepository(files, cwd)?.root ?? cwd;
-  const standIns = new Map<string, Stat>(foldersDownTo(dirname(root)).map((folder) => [folder, FOLDER]));
+  const standIns = new Map<string, Stat>(
+    [parse(root).root, ...foldersDownTo(dirname(root))].map((folder) => [folder, FOLDER]),
+  );
   const isHidden = (path: string): boolean => isPersonal(path) && isGitIgnored(files, root, path);
 
   const confined: Host = {

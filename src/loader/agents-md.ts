@@ -25,6 +25,11 @@ function isOfMachine(visit: Visit): boolean {
   return visit.kind === 'claude-md' && !isOfProject(visit);
 }
 
+/** A rule is known by its real name, so one that links to a CLAUDE.md hides AGENTS.md as that would. */
+function isLinkedClaudeMd({ kind, scope, path }: Visit): boolean {
+  return kind === 'rule' && scope === 'Project' && /[\\/]CLAUDE(?:\.local)?\.md$/.test(path);
+}
+
 /** A folder's CLAUDE.md and CLAUDE.local.md files with their imports, whether or not the setting sources admit them. */
 function ownClaudeMds(context: Context, folder: string): Visit[] {
   const pass = new Pass(context, () => false);
@@ -76,6 +81,7 @@ export function withAgentsMd(context: Context, { visits: others, skipped }: Laun
   const notOfProject = others.filter(isOfMachine).map(({ path }) => path);
   const agentsHiddenBy = hiders
     .flatMap((folder) => ownClaudeMds(context, folder))
+    .concat(hiders.length ? others.filter(isLinkedClaudeMd) : [])
     .find(({ parent, realPath }) => !parent && !notOfProject.includes(realPath))?.path;
   const pass = new Pass(context, () => context.externalApproved, skipped);
 

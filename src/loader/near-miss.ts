@@ -43,7 +43,7 @@ function* readings(rest: string): Generator<{ name: string; written: string }> {
 
 /** The same path in another letter case, if there is one. */
 function otherCase(files: Files, path: string): string | undefined {
-  if (files.stat(path)) return path;
+  if (files.stat(path) || dirname(path) === path) return path;
   const folder = otherCase(files, dirname(path));
   const wanted = basename(path).toLowerCase();
   const entry = folder && files.list(folder).find(({ name }) => name.toLowerCase() === wanted);

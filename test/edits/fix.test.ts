@@ -125,7 +125,7 @@ describe('a link', () => {
       '../out/a.md': 'A.',
       '~/.claude/rules/u.md': rule('globs: src/**'),
     });
-    expect(run(['check', '--fix', '--personal']).stderr).toContain('leads outside');
+    expect(run(['check', '--fix', '--personal']).stderr).toContain('Not fixed: rule-unscoped');
     expect(['../out/c.md', '~/.claude/rules/u.md'].map((file) => readFileSync(path(file), 'utf8'))).toEqual([
       '@a',
       rule('globs: src/**'),

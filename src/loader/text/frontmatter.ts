@@ -19,6 +19,8 @@ const MAX_YAML_LENGTH = 256 * 1024;
 const MAX_ALIASES = 10_000;
 /** The parser recurses, and an overflow inside it can end the process. */
 const MAX_DEPTH = 200;
+/** Values that may be meant as YAML, which the repair leaves alone on a CRLF line. */
+const DOUBTFUL = /^["'!|>&]|^\[(?!.*\]$)|\s#/;
 const NEEDS_QUOTES = /[{}[\]*&#!|>%@`]|: /;
 
 /** The commonest block by far: `paths` alone, as a list of quoted patterns at one indent, without escapes. */
@@ -54,10 +56,12 @@ function parseYaml(yaml: string): Parsed {
 
 /** The client's second attempt: tabs become spaces, and top-level values with special characters are quoted. */
 function repair(yaml: string, client: Client): string {
-  const lines = yaml.split(client.carefulYamlRepair ? /\r?\n/ : '\n').map((written) => {
-    const line = written.replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
+  const lines = yaml.split('\n').map((written) => {
+    const spaced = written.replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
+    const line = client.carefulYamlRepair ? spaced.replace(/\r$/, '') : spaced;
     const [, key, value] = /^([A-Za-z_-]+):\s+(\S.*)$/.exec(line) ?? [];
     if (!value || !NEEDS_QUOTES.test(value) || /^(["']).*\1$/.test(value)) return line;
+    if (line !== spaced && DOUBTFUL.test(value)) return line;
     const selfContained = client.carefulYamlRepair ? /^["'[]/ : /^\[.*\]$/;
     if (selfContained.test(value) && 'value' in parseYaml(value)) return line;
     return `${key}: "${value.replace(/[\\"]/g, '\\$&')}"`;
@@ -69,10 +73,10 @@ function repair(yaml: string, client: Client): string {
 function asClientParses(yaml: string, client: Client): Parsed {
   const unindented = client.carefulYamlRepair ? -1 : yaml.search(/,[ \t\r]*\n\]/);
   if (unindented >= 0) return { message: 'After a last comma, the closing ] must be indented', offset: unindented };
-  const starredTag = yaml.search(/^paths:[ \t]+!\*[^\r\n]*\n/m);
+  const starredTag = yaml.search(/^paths:[ \t]+!\*/m);
   if (starredTag >= 0) return { message: 'A tag cannot start with *', offset: starredTag };
-  const withoutTag = (_: string, rest = ''): string => `paths: ${JSON.stringify(rest)}`;
-  return parseYaml(yaml.replace(/^paths:[ \t]+!(?:\*.*|[\w/.*-]+,(.*))/m, withoutTag));
+  const withoutTag = (_: string, rest: string): string => `paths: ${JSON.stringify(rest)}`;
+  return parseYaml(yaml.replace(/^paths:[ \t]+![\w/.*-]+,(.*)/m, withoutTag));
 }
 
 /** Finds the block as the client does: it ends at the first `---`, even in the middle of a line. */
