@@ -25,8 +25,8 @@ function isOfMachine(visit: Visit): boolean {
   return visit.kind === 'claude-md' && !isOfProject(visit);
 }
 
-/** A rule is known by its real name, so one that links to a CLAUDE.md hides AGENTS.md as that would. */
-function isLinkedClaudeMd({ kind, scope, path }: Visit): boolean {
+/** A rule that is called CLAUDE.md, or links to one, passes for the CLAUDE.md of the folder that it belongs to. */
+function passesForClaudeMd({ kind, scope, path }: Visit): boolean {
   return kind === 'rule' && scope === 'Project' && /[\\/]CLAUDE(?:\.local)?\.md$/.test(path);
 }
 
@@ -81,7 +81,7 @@ export function withAgentsMd(context: Context, { visits: others, skipped }: Laun
   const notOfProject = others.filter(isOfMachine).map(({ path }) => path);
   const agentsHiddenBy = hiders
     .flatMap((folder) => ownClaudeMds(context, folder))
-    .concat(hiders.length ? others.filter(isLinkedClaudeMd) : [])
+    .concat(others.filter((visit) => passesForClaudeMd(visit) && hiders.includes(homeOf(visit, others))))
     .find(({ parent, realPath }) => !parent && !notOfProject.includes(realPath))?.path;
   const pass = new Pass(context, () => context.externalApproved, skipped);
 
