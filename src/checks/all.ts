@@ -6,6 +6,7 @@ import { dependencyInstructions } from './dependency-instructions.js';
 import { duplicateText } from './duplicate-text.js';
 import { excludeNeverMatches } from './excludes.js';
 import { fileIgnored } from './file-ignored.js';
+import { foreignImports } from './foreign-imports.js';
 import { rulePatterns } from './globs.js';
 import { hiddenText } from './hidden-text.js';
 import { importsAndScope } from './import-scope.js';
@@ -23,6 +24,7 @@ import { fileCut, fileTooLong, skillCut } from './sizes.js';
 /** Every check but the budgets, which are judged last and never put down to the base. */
 export const CHECKS: Check[] = [
   failedImports,
+  foreignImports,
   importsAndScope,
   ruleUnscoped,
   rulePatterns,

@@ -5,7 +5,7 @@ import { quoted, type Sentence, sentencesIn } from './prose.js';
 import { Company, ownInstructions } from './together.js';
 
 /** Every pair of opposites has one sentence with such a word. */
-const OPPOSING = /\b(?:never|not|avoid|instead of|rather than|spaces?)\b|n['\u2019]t\b/i;
+const OPPOSING = /\b(?:never|not|avoid|prefer|instead of|rather than|spaces?)\b|n['\u2019]t\b/i;
 /** A file that says which of the two wins has settled the matter. */
 const PRECEDENCE =
   /\b(?:overrides?|overriding|supersedes?|takes? (?:precedence|priority) over|unlike|differs? from)\b[^.\n]{0,40}\b(?:root|parent|global|top-level|user|repo|repository|project|CLAUDE\.md|AGENTS\.md)\b/i;

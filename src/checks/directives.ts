@@ -65,6 +65,8 @@ export function directivesOf({ text }: Sentence): Directive[] {
   if (negation) return directive(clause.slice(negation.length), false);
   if (clause.startsWith('avoid using ')) return directive(clause.replace('avoid using', 'use'), false);
   const demand = clause.replace(AFFIRMATION, '');
+  const [, liked, disliked] = /^prefer (.+) over (.+)$/.exec(demand) ?? [];
+  if (liked) return [...directive(demand, true), ...directive(`prefer ${disliked} over ${liked}`, false)];
   const [wanted = '', unwanted] = demand.startsWith('use ') ? demand.split(CONTRAST) : [demand];
   if (unwanted === undefined) return directive(demand, true);
   // In "use A, not B, for C" the purpose belongs to both halves.

@@ -22,6 +22,8 @@ function faultOf(project: Project, pattern: string, folder: string): Fault | und
 
   if (!pattern.trim()) return { cause: 'it is empty' };
   if (pattern.startsWith('~')) return { cause: '~ is not expanded', meant: `**${pattern.slice(1)}` };
+  if (/^\$(?:\w+|\{\w+\})\//.test(pattern))
+    return { cause: 'variables are not expanded', meant: pattern.replace(/^[^/]+/, '**') };
   if (!isAbsolute(pattern) && !/^(?:\*\*[\\/]|\*\*$|[/!{(]|[@+]\(|[A-Za-z]:)/.test(pattern)) {
     const floating = `**/${pattern.replace(/^(?:\.\/|\*\/|\*(?=\*))/, '')}`;
     const meant = pattern.includes('..') ? undefined : namesFolder(floating) ? inside(floating) : floating;
@@ -52,7 +54,12 @@ export function* excludeNeverMatches(project: Project): Iterable<Problem> {
         covers(path),
       );
       // `**/CLAUDE.md` would exclude far more than the one file that `CLAUDE.md` names.
-      const isCertain = fault.meant && (/[^/*.]\//.test(fault.meant) || caught.length <= 1) && !pattern.startsWith('~');
+      // It would take each user's own ~/.claude/CLAUDE.md too, which no repository shows.
+      const isCertain =
+        fault.meant &&
+        (/[^/*.]\//.test(fault.meant) || caught.length <= 1) &&
+        !/^[~$]/.test(pattern) &&
+        !covers(join(context.configDir, 'CLAUDE.md'));
       const text = isCertain && file.text.replace(JSON.stringify(pattern), () => JSON.stringify(fault.meant));
       yield {
         code: 'exclude-never-matches',

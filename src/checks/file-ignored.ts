@@ -24,7 +24,7 @@ function hasTwin({ model: { context } }: Project, { path, instead = '' }: Skippe
   return (
     isThere &&
     (files.realPath(instead) === files.realPath(path) ||
-      files.read(instead) === files.read(path) ||
+      (files.isFile(path) && files.read(instead) === files.read(path)) ||
       path.endsWith('.mdc'))
   );
 }

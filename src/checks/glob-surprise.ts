@@ -91,6 +91,17 @@ export class Surprises {
         ? { message, remedy: `Write /${glob}/** for the top one alone, or **/${glob}/** for all.` }
         : undefined;
     }
+    const [, folder, ending] = /^([^*?[]+)\/\*\*(\.[\w.]+)$/.exec(glob) ?? [];
+    if (folder && ending) {
+      const example = this.foldersIn([join(base, folder)])
+        .flatMap((each) =>
+          (files.get(each) ?? []).filter((name) => name.endsWith(ending)).map((name) => join(each, name)),
+        )
+        .find((path) => !matches(globs, withSlashes(relative(base, path))));
+      const message = `In ${written}, ** is not a whole segment and so acts as *: it misses ${example && show(example)}.`;
+      const meant = written.replace('/**.', '/**/*.');
+      return example ? { message, remedy: `Write ${meant}.`, meant } : undefined;
+    }
     if (/^[^*?[]+\/\*$/.test(glob)) {
       const top = join(base, glob.slice(0, -2));
       const example = caught(this.foldersIn([top]).filter((folder) => folder !== top));

@@ -19,6 +19,24 @@ function fromRootFault({ model: { context } }: Project, pattern: string, base: s
   return { cause: `patterns start at ${way}, the folder that holds .claude`, meant: [rest === '/**' ? '**/*' : rest] };
 }
 
+/** Marks from other notations, which become part of the name that is looked for. */
+function notationFault(pattern: string): PatternFault | undefined {
+  const [, inner] = /^`(.+)`$/.exec(pattern) ?? [];
+  if (inner) return { cause: 'its backticks are read as part of it', meant: [inner] };
+  if (/^-["']/.test(pattern)) {
+    const meant = [...pattern.matchAll(/-(["'])(.+?)\1/g)].map(([, , each = '']) => each);
+    return { cause: 'a dash needs a space after it to start a list', meant: meant.length > 0 ? meant : undefined };
+  }
+  if (/^[^(){}[\]|]+(?:\|[^(){}[\]|]+)+$/.test(pattern)) {
+    const parts = pattern.split('|').map((part) => part.trim());
+    return {
+      cause: 'only a comma separates patterns',
+      meant: parts.every((part) => part.includes('*')) ? parts : undefined,
+    };
+  }
+  return undefined;
+}
+
 /** Writes `paths` again as a quoted list, with one pattern replaced. Reading it line by line mends what YAML misread. */
 function fixOf({ visit: { document, path } }: Judged, written: string, meant: string[] | undefined): Fix | undefined {
   const { source, frontmatter } = document;
@@ -38,17 +56,35 @@ function fixOf({ visit: { document, path } }: Judged, written: string, meant: st
 
 function* problemsOf(project: Project, judged: Judged, waiting: WaitingFile, surprises: Surprises): Iterable<Problem> {
   const { path, base, tokens, globs = [], patterns = [] } = waiting;
-  const { source } = judged.visit.document;
+  const { source, frontmatter } = judged.visit.document;
   const { client, cwd } = project.model.context;
   const lineOf = (written: string): number => {
     const at = source.indexOf(written.split(/[\\\n]/, 1).join(''), source.indexOf('paths'));
     return lineAt(source, at < 0 ? source.indexOf('paths') : at);
   };
+  const lists = patterns.flatMap((pattern, index) => {
+    const [list] = /^[^[\],]+\[[\w.,]+\][^,]*/.exec(patterns.slice(index, index + 10).join(',')) ?? [];
+    return list && list.length > pattern.length ? [list] : [];
+  });
   let explained = false;
 
   for (const written of patterns) {
     const common = { path, line: lineOf(written), tokens, subject: written };
-    const fault = patternFault(written, withSlashes(base)) ?? fromRootFault(project, written, base);
+    // The client splits `*.[ts,tsx]` at its comma. The halves are one mistake, and neither can be mended alone.
+    const list = lists.find((each) => each.split(',').some((half) => half.trim() === written));
+    if (list) {
+      explained = true;
+      if (!list.startsWith(written)) continue;
+      yield {
+        ...common,
+        code: 'glob-never-matches',
+        message: `${list} never matches: alternatives go in braces, not brackets.`,
+        remedy: `Write "${list.replace(/\[([^[\]]*,[^[\]]*)\]/, '{$1}')}".`,
+      };
+      continue;
+    }
+    const fault =
+      notationFault(written) ?? patternFault(written, withSlashes(base)) ?? fromRootFault(project, written, base);
     const surprise = fault ? undefined : surprises.of(written, patternsOf(written, client) ?? [], globs, base);
     explained ||= Boolean(fault ?? surprise);
     if (surprise) {
@@ -72,6 +108,24 @@ function* problemsOf(project: Project, judged: Judged, waiting: WaitingFile, sur
         fix: fixOf(judged, written, fault.meant),
       };
     }
+  }
+
+  for (const { 1: negation = '', index } of source
+    .slice(0, frontmatter?.end)
+    .matchAll(/^[ \t]*- +(![^\s"']+)[ \t]*$/gm)) {
+    const isListed = entriesOf(source, 1).some((each) => each.key === 'paths' && each.patterns.includes(negation));
+    if (!isListed || patterns.includes(negation)) continue;
+    explained = true;
+    yield {
+      code: 'glob-never-matches',
+      path,
+      line: lineAt(source, index),
+      tokens,
+      subject: negation,
+      message: `${negation} is dropped: without quotes, YAML reads it as a tag.`,
+      remedy: `Write "${negation}".`,
+      fix: fixOf(judged, negation, [negation]),
+    };
   }
 
   const whole = { path, line: lineOf('paths'), tokens };

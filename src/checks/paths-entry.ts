@@ -14,10 +14,12 @@ export interface Entry {
   comments: Map<string | undefined, string[]>;
 }
 
-const KEY = /^\s{0,3}["']?([A-Za-z][\w-]*)["']?\s*:(.*)/s;
+const KEY = /^(?:\s{0,3}|- (?=paths:))["']?([A-Za-z][\w-]*)["']?\s*[:=](.*)/s;
+/** What starts an item: YAML's dash, a Markdown bullet, or a dash that lacks its space. */
+const BULLET = /^\s*(?:-(?:\s|$|(?=["']))|[*+•–]\s(?=\s*[^\s#]))/;
 
 function patternsIn(value: string): string[] {
-  const bare = value.trim().replace(/^\[(?=\s*(?:["'“‘*]|$)|[^\]]*[,/])|(?<![[]\w+)\]$|^[>|][-+]?$/g, '');
+  const bare = value.trim().replace(/^\[(?=\s*(?:["'“‘*]|\]?$)|[^\]]*[,/])|(?<![[]\w+)\]$|^[>|][-+]?$/g, '');
   return writtenPatterns(bare)
     .map((pattern) => pattern.replace(/^["'“‘]|["'”’]$/g, '').trim())
     .filter(Boolean);
@@ -30,14 +32,14 @@ export function entriesOf(source: string, from: number): Entry[] {
     .slice(0, from + 2000)
     .entries()) {
     if (index < from) continue;
-    if (/^\s*(?:---|\.\.\.)/.test(line)) break;
+    if (/^\s*(?:---|\.\.\.|\+\+\+|[—–]+\s*$)/.test(line)) break;
     const [, key, rest] = KEY.exec(line) ?? [];
-    const isStray = /^[^\s#\]"'[-]/.test(line);
+    const isStray = /^[^\s#\]"'[-]/.test(line) && !BULLET.test(line);
     if (key || isStray)
       entries.push({ key: key ?? '', start: index, end: index + 1, patterns: [], comments: new Map() });
     const entry = entries.at(-1);
     if (!entry || !line.trim()) continue;
-    const value = (key ? ` ${rest}` : line.replace(/^\s*-(?:\s|$)/, ' ')).trimEnd();
+    const value = (key ? ` ${rest}` : line.replace(BULLET, ' ')).trimEnd();
     const hash = value.replace(/"[^"]*"|'[^']*'/g, (quoted) => '_'.repeat(quoted.length)).search(/(?:^|\s)#/);
     const patterns = patternsIn(hash < 0 ? value : value.slice(0, hash));
     const holder = patterns.at(-1);

@@ -9,10 +9,15 @@ import type { Project } from './project.js';
 
 /** Keys that other tools read stay when `paths` is added. Misspellings of `paths` are replaced by it. */
 const OTHER_TOOLS = /^(?:globs?|apply[-_]?to|applies[-_]?to|file[-_]?match[-_]?pattern|file[-_]?patterns?)$/i;
+/** Keys that people guess at. They may hold anything, so they count only with a wildcard. */
+const GUESSED =
+  /^(?:files?|includes?|patterns?|scope|match(?:es)?|path[-_]?patterns?|file[-_]?(?:match|paths?|globs?))$/i;
 const PATHS = /^paths?$/i;
 const EVERYTHING = /^(?:\*\*?|\*\*\/\*{1,2}|\*\*\/\*\.\*|null|~|true|false)$/;
 /** How far down a misplaced block is looked for. */
 const PREAMBLE_LINES = 12;
+/** Three dashes, what an editor makes of them, or TOML's fence. */
+const FENCE = /^\s*(?:-{3,}(?:ya?ml)?|[—–]-?|\+\+\+)\s*$/i;
 
 interface Diagnosis {
   line: number;
@@ -24,7 +29,7 @@ interface Diagnosis {
 /** The line index of the fence that was meant to open the frontmatter: only blank lines, comments and a title precede it. */
 function intendedFence(lines: string[]): number {
   const top = lines.slice(0, PREAMBLE_LINES);
-  const fence = top.findIndex((line) => /^\s*-{3,}(?:ya?ml)?\s*$/i.test(line));
+  const fence = top.findIndex((line) => FENCE.test(line));
   const preamble = top
     .slice(0, Math.max(fence, 0))
     .join('')
@@ -48,6 +53,10 @@ function withFenceFirst(source: string, fence: number): string | undefined {
   return close < 0 ? undefined : moved.join('');
 }
 
+function isWildcard(pattern: string): boolean {
+  return /^\S*(?:\*[./]|\/\*)\S*$/.test(pattern);
+}
+
 function diagnose({ source, frontmatter }: Document): Diagnosis | undefined {
   const lines = linesOf(source.slice(0, 100_000));
   const fence = frontmatter ? 0 : intendedFence(lines);
@@ -61,7 +70,11 @@ function diagnose({ source, frontmatter }: Document): Diagnosis | undefined {
   );
   const entry =
     scoping.find(({ key }) => PATHS.test(key)) ??
-    (always ? undefined : scoping.find(({ key }) => OTHER_TOOLS.test(key)));
+    (always
+      ? undefined
+      : scoping.find(
+          ({ key, patterns }) => OTHER_TOOLS.test(key) || (GUESSED.test(key) && patterns.every(isWildcard)),
+        ));
   if (!entry || (entry.key !== 'paths' && entries.some(({ key, patterns }) => key === 'paths' && patterns.length > 0)))
     return undefined;
 
@@ -72,11 +85,19 @@ function diagnose({ source, frontmatter }: Document): Diagnosis | undefined {
   const paths = PATHS.test(entry.key)
     ? listOf(source, 'paths', entry)
     : own + listOf(source, 'paths', { ...entry, comments: new Map() });
-  const text = withEntry(source, entry, paths);
+  // An item that YAML took for a mapping is no pattern in quotes either.
+  const text = entry.patterns.some((pattern) => /:(?:\s|$)/.test(pattern))
+    ? undefined
+    : withEntry(source, entry, paths);
   if (!frontmatter) {
     const remedy = 'Start the file with a line of ---, and close the block with another.';
     const cause = 'its frontmatter is not seen as such, so the model gets it as text';
-    return { line: Math.max(fence, 0) + 1, cause, remedy, text: bare ? undefined : withFenceFirst(text, fence) };
+    return {
+      line: Math.max(fence, 0) + 1,
+      cause,
+      remedy,
+      text: bare || !text ? undefined : withFenceFirst(text, fence),
+    };
   }
   if (linesOf(source.slice(0, frontmatter.start + frontmatter.yaml.length + 1)).length <= entry.start) {
     return {

@@ -59,6 +59,14 @@ function* ignoredKeys({ model }: Project, { path, text, data, layer }: SettingsF
   if (data.autoMemoryDirectory !== undefined && !chosenFolder(data.autoMemoryDirectory, model.context.home)) {
     yield about('autoMemoryDirectory', 'it must be an absolute path or start with ~/', 'Give such a path.');
   }
+  for (const [outer, value] of Object.entries(data)) {
+    if (!value || typeof value !== 'object') continue;
+    for (const key of LOADER_KEYS.filter((each) => Object.hasOwn(value, each)))
+      yield {
+        ...about(key, `it stands inside "${outer}"`, 'Move it to the top level.'),
+        line: lineOfKey(text, [outer, key]),
+      };
+  }
   const squashed = (key: string): string => key.toLowerCase().replace(/[^a-z]|s$/g, '');
   for (const key of Object.keys(data)) {
     const meant = LOADER_KEYS.find((known) => known !== key && squashed(known) === squashed(key));

@@ -13,7 +13,7 @@ function swallowsProse({ frontmatter }: Document): boolean {
   const lines = frontmatter?.yaml.split('\n').filter((line) => line.trim() && !/^\s*#/.test(line)) ?? [];
   return (
     lines.length > 0 &&
-    !lines.some((line) => /^\s*["']?[a-z][\w-]*["']?\s*:/.test(line)) &&
+    !lines.some((line) => /^(?:\s*|- (?=paths:))["']?[a-z][\w-]*["']?\s*[:=]/.test(line)) &&
     Object.keys(frontmatter?.data ?? {}).length === 0
   );
 }

@@ -30,6 +30,11 @@ test.each([
     'import-missing CLAUDE.md:2',
   ],
   [
+    'a git-ignored missing import between tags',
+    { 'CLAUDE.md': '<testing>\n@t.md\n</testing>', '.gitignore': 't.md' },
+    'import-missing CLAUDE.md:2',
+  ],
+  [
     'an import between tags',
     { 'CLAUDE.md': '<testing>\n@t.md\n</testing>', 't.md': 'a' },
     'import-ignored CLAUDE.md:2',
