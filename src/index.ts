@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { type CheckQuery, check as checkProject } from './checks/check.js';
+import { check as checkProject } from './checks/check.js';
 import { Project } from './checks/project.js';
+import type { CheckQuery } from './checks/query.js';
 import type { CheckResult } from './checks/result.js';
 import { modelFor, type Options, thisMachine } from './hosts/machine.js';
 import { type ExplainQuery, type Explanation, explain as explainModel } from './loader/explain.js';

@@ -1,11 +1,9 @@
-import type { ProjectConfig } from '../config/schema.js';
 import { number } from '../config/words.js';
 import { totalTokens } from '../loader/model.js';
 import type { Problem } from './finding.js';
 import type { Project } from './project.js';
+import type { Budget } from './query.js';
 import type { BaseComparison } from './result.js';
-
-export type Budget = NonNullable<ProjectConfig['budget']>;
 
 /** Each finding is placed on the file that costs most. */
 export function* overBudget(project: Project, budget: Budget, base: BaseComparison | undefined): Iterable<Problem> {

@@ -1,19 +1,11 @@
 import { BriefedError } from '../config/errors.js';
 import { totalTokens } from '../loader/model.js';
 import { compareWithBase } from './base.js';
-import { type Budget, overBudget } from './budgets.js';
+import { overBudget } from './budgets.js';
 import { asFindings, findAll } from './findings.js';
 import type { Project } from './project.js';
+import type { CheckQuery } from './query.js';
 import type { CheckResult } from './result.js';
-
-export interface CheckQuery {
-  /** Warnings fail too. */
-  strict?: boolean;
-  /** A git revision. Findings that it has too are left out. */
-  base?: string;
-  /** In tokens. Each replaces that of `.claude/briefed.json`. `growth` needs `base`. */
-  budget?: Budget;
-}
 
 export function check(project: Project, { strict, base: ref, budget: given = {} }: CheckQuery): CheckResult {
   const { model, config } = project;

@@ -4,7 +4,8 @@ import { blocksOf } from './blocks.js';
 import { rewrittenWithoutComments, withoutComments } from './comments.js';
 import { type Frontmatter, readFrontmatter } from './frontmatter.js';
 import { lineAt } from './lines.js';
-import { type Mention, mentionsIn, restOfLine } from './mentions.js';
+import type { Mention } from './mention.js';
+import { mentionsIn, restOfLine } from './mentions.js';
 
 export interface PlacedMention extends Omit<Mention, 'offset'> {
   line: number;
