@@ -26,6 +26,9 @@ const common = {
 
 const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false } };
 
+/** What Claude Code runs. `briefed init` copies dist/hooks out of the package, so each must stand alone. */
+const HOOKS = ['record'].map((name) => `src/hooks/${name}.ts`);
+
 /** Leaves out the commands that src/cli/start.ts never runs from the small bundle. */
 const onlyQuickCommands = {
   name: 'only-quick-commands',
@@ -58,6 +61,7 @@ const results = await Promise.all([
   }),
   build({ ...script, entryPoints: ['src/cli/main.ts'], outfile: 'dist/main.cjs' }),
   build({ ...script, entryPoints: ['src/cli/main.ts'], outfile: 'dist/quick.cjs', plugins: [onlyQuickCommands] }),
+  build({ ...script, entryPoints: HOOKS, outdir: 'dist/hooks', outExtension: { '.js': '.cjs' } }),
   build({ ...common, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm' }),
 ]);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 
 type Env = Readonly<Record<string, string | undefined>>;
 
@@ -7,4 +7,21 @@ export function managedDir(env: Env, platform: NodeJS.Platform = process.platfor
   if (env.BRIEFED_MANAGED_DIR) return resolve(env.BRIEFED_MANAGED_DIR);
   if (platform === 'darwin') return '/Library/Application Support/ClaudeCode';
   return platform === 'win32' ? 'C:\\Program Files\\ClaudeCode' : '/etc/claude-code';
+}
+
+/** The platform's folder for an application's data. */
+export function defaultDataDir(home: string, env: Env, platform: NodeJS.Platform = process.platform): string {
+  if (platform === 'darwin') return join(home, 'Library', 'Application Support', 'briefed');
+  if (platform === 'win32') return join(env.LOCALAPPDATA || join(home, 'AppData', 'Local'), 'briefed');
+  return join(env.XDG_DATA_HOME || join(home, '.local', 'share'), 'briefed');
+}
+
+/** Where the ledger, its key, the spool and the installed hooks live. */
+export function dataDir(home: string, env: Env): string {
+  return resolve(env.BRIEFED_HOME || defaultDataDir(home, env));
+}
+
+/** Where Claude Code keeps the user's settings and transcripts. */
+export function claudeDir(home: string, env: Env): string {
+  return resolve(env.CLAUDE_CONFIG_DIR || join(home, '.claude'));
 }

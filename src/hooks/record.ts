@@ -1,0 +1,10 @@
+import { hookCall } from './call.js';
+import { recordEvent } from './recorder.js';
+
+// The client ends a running hook when it exits. With a listener, Node first finishes what it is doing.
+process.on('SIGTERM', () => {});
+try {
+  recordEvent(hookCall());
+} catch {
+  // Nothing may disturb the session. `briefed doctor` finds a spool that cannot be written.
+}

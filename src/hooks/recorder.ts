@@ -1,0 +1,39 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventOf, textIn } from '../witness/event.js';
+import { placeOf } from '../witness/place.js';
+import { appendToSpool, randomId, type SpoolItem } from '../witness/spool-writer.js';
+import type { HookCall } from './call.js';
+
+/** The client loads no larger file. */
+const MAX_SOURCE_BYTES = 4 << 20;
+
+function sourceOf(path: string): string | undefined {
+  try {
+    const stat = statSync(path);
+    return stat.isFile() && stat.size <= MAX_SOURCE_BYTES ? readFileSync(path, 'utf8') : undefined;
+  } catch {
+    return undefined; // The event stands without it.
+  }
+}
+
+/** Appends a hook's event to the spool, with the file that it names and the session's project. */
+export function recordEvent({ payload, at, via, home, data }: HookCall): void {
+  const event = eventOf(payload, via, at);
+  if (!event) return;
+  const { session } = event;
+  event.client = /^claude-code_(\d+-\d+-\d+)/.exec(process.env.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.');
+  const items: SpoolItem[] = [
+    { id: `${session}:event:${randomId()}`, observation: event, source: event.path && sourceOf(event.path) },
+  ];
+  // The payload's folder follows the shell's `cd`.
+  const cwd = textIn(process.env.CLAUDE_PROJECT_DIR) ?? textIn(payload.cwd);
+  if (cwd) {
+    const { project, root } = placeOf(cwd);
+    items.push({
+      id: `${session}:place`,
+      observation: { kind: 'place', session, at: event.at, project, root, cwd, home },
+    });
+  }
+  appendToSpool(join(data, 'spool'), items);
+}

@@ -1,0 +1,139 @@
+import * as v from 'valibot';
+
+// What the ledger logs. Stored leaves and spools hold these, so a field may be added but never changed or removed.
+
+const name = v.pipe(v.string(), v.maxLength(256));
+/** Session and agent ids become parts of entry ids and file names. */
+const key = v.pipe(v.string(), v.regex(/^[\w-][\w.-]{0,127}$/));
+const path = v.pipe(v.string(), v.maxLength(8192));
+const sha256 = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
+const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const time = v.pipe(
+  v.string(),
+  v.regex(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/),
+  v.check((text) => !Number.isNaN(Date.parse(text))),
+);
+const maybe = v.optional;
+
+const seen = { session: key, agent: maybe(key), at: time };
+
+/** A line of a transcript. `offset` is its first byte, which gives the order; times do not. */
+const line = { ...seen, offset: count };
+const record = { ...line, uuid: name };
+
+/** A file's text on its way to the model. `sha256` is that of the delivered text, trimmed, with LF line ends. */
+const sent = v.object({ path, scope: name, sha256, parent: maybe(path), globs: maybe(v.array(path)) });
+
+/** A hook event, without its prompt, tool input or output. */
+const event = v.object({
+  ...seen,
+  kind: v.literal('event'),
+  /** Such as `InstructionsLoaded`. */
+  name,
+  /** The entry that heard it: `user`, `project`, `managed` or `http`. Each entry hears every event once. */
+  via: name,
+  promptId: maybe(name),
+  agentType: maybe(name),
+  client: maybe(name),
+  path: maybe(path),
+  scope: maybe(name),
+  /** `load_reason`, SessionStart's `source`, a compaction's `trigger` or SessionEnd's `reason`. */
+  reason: maybe(name),
+  parent: maybe(path),
+  trigger: maybe(path),
+  globs: maybe(v.array(path)),
+  /** Of the file on disk just after the event, with LF line ends. The model may have got another text. */
+  sourceSha256: maybe(sha256),
+});
+
+/** Where a session started. `root` is its worktree's, or else `cwd`. */
+const place = v.object({ ...seen, kind: v.literal('place'), project: path, root: path, cwd: path, home: path });
+
+/** A tool call that reads or changes files, or commits. `unclear` marks a command whose changes cannot all be told. */
+const call = v.object({
+  id: name,
+  tool: name,
+  reads: maybe(v.array(path)),
+  changes: maybe(v.array(path)),
+  unclear: maybe(v.literal(true)),
+});
+
+const transcript = [
+  /** The first record of a prompt. */
+  v.object({ ...record, kind: v.literal('prompt'), promptId: name, client: maybe(name), agentType: maybe(name) }),
+  /** An answer of the model. Each block of one message is a record. `from` names the session that a fork copied it from. */
+  v.object({
+    ...record,
+    kind: v.literal('request'),
+    message: name,
+    model: name,
+    usage: v.object({ input: count, cacheWrite: count, cacheRead: count, output: count }),
+    calls: maybe(v.array(call)),
+    from: maybe(name),
+  }),
+  /** The result of a call that failed or made commits. */
+  v.object({ ...record, kind: v.literal('result'), failed: maybe(v.array(name)), commits: maybe(v.array(name)) }),
+  /** Launch files. With `changed` it is the difference at a resume. */
+  v.object({
+    ...record,
+    kind: v.literal('launch'),
+    files: v.array(sent),
+    changed: maybe(v.literal(true)),
+    removed: maybe(v.array(path)),
+  }),
+  /** On-demand files. With `raw` the client sent the file as it was on disk, as if it had been Read. */
+  v.object({
+    ...record,
+    kind: v.literal('lazy'),
+    files: v.array(sent),
+    restored: maybe(v.literal(true)),
+    raw: maybe(v.literal(true)),
+  }),
+  /** A file that a prompt named with an `@`. */
+  v.object({ ...record, kind: v.literal('mention'), path }),
+  /** The client told the model of the changed lines of an instruction file. `sha256` is that of those lines. */
+  v.object({ ...record, kind: v.literal('change-note'), path, sha256 }),
+  /** `preserved` names the records before it that stay in the context. */
+  v.object({ ...record, kind: v.literal('compaction'), trigger: name, preserved: v.array(name) }),
+  /** The time at which the transcript was begun. Records that are older were copied into it by a fork. */
+  v.object({ ...line, kind: v.literal('opened') }),
+  /** This subagent starts with the whole context of the main agent. */
+  v.object({ ...line, kind: v.literal('forked') }),
+  v.object({ ...line, kind: v.literal('unreadable'), cause: name }),
+  /** The line at `offset` was only unfinished. */
+  v.object({ ...line, kind: v.literal('mended') }),
+] as const;
+
+/** A line of a spool that was torn or is not understood. Its session is `-` unless the rest of it names one. */
+const lost = v.object({ ...seen, kind: v.literal('lost'), cause: name });
+
+/** What witnesses report. A ledger takes these from anywhere. */
+export const WITNESSED = v.variant('kind', [event, place, ...transcript, lost]);
+
+/** The ledger dropped the content of these entries of `session`, each range from its first index to its last. */
+export interface Pruning {
+  kind: 'pruned';
+  session: string;
+  agent?: undefined;
+  at: string;
+  before: string;
+  ranges: [number, number][];
+  project: string;
+  started: string;
+  ended: string;
+}
+
+export type Observation = v.InferOutput<typeof WITNESSED> | Pruning;
+export type Seen<Kind extends Observation['kind']> = Extract<Observation, { kind: Kind }>;
+export type Line = Extract<Observation, { offset: number }>;
+export type Sent = v.InferOutput<typeof sent>;
+export type Call = v.InferOutput<typeof call>;
+
+/** An observation on its way to a ledger. */
+export interface Item {
+  /** Starts with the session's id and a colon. Ingesting an id again changes nothing. */
+  id: string;
+  observation: Observation;
+  /** The texts that it names, by their hashes. One that an earlier item of the batch brought may be left out. */
+  texts?: Record<string, string>;
+}

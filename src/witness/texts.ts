@@ -1,0 +1,32 @@
+import { hash } from 'node:crypto';
+import type { Observation } from './observation.js';
+
+/** A stored text is known by the SHA-256 of its UTF-8 bytes. */
+export function sha256Of(text: string): string {
+  return hash('sha256', text);
+}
+
+/** The hashes of the texts that an observation names. */
+export function textsNamedBy(observation: Observation): string[] {
+  if ('files' in observation) return observation.files.map(({ sha256 }) => sha256);
+  if (observation.kind === 'change-note') return [observation.sha256];
+  return observation.kind === 'event' && observation.sourceSha256 ? [observation.sourceSha256] : [];
+}
+
+/** Gathers the texts of one item. */
+export class Texts {
+  readonly byHash: Record<string, string> = {};
+
+  /** A file as it is on disk. */
+  source(text: string): string {
+    const plain = text.replaceAll('\r\n', '\n').toWellFormed();
+    const sha256 = sha256Of(plain);
+    this.byHash[sha256] = plain;
+    return sha256;
+  }
+
+  /** A text as the model got it. */
+  delivered(text: string): string {
+    return this.source(text.trim());
+  }
+}
