@@ -27,7 +27,7 @@ const common = {
 const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false } };
 
 /** What Claude Code runs. `briefed init` copies dist/hooks out of the package, so each must stand alone. */
-const HOOKS = ['record'].map((name) => `src/hooks/${name}.ts`);
+const HOOKS = ['record', 'capture'].map((name) => `src/hooks/${name}.ts`);
 
 /** Leaves out the commands that src/cli/start.ts never runs from the small bundle. */
 const onlyQuickCommands = {

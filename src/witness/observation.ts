@@ -17,8 +17,8 @@ const maybe = v.optional;
 
 const seen = { session: key, agent: maybe(key), at: time };
 
-/** A line of a transcript. `offset` is its first byte, which gives the order; times do not. */
-const line = { ...seen, offset: count };
+/** A line of a transcript. `offset` is its first byte, which gives the order; times do not. `extractor` is the reader's version. */
+const line = { ...seen, offset: count, extractor: count };
 const record = { ...line, uuid: name };
 
 /** A file's text on its way to the model. `sha256` is that of the delivered text, trimmed, with LF line ends. */
@@ -59,8 +59,15 @@ const call = v.object({
 });
 
 const transcript = [
-  /** The first record of a prompt. */
-  v.object({ ...record, kind: v.literal('prompt'), promptId: name, client: maybe(name), agentType: maybe(name) }),
+  /** The first record of a prompt. For `/compact` that is the `summary`, which follows the compaction. */
+  v.object({
+    ...record,
+    kind: v.literal('prompt'),
+    promptId: name,
+    client: maybe(name),
+    agentType: maybe(name),
+    summary: maybe(v.literal(true)),
+  }),
   /** An answer of the model. Each block of one message is a record. `from` names the session that a fork copied it from. */
   v.object({
     ...record,

@@ -1,0 +1,46 @@
+import type { Line, Observation } from '../observation.js';
+import type { Gap } from '../session.js';
+
+const UNSEEN_BY_HOOKS =
+  'the delivered texts, restored files, auto memory and the launch files of subagents are unseen, and an event may be false';
+
+/** What one agent's record cannot vouch for. `isAhead` is whether its hooks tell of more than its transcript shows. */
+export function gapsOfAgent(agentId: string | undefined, lines: Line[], isAhead: boolean): Gap[] {
+  const whose = agentId ? "This subagent's transcript" : 'The transcript';
+  const unreadable = lines.flatMap((line) => (line.kind === 'unreadable' ? [line] : []));
+  const gaps: Gap[] = [];
+  if (isAhead) {
+    const state = lines.length > 0 ? 'ends before the last events, so from there' : 'was not found, so';
+    gaps.push({ kind: 'no-transcript', agentId, message: `${whose} ${state} ${UNSEEN_BY_HOOKS}.` });
+  }
+  if (unreadable[0]) {
+    const [{ offset, cause }, { length }] = [unreadable[0], unreadable];
+    const more = length > 1 ? ` So are ${length - 1} more.` : '';
+    gaps.push({
+      kind: 'unreadable-record',
+      agentId,
+      message: `The record at byte ${offset} of the transcript is unread: ${cause}.${more}`,
+    });
+  }
+  return gaps;
+}
+
+/** `isUsed` is whether the session reached the model. */
+export function gapsOfSession(observations: Observation[], isUsed: boolean): Gap[] {
+  const has = (kind: Observation['kind']): boolean => observations.some((each) => each.kind === kind);
+  const gaps: Gap[] = [];
+  if (isUsed && !has('event'))
+    gaps.push({
+      kind: 'no-hook',
+      message: 'No hook saw this session, so reasons, importers and triggers are inferred.',
+    });
+  if (isUsed && !has('place'))
+    gaps.push({ kind: 'no-project', message: 'No record names the project, as those of the http hook do not.' });
+  for (const each of observations) {
+    if (each.kind === 'lost')
+      gaps.push({ kind: 'unreadable-record', message: `A line of the spool is unread: ${each.cause}.` });
+    if (each.kind === 'pruned')
+      gaps.push({ kind: 'pruned', message: `Its records were pruned on ${each.at.slice(0, 10)}.` });
+  }
+  return gaps;
+}

@@ -1,0 +1,39 @@
+import type { Line } from '../observation.js';
+
+/** One transcript's lines in file order, each record once, by its latest reading, and without the mended ones. */
+export function inOrder(lines: Line[]): Line[] {
+  const mended = new Set(lines.flatMap(({ kind, offset }) => (kind === 'mended' ? [offset] : [])));
+  const latest = new Map<string, Line>();
+  for (const line of lines) {
+    if (line.kind === 'mended' || (line.kind === 'unreadable' && mended.has(line.offset))) continue;
+    const key = 'uuid' in line ? line.uuid : `${line.kind} ${line.offset}`;
+    if ((latest.get(key)?.extractor ?? -1) < line.extractor) latest.set(key, line);
+  }
+  return [...latest.values()].sort((a, b) => a.offset - b.offset);
+}
+
+export interface Inheritance {
+  /** The lines before this offset are copies. */
+  end: number;
+  parent?: string;
+}
+
+/**
+ * A fork's transcript starts with a copy of its parent's, with no marker. The copied answers name their session, from
+ * 2.1.358 on, and they are older than the file.
+ */
+export function inheritanceOf(lines: Line[]): Inheritance | undefined {
+  const opened = lines.find(({ kind }) => kind === 'opened')?.at ?? '';
+  const last = lines.findLast(
+    (line) =>
+      (line.kind === 'request' && line.from) ||
+      (line.at < opened && (line.kind === 'request' || line.kind === 'compaction')),
+  );
+  if (!last) return undefined;
+  // What follows the last copied answer is copied too, up to the fork's own prompt.
+  const own = lines.find(
+    (line) => line.offset > last.offset && (opened ? line.at >= opened : line.kind === 'prompt' && !line.summary),
+  );
+  const parents = lines.flatMap((line) => (line.kind === 'request' && line.from) || []);
+  return { end: own?.offset ?? Infinity, parent: parents.at(-1) };
+}

@@ -1,0 +1,161 @@
+import { textIn } from '../event.js';
+import type { Line } from '../observation.js';
+import type { Texts } from '../texts.js';
+import { agentsMdFiles, launchFiles, lazyFiles } from './attachments.js';
+import { callOf, commitsIn } from './calls.js';
+import { type Fields, fieldsOf, listOf, required, textsIn } from './record.js';
+
+/** What the records so far say about the next. It is saved with the offset, so that reading can go on from there. */
+export interface Memory {
+  promptId?: string;
+  /** The latest message of the model. */
+  message?: string;
+  /** True between a compaction and the next prompt or answer. */
+  restoring?: boolean;
+  /** The scope of each instruction file that has loaded. No other file's text is kept. */
+  scopes: [path: string, scope: string][];
+  /** The committing calls whose results have not come yet. */
+  awaited: string[];
+}
+
+type Common = 'session' | 'agent' | 'at' | 'offset' | 'extractor' | 'uuid';
+/** An observation without what all of a transcript's have. */
+export type Extract = Line extends infer Each ? (Each extends Line ? Omit<Each, Common> : never) : never;
+
+export interface Extraction {
+  session: string;
+  home: string;
+  memory: Memory;
+  texts: Texts;
+}
+
+const INSTRUCTION_NAME = /[\\/]CLAUDE(\.local)?\.md$|[\\/]\.claude[\\/]rules[\\/].*\.md$/;
+const MAX_AWAITED = 20;
+
+function count(value: unknown): number {
+  return Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : 0;
+}
+
+function fromAssistant(record: Fields, { session, home, memory }: Extraction): Extract | undefined {
+  const { id, model, usage, content } = fieldsOf(record.message);
+  // The client's own words, such as an error, cost no request.
+  if (model === '<synthetic>') return undefined;
+  const message = required(id, 'message.id');
+  const cwd = textIn(record.cwd) ?? home;
+  const blocks = listOf(content).map(fieldsOf);
+  const calls = blocks.flatMap((block) => (block.type === 'tool_use' && callOf(block, cwd, home)) || []);
+  memory.awaited = [...memory.awaited, ...calls.flatMap((call) => (call.commits ? [call.id] : []))].slice(-MAX_AWAITED);
+  memory.restoring = false;
+  if (message === memory.message && calls.length === 0) return undefined;
+  memory.message = message;
+  const counted = fieldsOf(usage);
+  const origin = textIn(record.requestSessionId) ?? textIn(record.sessionId) ?? session;
+  return {
+    kind: 'request',
+    message,
+    model: textIn(model) ?? 'unknown',
+    usage: {
+      input: count(counted.input_tokens),
+      cacheWrite: count(counted.cache_creation_input_tokens),
+      cacheRead: count(counted.cache_read_input_tokens),
+      output: count(counted.output_tokens),
+    },
+    calls: calls.length > 0 ? calls.map(({ commits: _, ...call }) => call) : undefined,
+    from: origin === session ? undefined : origin,
+  };
+}
+
+function fromResults(record: Fields, results: Fields[], { memory }: Extraction): Extract | undefined {
+  const failed = results.flatMap(({ is_error, tool_use_id }) => (is_error === true && textIn(tool_use_id)) || []);
+  const isAwaited = ({ tool_use_id }: Fields): boolean => memory.awaited.includes(tool_use_id as string);
+  const commits = results.filter(isAwaited).flatMap((result) => commitsIn(record, result));
+  memory.awaited = memory.awaited.filter((id) => !results.some(({ tool_use_id }) => tool_use_id === id));
+  if (failed.length + commits.length === 0) return undefined;
+  return { kind: 'result', failed: failed[0] ? failed : undefined, commits: commits[0] ? commits : undefined };
+}
+
+function fromUser(record: Fields, extraction: Extraction): Extract | undefined {
+  const { memory } = extraction;
+  const { content } = fieldsOf(record.message);
+  const results = listOf(content)
+    .map(fieldsOf)
+    .filter(({ type }) => type === 'tool_result');
+  if (results.length > 0) return fromResults(record, results, extraction);
+  const isTyped =
+    !record.isMeta && !record.isCompactSummary && !/^<(?:command-|local-command-)/.test(textsIn(content)[0] ?? '');
+  // A fork gives every copied record the id of its own first prompt. Only newer clients keep the true one too.
+  const promptId = textIn(record.turnPromptId) ?? textIn(record.promptId);
+  const isNew = promptId !== memory.promptId;
+  if (isTyped || (isNew && !record.isCompactSummary)) memory.restoring = false;
+  if (!promptId || !isNew) return undefined;
+  memory.promptId = promptId;
+  return {
+    kind: 'prompt',
+    promptId,
+    client: textIn(record.version),
+    summary: record.isCompactSummary ? true : undefined,
+  };
+}
+
+/** 2.1.300 restores a file as if it had been Read. The file of a fork does not show what had loaded, hence the names. */
+function fromFile({ filename, content }: Fields, { memory, texts, home }: Extraction): Extract | undefined {
+  if (typeof filename !== 'string') return undefined;
+  if (!memory.restoring) return { kind: 'mention', path: filename };
+  const [isNamed, local] = INSTRUCTION_NAME.exec(filename) ?? [];
+  const byName = local ? 'Local' : filename.startsWith(`${home}/.claude/`) ? 'User' : 'Project';
+  const scope = memory.scopes.find(([path]) => path === filename)?.[1] ?? (isNamed && byName);
+  if (!scope) return undefined;
+  const sha256 = texts.delivered(required(fieldsOf(fieldsOf(content).file).content, 'content'));
+  return { kind: 'lazy', files: [{ path: filename, scope, sha256 }], restored: true, raw: true };
+}
+
+function fromAttachment(record: Fields, extraction: Extraction): Extract | undefined {
+  const { memory, texts } = extraction;
+  const attachment = fieldsOf(record.attachment);
+  switch (attachment.type) {
+    case 'instructions': {
+      const removed = listOf(attachment.removed).map(String);
+      const files = launchFiles(record, attachment, texts);
+      return {
+        kind: 'launch',
+        files,
+        changed: attachment.changed ? true : undefined,
+        removed: removed[0] ? removed : undefined,
+      };
+    }
+    case 'nested_memory':
+      return { kind: 'lazy', files: lazyFiles(record, attachment, texts), restored: memory.restoring || undefined };
+    case 'hook_additional_context': {
+      const files = agentsMdFiles(attachment, texts);
+      return files.length > 0 ? { kind: 'lazy', files } : undefined;
+    }
+    case 'file':
+      return fromFile(attachment, extraction);
+    case 'edited_text_file': {
+      const [path] = memory.scopes.find(([each]) => each === attachment.filename) ?? [];
+      if (!path) return undefined;
+      return { kind: 'change-note', path, sha256: texts.delivered(required(attachment.snippet, 'snippet')) };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function fromBoundary({ compactMetadata }: Fields, { memory }: Extraction): Extract {
+  const { trigger, preservedMessages } = fieldsOf(compactMetadata);
+  memory.restoring = true;
+  const preserved = listOf(fieldsOf(preservedMessages).uuids).map(String);
+  return { kind: 'compaction', trigger: textIn(trigger) ?? 'unknown', preserved };
+}
+
+/** Cuts a conversation record down to what briefed keeps, which for most is nothing. */
+export function extract(record: Fields, extraction: Extraction): Extract | undefined {
+  if (record.type === 'assistant') return fromAssistant(record, extraction);
+  if (record.type === 'user') return fromUser(record, extraction);
+  if (record.subtype === 'compact_boundary') return fromBoundary(record, extraction);
+  const found = record.type === 'attachment' ? fromAttachment(record, extraction) : undefined;
+  const { scopes } = extraction.memory;
+  for (const { path, scope } of found && 'files' in found ? found.files : [])
+    if (!scopes.some(([known]) => known === path)) scopes.push([path, scope]);
+  return found;
+}

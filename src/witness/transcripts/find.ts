@@ -1,0 +1,69 @@
+import { type Dirent, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+
+export interface Transcript {
+  path: string;
+  session: string;
+  agent?: string;
+  size: number;
+  mtimeMs: number;
+}
+
+/** Told of a folder or file that exists but cannot be read. */
+export type OnUnreadable = (path: string, error: unknown) => void;
+
+const ID = '[\\w-][\\w.-]{0,127}';
+const SESSION_FILE = new RegExp(`^(${ID})\\.jsonl$`);
+const AGENT_FILE = new RegExp(`^agent-(${ID})\\.jsonl$`);
+
+function attempt<T>(path: string, onUnreadable: OnUnreadable, action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    // The client deletes old transcripts at any time.
+    if (!['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) onUnreadable(path, error);
+    return undefined;
+  }
+}
+
+function list(folder: string, onUnreadable: OnUnreadable): Dirent[] {
+  return attempt(folder, onUnreadable, () => readdirSync(folder, { withFileTypes: true })) ?? [];
+}
+
+function transcriptAt(path: string, ids: Pick<Transcript, 'session' | 'agent'>, on: OnUnreadable): Transcript[] {
+  const stat = attempt(path, on, () => statSync(path));
+  return stat?.isFile() ? [{ path, ...ids, size: stat.size, mtimeMs: stat.mtimeMs }] : [];
+}
+
+function agentsIn(folder: string, session: string, onUnreadable: OnUnreadable): Transcript[] {
+  return list(folder, onUnreadable).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return agentsIn(path, session, onUnreadable);
+    const agent = AGENT_FILE.exec(entry.name)?.[1];
+    return agent ? transcriptAt(path, { session, agent }, onUnreadable) : [];
+  });
+}
+
+/** The transcript that a hook was given, and those of its subagents. */
+export function transcriptsOfSession(path: string, onUnreadable: OnUnreadable = () => {}): Transcript[] {
+  const session = SESSION_FILE.exec(basename(path))?.[1];
+  if (!session) return [];
+  return [
+    ...transcriptAt(path, { session }, onUnreadable),
+    ...agentsIn(join(dirname(path), session, 'subagents'), session, onUnreadable),
+  ];
+}
+
+/** Every transcript under Claude Code's configuration folder. */
+export function transcriptsIn(claudeDir: string, onUnreadable: OnUnreadable): Transcript[] {
+  const projects = join(claudeDir, 'projects');
+  return list(projects, onUnreadable).flatMap(({ name: project }) =>
+    list(join(projects, project), onUnreadable).flatMap(({ name }) => {
+      const path = join(projects, project, name);
+      const session = SESSION_FILE.exec(name)?.[1];
+      // Older clients kept a subagent's file here, under a name that tells no session.
+      if (session) return AGENT_FILE.test(name) ? [] : transcriptAt(path, { session }, onUnreadable);
+      return SESSION_FILE.test(`${name}.jsonl`) ? agentsIn(join(path, 'subagents'), name, onUnreadable) : [];
+    }),
+  );
+}

@@ -1,0 +1,41 @@
+import { readSync } from 'node:fs';
+
+/** A record with a few images takes some megabytes. */
+export const MAX_LINE_BYTES = 64 << 20;
+const CHUNK_BYTES = 1 << 20;
+
+export interface RawLine {
+  offset: number;
+  /** Valid until the next line is asked for. Undefined for a line over the limit. */
+  bytes: Buffer | undefined;
+  /** Where the next line starts. Undefined for a last line that has no line end yet. */
+  next: number | undefined;
+}
+
+let spare: Buffer | undefined;
+
+/** The lines of an open file from `start` on, in memory bounded by the longest. */
+export function* linesFrom(fd: number, start: number): Generator<RawLine> {
+  const first = spare ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  spare = undefined;
+  let buffer = first;
+  let [offset, position, held] = [start, start, 0];
+  for (;;) {
+    const read = readSync(fd, buffer, held, buffer.length - held, position);
+    if (read === 0) break;
+    const filled = buffer.subarray(0, held + read);
+    const base = position - held;
+    position += read;
+    let from = 0;
+    for (let end = filled.indexOf(10, held); end >= 0; end = filled.indexOf(10, from)) {
+      yield { offset, bytes: offset < base ? undefined : filled.subarray(from, end), next: base + end + 1 };
+      from = end + 1;
+      offset = base + from;
+    }
+    held = position - offset >= MAX_LINE_BYTES ? 0 : filled.length - from;
+    if (held === buffer.length) buffer = Buffer.allocUnsafeSlow(held * 2);
+    if (held > 0) filled.copy(buffer, 0, from);
+  }
+  if (position > offset) yield { offset, bytes: held > 0 ? buffer.subarray(0, held) : undefined, next: undefined };
+  spare = first;
+}

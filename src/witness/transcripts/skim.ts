@@ -1,0 +1,26 @@
+// Most of a transcript is tool output and copies of requests. Its first bytes tell such a line, which is then not parsed.
+
+const HEAD_BYTES = 400;
+const RECORD_START = Buffer.from('{"parentUuid":');
+const BOOKKEEPING =
+  /^\{"type":"(?:api-request[\w-]*|last-prompt|atis-latch|tools-used|call-started|file-history-snapshot)"/;
+const UNWANTED_ATTACHMENT =
+  /^\{"parentUuid":[^{]*"attachment":\{"type":"(?!(?:instructions|nested_memory|hook_additional_context|file|edited_text_file)")/;
+const TOOL_RESULT =
+  /^\{"parentUuid":[^{]*"type":"user","message":\{"role":"user","content":\[\{"(?:tool_use_id":"|type":"tool_result")/;
+const FAILED = Buffer.from('"is_error":true');
+
+/** Whether a line certainly holds nothing that briefed keeps. `awaited` are the calls whose results are wanted. */
+export function isOfNoInterest(line: Buffer, awaited: readonly string[]): boolean {
+  if (line[line.length - 1] !== 125) return false;
+  const head = line.toString('latin1', 0, HEAD_BYTES);
+  const isUnwanted = TOOL_RESULT.test(head)
+    ? !line.includes(FAILED) && !awaited.some((id) => line.includes(id))
+    : BOOKKEEPING.test(head) || UNWANTED_ATTACHMENT.test(head);
+  return isUnwanted && gluedRecordIn(line) < 0;
+}
+
+/** After a crash in mid-write, the next record continues the torn line. Within a string its quotes would be escaped. */
+export function gluedRecordIn(line: Buffer): number {
+  return line.indexOf(RECORD_START, 1);
+}
