@@ -25,7 +25,8 @@ function followAdvice(repo, clone, ref) {
     advice = error.message.split('\n').at(-1).trim();
   }
   expect(advice).toMatch(/^git fetch /);
-  repo.git('-C', clone, ...advice.split(' ').slice(1));
+  // A refetch starts maintenance in the background, which would race with the fixture's removal.
+  repo.git('-C', clone, '-c', 'maintenance.auto=false', ...advice.split(' ').slice(1));
 }
 
 test('it shows the revision at the root, and the host elsewhere', () => {
