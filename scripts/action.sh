@@ -16,6 +16,16 @@ case $INPUT_STRICT in
     ;;
 esac
 
+# A pull request can put a link where the log goes, and so choose the file that is overwritten.
+place=$INPUT_SARIF_FILE
+while [[ -n $place && $place != "${GITHUB_WORKSPACE:-$PWD}" && $place != "$(dirname -- "$place")" ]]; do
+  if [[ -L $place && ($place != /* || $place == "${GITHUB_WORKSPACE:-$PWD}"/*) ]]; then
+    echo '::error title=briefed::The input "sarif-file" leads through a link in the repository. Give another path.'
+    exit 2
+  fi
+  place=$(dirname -- "$place")
+done
+
 messages=$(mktemp)
 trap 'rm -f "$messages"' EXIT
 

@@ -53,6 +53,15 @@ test('an input is never run, and an error is never read as a workflow command', 
   expect(existsSync(repo.path('ran'))).toBe(false);
 });
 
+test.each([
+  ['a.sarif', { 'a.sarif': { link: '../home/a.sarif' } }],
+  ['out/a.sarif', { out: { link: '../home' } }],
+])('%s is not written through a link', (name, files) => {
+  const repo = committed({ ...files, '~/a.sarif': 'Mine.' });
+  expect([name, repo.path(name)].map((path) => runAction(repo, { 'sarif-file': path }).status)).toEqual([2, 2]);
+  expect(readFileSync(repo.path('~/a.sarif'), 'utf8')).toBe('Mine.');
+});
+
 test('strict is true or false', () => {
   const repo = committed({});
   expect(['true', 'yes'].map((strict) => runAction(repo, { strict }).status)).toEqual([0, 2]);
