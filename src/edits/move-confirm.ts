@@ -1,11 +1,15 @@
 import { basename, dirname } from 'node:path';
-import { importsOf, type Part } from '../checks/parts.js';
+import { importsOf, type Part, sharedFiles } from '../checks/parts.js';
 import type { Project } from '../checks/project.js';
 import { BriefedError } from '../config/errors.js';
 import { compactionCut, skillListing } from '../loader/skills.js';
 import type { Way } from './move-places.js';
+import { importSites } from './move-references.js';
 import type { Plan } from './plan.js';
 import { launchCost } from './trim-outcome.js';
+
+/** Frontmatter keys that do nothing in a rule, but give a skill rights or change how it runs. */
+const SKILL_POWERS = ['allowed-tools', 'hooks', 'model', 'context', 'agent'];
 
 function refuse(fault: string, remedy: string): never {
   throw new BriefedError(`Nothing was moved: ${fault}.\n${remedy}`);
@@ -40,6 +44,10 @@ function confirmSkill(before: Project, after: Project, path: string): string[] {
       .map(({ name }) => name);
   if (!skill || !skillListing(context, [skill]).entries.length)
     refuse(`Claude Code would not list ${after.show(path)} as a skill`, 'Mend the frontmatter, or use --to pointer.');
+  const { error, data = {} } = context.document(path)?.frontmatter ?? {};
+  if (error) refuse(`the frontmatter is not valid YAML (${error.message})`, 'Mend it, or use --to pointer.');
+  const power = SKILL_POWERS.find((key) => key in data);
+  if (power) refuse(`"${power}" in the frontmatter would take effect in a skill`, 'Remove it, or use --to pointer.');
   const undescribed = bare(after).filter((name) => !bare(before).includes(name));
   const cut = compactionCut(context, skill);
   return [
@@ -62,6 +70,23 @@ function confirmLaunch(before: Project, after: Project, part: Part): void {
   if (other) refuse(`${after.show(other)} would ${entered ? 'enter' : 'leave'} the launch`, 'Move a smaller part.');
   if (launchCost(after).total >= launchCost(before).total)
     refuse('the launch would cost no less', 'Move a larger part, or use --to rule.');
+}
+
+/** A file may leave its place only if that breaks no link to it, and no import but those that the move takes out. */
+function confirmNothingBreaks(before: Project, after: Project, { visit }: Part): void {
+  const { files } = before.model.context;
+  if (after.model.context.files.isFile(visit.realPath)) return;
+  const remedy = 'Use --to pointer, which leaves a file in its place.';
+  const link = [visit, ...after.model.skipped()].find(
+    ({ path }) => files.isLink(path) && files.realPath(path) === visit.realPath,
+  );
+  if (link) refuse(`the link ${before.show(link.path)} would lead nowhere`, remedy);
+  const edited = new Set(sharedFiles(before).map((each) => each.visit.realPath));
+  const importer = before
+    .instructions()
+    .filter((each) => !edited.has(each.visit.realPath))
+    .find((each) => importSites(before, each.visit).some(({ path }) => files.realPath(path) === visit.realPath));
+  if (importer) refuse(`${before.show(importer.visit.path)} also imports the file, and would lose it`, remedy);
 }
 
 /** What the user should know of other files: imports that are now only names, names of a file that is gone, and git. */
@@ -94,5 +119,6 @@ export function confirmMove(before: Project, plan: Plan, part: Part, to: Way, pa
   const real = after.model.context.files.realPathSoFar(path);
   const notes = to === 'rule' ? confirmRule(after, real) : to === 'skill' ? confirmSkill(before, after, real) : [];
   confirmLaunch(before, after, part);
+  confirmNothingBreaks(before, after, part);
   return [...notes, ...sideEffects(before, after, part, real)];
 }

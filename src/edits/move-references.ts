@@ -33,18 +33,16 @@ export function spliced(source: string, splices: Splice[], from = 0, to = source
 /** Each import of a real file: the stretch from its `@` to the end of its name, and the file. */
 export function importSites(project: Project, { document, realPath }: Visit): (Splice & { path: string })[] {
   const { client, files, home } = project.model.context;
-  const prose = onlyProse(document.source);
   const lines = linesOf(document.source);
-  const taken = new Set<number>();
-  return document.mentions.flatMap(({ place, written, line }) => {
+  return document.mentions.flatMap(({ place, written, line, rest }) => {
     const name = place === 'searched' && importedName(written, client);
     const path = name && resolveImport(name, dirname(realPath), home);
     if (!name || !path || !files.isFile(path)) return [];
-    let start = prose.indexOf(`@${written}`, lines[line - 1]?.start);
-    while (taken.has(start) && start >= 0) start = prose.indexOf(`@${written}`, start + 1);
-    taken.add(start);
     const text = `@${name.replaceAll(' ', '\\ ')}`;
-    return start < 0 ? [] : [{ start, end: start + text.length, text, path }];
+    const { start = 0, text: whole = '' } = lines[line - 1] ?? {};
+    // The rest of its line tells an import from the same words earlier on.
+    const column = whole.lastIndexOf(`@${rest}`);
+    return column < 0 ? [] : [{ start: start + column, end: start + column + text.length, text, path }];
   });
 }
 

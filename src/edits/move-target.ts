@@ -50,15 +50,23 @@ function sectionNamed(
   heading: string,
 ): Part | Gone {
   const found = visit && isMarkdown(visit.path) ? named(sectionsOf(visit.document), heading) : [];
+  const earlier = (title: string, holds: (sections: Section[]) => boolean): Gone | undefined => {
+    const holder = earlierPlace(project, move, slugOf(title));
+    const document = holder && project.model.context.document(holder);
+    return holder && document && holds(sectionsOf(document)) ? { holder } : undefined;
+  };
+  // Once "API" has moved, the same command must not go on to take "Api".
+  const hasExactly = (sections: Section[]): boolean => sections.some((section) => section.heading === heading);
+  const moved = !hasExactly(found) && earlier(heading, hasExactly);
+  if (moved) return moved;
   if (visit && found.length === 1) return { visit, section: found[0] };
   if (found.length > 1) {
     const choices = found.map((section) => `${project.show(path)}#${section.heading}:${section.line}`).join('\n  ');
     throw new BriefedError(`Several sections have that heading. Name one by its line:\n  ${choices}`);
   }
   for (const title of [heading, heading.replace(/:\d+$/, '')]) {
-    const holder = earlierPlace(project, move, slugOf(title));
-    const document = holder && project.model.context.document(holder);
-    if (holder && document && named(sectionsOf(document), title).length > 0) return { holder };
+    const gone = earlier(title, (sections) => named(sections, title).length > 0);
+    if (gone) return gone;
   }
   const fault = visit ? `has no heading "${heading}"` : 'does not load at launch';
   throw new BriefedError(`${project.show(path)} ${fault}. "briefed trim --all" lists what can move.`);

@@ -1,19 +1,13 @@
-import { mkdirSync, readFileSync, renameSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { isUtf8 } from 'node:buffer';
+import { readFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import { sync as writeAtomically } from 'write-file-atomic';
 import { Project } from '../checks/project.js';
-import { BriefedError, causeOf } from '../config/errors.js';
+import { BriefedError } from '../config/errors.js';
 import { overlay } from '../hosts/overlay.js';
+import { Files } from '../loader/files.js';
 import { isInside, withSlashes } from '../loader/paths.js';
-
-/** One file before and after. No `before` means that it is new, and no `after` that it is renamed away. */
-export interface Change {
-  path: string;
-  before?: string;
-  after?: string;
-  renamedFrom?: string;
-}
+import { type Change, writeChanges } from './write.js';
 
 /** Changes to a project's files, held in memory, so that the model can judge them before anything is written. */
 export class Plan {
@@ -46,10 +40,10 @@ export class Plan {
   /** A plan that also moves a file, with its text as planned, to a name that is free. */
   withRename(from: string, to: string): Plan {
     const change = this.changeOf(from);
-    return this.plus(
-      { ...change, after: undefined },
-      { path: this.writable(to), after: change.after, renamedFrom: change.path },
-    );
+    const path = this.writable(to);
+    if (this.byPath.get(path)?.after !== undefined)
+      throw new BriefedError(`Another file takes the name ${this.original.show(to)}. Merge the two by hand.`);
+    return this.plus({ ...change, after: undefined }, { path, after: change.after, renamedFrom: change.path });
   }
 
   /** The changes as a unified diff, with paths from the repository's root. */
@@ -68,37 +62,8 @@ export class Plan {
     return patches.join('');
   }
 
-  /** Writes each file atomically. New files come first, so that text which moves is never only in memory. */
   write(): void {
-    const { show, machine } = this.original;
-    const changes = this.changes.toSorted((a, b) => Number(a.before !== undefined) - Number(b.before !== undefined));
-    const attempt = (path: string, action: () => void): void => {
-      try {
-        action();
-      } catch (error) {
-        throw error instanceof BriefedError
-          ? error
-          : new BriefedError(`${show(path)} cannot be written (${causeOf(error)}).`);
-      }
-    };
-    for (const { path, before, renamedFrom } of changes) {
-      attempt(path, () => {
-        const same =
-          before === undefined
-            ? renamedFrom || !machine.host.lstat(path)
-            : readFileSync(path).equals(Buffer.from(before));
-        if (!same)
-          throw new BriefedError(`${show(path)} has just changed, so nothing was written. Run the command again.`);
-      });
-    }
-    for (const { path, after, renamedFrom } of changes) {
-      if (after === undefined) continue;
-      attempt(path, () => {
-        mkdirSync(dirname(path), { recursive: true });
-        if (renamedFrom) renameSync(renamedFrom, path);
-        writeAtomically(path, after);
-      });
-    }
+    writeChanges(this.changes, this.original.show);
   }
 
   private plus(...changes: Change[]): Plan {
@@ -111,7 +76,7 @@ export class Plan {
   private changeOf(written: string): Change {
     const path = this.writable(written);
     const before = this.original.model.context.files.read(path);
-    if (before && /[\0\uFFFD]/.test(before))
+    if (before?.includes('\0') || (before?.includes('\uFFFD') && !isUtf8(readFileSync(path))))
       throw new BriefedError(
         `${this.original.show(path)} is not plain UTF-8, and an edit would damage it. Save it as UTF-8 first.`,
       );
@@ -119,9 +84,12 @@ export class Plan {
   }
 
   private writable(path: string): string {
-    const { files, root } = this.original.model.context;
+    const { root } = this.original.model.context;
+    // The model sees the repository alone, and so not where a link really leads.
+    const files = new Files(this.original.machine.host);
     const real = files.realPathSoFar(path);
-    if (isInside(real, root) && !files.isLink(real) && !isInside(real, join(root, '.git'))) return real;
+    const isInGit = /(?:^|\/)\.git(?:\/|$)/i.test(withSlashes(relative(root, real)));
+    if (isInside(real, root) && !files.isLink(real) && !isInGit) return real;
     throw new BriefedError(
       `${this.original.show(path)} leads outside the repository's files, where briefed writes nothing.`,
     );

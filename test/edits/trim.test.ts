@@ -81,6 +81,27 @@ describe('a move', () => {
     expect(it.read('CLAUDE.md')).toContain('[up](.claude/docs/api.md#api)');
   });
 
+  test('rewrites the import itself, and not text that looks like it', () => {
+    const line = (to) => `me@lib/d.ts, @${to}lib/d.ts and \\\` @${to}lib/e.ts \\\``;
+    const it = setUp({ 'CLAUDE.md': `\uFEFF---\r\na: b\r\n---\r\n<!-- c -->\r\n${API}\r\n${line('')}\r\n` });
+    it.move('CLAUDE.md#API', 'pointer');
+    expect(it.read('.claude/docs/api.md')).toContain(line('../../'));
+  });
+
+  test('that is repeated leaves a heading in another case alone', () => {
+    const it = setUp({ 'CLAUDE.md': `${API}## Api\n\n${BODY}\n` });
+    it.move('CLAUDE.md#API', 'skill');
+    expect(it.read('CLAUDE.md')).toBe(`## Api\n\n${BODY}\n`);
+  });
+
+  test.each([
+    ['also imports', { 'CLAUDE.md': '@a.md', 'a.md': API, 'src/CLAUDE.md': '@../a.md' }, 'a.md'],
+    ['would take effect', { [RULE]: `---\nallowed-tools: Bash\n---\n${API}` }, RULE],
+    ['not valid YAML', { [RULE]: `---\na: [\nstray line\n---\n${API}` }, RULE],
+  ])('of a file to a skill is refused: %s', (message, files, target) => {
+    expect(() => setUp(files).move(target, 'skill')).toThrow(message);
+  });
+
   test('overwrites nothing', () => {
     const it = setUp({ 'CLAUDE.md': MAIN, [RULE]: 'Mine.' });
     expect(() => it.move('CLAUDE.md#API', 'rule', { name: 'api' })).toThrow('is taken');
