@@ -20,11 +20,13 @@ import { reinjectionCut } from './reinjection-cut.js';
 import { ruleUnscoped } from './rule-unscoped.js';
 import { settingsIgnored } from './settings.js';
 import { fileCut, fileTooLong, skillCut } from './sizes.js';
+import { unseenImports } from './unseen-imports.js';
 
 /** Every check but the budgets, which are judged last and never put down to the base. */
 export const CHECKS: Check[] = [
   failedImports,
   foreignImports,
+  unseenImports,
   importsAndScope,
   ruleUnscoped,
   rulePatterns,

@@ -6,11 +6,13 @@ import { asFindings, findAll } from './findings.js';
 import type { Project } from './project.js';
 import type { CheckQuery } from './query.js';
 import type { CheckResult } from './result.js';
+import { assertNoStrayConfig } from './stray-config.js';
 
 export function check(project: Project, { strict, base: ref, budget: given = {} }: CheckQuery): CheckResult {
   const { model, config } = project;
   if (given.growth !== undefined && ref === undefined)
     throw new BriefedError('Growth is measured from a revision. Add --base, such as --base origin/main.');
+  assertNoStrayConfig(project);
   const all = findAll(project);
   const { found, base } = ref === undefined ? { found: all, base: undefined } : compareWithBase(project, all, ref);
   const {

@@ -43,9 +43,15 @@ function placed(statements: Statement[] = []): Placed[] {
   });
 }
 
+/** "# Python" over a file that waits says when it holds. Over a launch file it only describes the project. */
+function isExceptionTo(general: Placed, { judged, areas }: Placed): boolean {
+  return judged.waiting !== undefined && areas.some((area) => !general.areas.includes(area));
+}
+
 function clash(a: Placed, b: Placed): boolean {
   if (a.sentence.passage === b.sentence.passage && a.sentence.text === b.sentence.text) return false;
   if (a.condition !== b.condition || (a.topic && b.topic && a.topic !== b.topic)) return false;
+  if (isExceptionTo(a, b) || isExceptionTo(b, a)) return false;
   return a.judged === b.judged || ![a, b].some(({ judged }) => PRECEDENCE.test(judged.file.text));
 }
 

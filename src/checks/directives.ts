@@ -14,6 +14,8 @@ export interface Circumstances {
   condition: string;
   /** Words of its headings that may or may not limit it. */
   topic: string;
+  /** The languages and areas that the title of its file names. */
+  areas: string[];
 }
 
 const MAX_SENTENCE = 200;
@@ -30,7 +32,7 @@ const QUALIFIER =
 const LIMITING =
   /^(?:for|in|on|before|after|with|without)\b|\b(?:step|phase|stage|mode|option|case|scenario|legacy|old|new|deprecated)\b/;
 const AREA =
-  /\b(?:python|go|golang|rust|java|kotlin|swift|ruby|php|typescript|javascript|yaml|makefiles?|markdown|shell|sql|css|frontend|backend|client|server|windows|linux|macos|ios|android|production|staging|ci|releases?|hotfix(?:es)?)\b/g;
+  /\b(?:python|go|golang|rust|java|kotlin|swift|ruby|php|typescript|javascript|yaml|makefiles?|markdown|shell|sql|css|frontend|backend|client|server|windows|linux|macos|ios|android|production|staging|ci|releases?|hotfix(?:es)?|(?:unit|integration|e2e|end-to-end)(?= test))\b/g;
 const FORBIDDING =
   /\b(?:don'?ts?|do not|never|avoid|not to|must not|forbidden|prohibited|banned|pitfalls)\b|[\u274c\u2717\u2718]|\u{1f6ab}/iu;
 const GENERAL = new Set(
@@ -101,5 +103,6 @@ export function circumstancesOf(sentence: Sentence, { action }: Directive): Circ
     ...leads.filter((lead) => particular(lead.replace(FORBIDDING, ''), action).length > 0),
   ];
   const topics = sections.flatMap((each) => particular(each.replace(FORBIDDING, ''), action));
-  return { condition: limits.join('\n'), topic: [...(title.match(AREA) ?? []), ...topics].join(' ') };
+  const areas = [...(title.match(AREA) ?? [])];
+  return { condition: limits.join('\n'), topic: [...areas, ...topics].join(' '), areas };
 }

@@ -20,7 +20,7 @@ export const CODE_DOCS: Record<Code, CodeDoc> = {
   'import-ignored': {
     title: 'The file exists, but the import is not followed',
     explanation:
-      'An import needs white space before its `@`, ends at the first space, takes no quotes, and is not seen inside an HTML block. Only some file types can be imported, and no folder. `--fix` corrects spelling and spacing.',
+      'An import needs white space before its `@`, ends at the first space, takes no quotes, and is not seen inside an HTML block or after a fence or comment that is never closed. Only some file types can be imported, and no folder. `--fix` corrects spelling and spacing.',
     ignoreWhen: 'you meant only to name the file. Put it in backticks.',
   },
   'import-too-deep': {

@@ -1,8 +1,8 @@
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { adviceFor } from '../loader/causes.js';
 import type { SkipCause, SkippedFile } from '../loader/types.js';
 import type { Fix, Problem } from './finding.js';
-import type { Project } from './project.js';
+import type { Judged, Project } from './project.js';
 
 /** The causes that nobody intends. An exclude, a blank file and a flag are choices. */
 const ACCIDENTS = new Set<SkipCause>([
@@ -90,7 +90,34 @@ function* garbledFiles(project: Project): Iterable<Problem> {
   }
 }
 
+/** `.Claude`, which works only where letter case is ignored, and a `rules.md` that nothing imports or names. */
+function* misnamedFolders(project: Project): Iterable<Problem> {
+  const { files, cwd } = project.model.context;
+  for (const { name, kind } of files.list(cwd)) {
+    if (kind !== 'directory' || name === '.claude' || name.toLowerCase() !== '.claude') continue;
+    yield {
+      code: 'file-ignored',
+      path: join(cwd, name),
+      message: 'Where letter case counts, as on Linux, nothing in this folder loads.',
+      remedy: 'Rename it to .claude.',
+    };
+  }
+  const path = join(cwd, '.claude', 'rules.md');
+  const isUsed = ({ visit }: Judged): boolean =>
+    visit.realPath === files.realPath(path) || visit.document.source.includes('rules.md');
+  if (!files.isFile(path) || project.instructions().some(isUsed)) return;
+  if (project.model.context.settings.some(({ text }) => text.includes('rules.md'))) return;
+  yield {
+    code: 'file-ignored',
+    path,
+    message: 'It does not load. Claude Code looks for a folder named rules.',
+    remedy: 'Move it into .claude/rules/.',
+    tokens: project.tokens(files.read(path) ?? ''),
+  };
+}
+
 export function* fileIgnored(project: Project): Iterable<Problem> {
   yield* skippedFiles(project);
+  yield* misnamedFolders(project);
   yield* garbledFiles(project);
 }

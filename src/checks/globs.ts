@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { isInside, withSlashes } from '../loader/paths.js';
 import { type PatternFault, patternFault } from '../loader/patterns/faults.js';
 import { patternsOf } from '../loader/patterns/paths-key.js';
@@ -8,6 +8,9 @@ import type { Fix, Problem } from './finding.js';
 import { Surprises } from './glob-surprise.js';
 import { entriesOf, listOf, withEntry } from './paths-entry.js';
 import type { Judged, Project } from './project.js';
+
+/** Extensions that are also names of files or folders which git usually ignores. */
+const DOT_FILES = /^\.(?:env|local|cache|build|log|tmp|out)$/;
 
 /** A nested rule's pattern that repeats the way from the repository's root to its own folder. */
 function fromRootFault({ model: { context } }: Project, pattern: string, base: string): PatternFault | undefined {
@@ -35,6 +38,39 @@ function notationFault(pattern: string): PatternFault | undefined {
     };
   }
   return undefined;
+}
+
+/** `.ts` for `*.ts`. It could be a file such as `.env`, so the project must have that type of file and none so named. */
+function extensionFault({ model }: Project, pattern: string): PatternFault | undefined {
+  const type = /^(?:\*\*\/)?(\.[a-z]{1,6})$/.exec(pattern)?.[1];
+  if (!type || DOT_FILES.test(type)) return undefined;
+  const { files } = model.survey();
+  const isName = [...files].some(([folder, names]) => names.includes(type) || basename(folder) === type);
+  if (isName || ![...files.values()].some((names) => names.some((name) => name.endsWith(type)))) return undefined;
+  return { cause: `without a * it is the whole name of a file`, meant: [`**/*${type}`] };
+}
+
+/** YAML keeps the last of two `paths`. */
+function* overwritten(
+  { visit: { document } }: Judged,
+  { path, tokens, patterns = [] }: WaitingFile,
+): Iterable<Problem> {
+  const keys = [...document.source.slice(0, document.frontmatter?.end).matchAll(/^paths:/gm)];
+  if (keys.length < 2) return;
+  const lost = entriesOf(document.source, 1)
+    .filter(({ key }) => key === 'paths')
+    .slice(0, -1)
+    .flatMap((entry) => entry.patterns.filter((pattern) => !patterns.includes(pattern)));
+  if (lost.length === 0) return;
+  yield {
+    code: 'glob-never-matches',
+    path,
+    line: lineAt(document.source, keys[0]?.index ?? 0),
+    tokens,
+    subject: 'paths twice',
+    message: `${lost.join(', ')} is dropped: "paths" is given again, and only the last counts.`,
+    remedy: 'List all the patterns under one paths.',
+  };
 }
 
 /** Writes `paths` again as a quoted list, with one pattern replaced. Reading it line by line mends what YAML misread. */
@@ -84,7 +120,10 @@ function* problemsOf(project: Project, judged: Judged, waiting: WaitingFile, sur
       continue;
     }
     const fault =
-      notationFault(written) ?? patternFault(written, withSlashes(base)) ?? fromRootFault(project, written, base);
+      notationFault(written) ??
+      patternFault(written, withSlashes(base)) ??
+      fromRootFault(project, written, base) ??
+      extensionFault(project, written);
     const surprise = fault ? undefined : surprises.of(written, patternsOf(written, client) ?? [], globs, base);
     explained ||= Boolean(fault ?? surprise);
     if (surprise) {
@@ -150,6 +189,8 @@ function* problemsOf(project: Project, judged: Judged, waiting: WaitingFile, sur
 export function* rulePatterns(project: Project): Iterable<Problem> {
   const surprises = new Surprises(project);
   for (const judged of project.instructions()) {
-    if (judged.waiting?.scoped) yield* problemsOf(project, judged, judged.waiting, surprises);
+    if (!judged.waiting?.scoped) continue;
+    yield* overwritten(judged, judged.waiting);
+    yield* problemsOf(project, judged, judged.waiting, surprises);
   }
 }

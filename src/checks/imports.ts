@@ -69,7 +69,7 @@ function problemOf(project: Project, skip: FailedImport): Problem | undefined {
     line,
     subject: written,
     remedy,
-    message: `@${written} does not load. ${explanation}`,
+    message: `@${cause === 'spelling' ? written : written.replace(/(?<=\.md)[.,;:!?)]+$/i, '')} does not load. ${explanation}`,
   };
 
   switch (cause) {
@@ -118,6 +118,8 @@ export function* failedImports(project: Project): Iterable<Problem> {
     // A template's imports are for the project that will be made from it.
     if (!skip.parent || !judged.has(skip.parent) || (skip.cause === 'missing' && project.isTemplate(skip.parent)))
       continue;
+    // `@./` alone describes a prefix.
+    if (/^[.~]*\/$/.test(skip.written ?? '')) continue;
     const problem = problemOf(project, skip as FailedImport);
     if (problem) yield problem;
   }

@@ -45,6 +45,18 @@ test.each([
   [excluding('$CLAUDE_PROJECT_DIR/v/**'), 'exclude-never-matches:3'],
   [{ [SETTINGS]: { json: { permissions: { claudeMdExcludes: [] } } } }, 'settings-ignored:3'],
   [{ 'CLAUDE.md': 'Prefer interfaces over types.', [RULE]: 'Prefer types over interfaces.' }, 'contradiction:1'],
+  ...['详见@docs/a.md。', 'ルールは@docs/a.mdを参照', '＠docs/a.md'].map((text) => [
+    importing(text),
+    'import-ignored:3',
+  ]),
+  [importing('```sh\nnpm test\n\n@docs/a.md'), 'import-ignored:6'],
+  [importing('<!-- later\r\n\r\n- @docs/a.md'), 'import-ignored:5'],
+  ...['@package.json', '- @README', '@https://example.com/a.md'].map((text) => [importing(text), 'import-missing:3']),
+  [{ [RULE]: scoped('.ts') }, 'glob-never-matches:3+fix'],
+  [rule('paths: src/deep/**\npaths: src/a.ts'), 'glob-never-matches:2'],
+  [{ '.Claude/rules/a.md': 'One.' }, 'file-ignored:1'],
+  [{ '.claude/rules.md': 'One.' }, 'file-ignored:1'],
+  [{ 'CLAUDE.md': '# Go app\nUse tabs.', [RULE]: scoped('*.ts', 'Use spaces.') }, 'contradiction:5'],
 ])('%j gives %s', (files, expected) => {
   expect(found(files)).toEqual([expected]);
 });
@@ -54,6 +66,35 @@ test.each([
   { [RULE]: scoped('src/deep/**.ts') },
   ...['```\n@import docs/a.md\n```', '@import docs/gone', '@import docs/a.md\n\n@docs/a.md'].map(importing),
   { 'CLAUDE.md': 'Prefer interfaces over types.', [RULE]: 'Prefer types over enums.' },
+  ...[
+    '联系张三@example.md',
+    '`详见@docs/a.md`',
+    '详见@docs/a.md\n\n@docs/a.md',
+    '```\n@docs/a.md\n```',
+    '- ```\n  code\n\n@docs/a.md',
+    'Run curl -d @body.json',
+    '@Observable\n@john.doe\n@next.js',
+    'A path may start with @./ too.',
+  ].map(importing),
+  { ...importing('@local.json'), '.gitignore': 'local.json' },
+  { [RULE]: scoped('.env'), 'prod.env': '' },
+  { '.claude/rules.md': 'One.', 'CLAUDE.md': 'Read `.claude/rules.md` before a release.' },
+  { 'CLAUDE.md': 'Use tabs.', [RULE]: scoped('*.py', '# Python\nUse 4 spaces for indentation.') },
+  { 'CLAUDE.md': '## Do\n- Use mocks\n\n## Integration tests\n- Do not use mocks' },
+  { 'briefed.json': { json: { schema: 1, findings: [{ severity: 'error' }] } } },
 ])('%j is sound', (files) => {
   expect(found(files)).toEqual([]);
+});
+
+test.each(['.claude/briefed.jsonc', 'briefed.json', '.briefedrc.json'])('settings in %s are refused', (name) => {
+  expect(() => found({ [name]: '// Ours.\n{ "budget": { "launch": 1 } }' })).toThrow(
+    `${name} is not read. Keep briefed's settings in .claude/briefed.json.`,
+  );
+});
+
+test('a message leaves out the punctuation after an import', () => {
+  const { options } = fixture({ '.git/HEAD': '', 'CLAUDE.md': 'See @~/a.md, please.' });
+  expect(check(options()).findings.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^@~\/a\.md does not load/),
+  ]);
 });
