@@ -101,6 +101,9 @@ function commitOf(root: string, ref: string): string | undefined {
 
 /** The commit that `ref` names in the repository whose top is `root`. */
 export function resolveCommit(root: string, ref: string): string {
+  if (!ref.trim()) throw new BriefedError('--base is empty. If it comes from a variable, that is not set.');
+  const branch = /^(.+)\.\.\.(?:HEAD)?$/.exec(ref)?.[1];
+  if (branch) return mergeBase(root, branch);
   const commit = commitOf(root, ref);
   if (commit) return commit;
   const { ok, output, complaint } = attempt(root, ['rev-parse', '--is-shallow-repository']);
@@ -109,5 +112,14 @@ export function resolveCommit(root: string, ref: string): string {
   if (!ok) throw new BriefedError(`git cannot open the repository at ${root}:\n${complaint}`);
   if (output.toString().trim() === 'true' && /^[\w@]/.test(ref))
     throw new BriefedError(`This clone is shallow and lacks "${ref}". Fetch it:\n  ${fetchCommand(root, ref)}`);
-  throw new BriefedError(`git knows no commit "${ref}". Give --base a branch, tag or commit, or fetch it first.`);
+  const remedy = commitOf(root, `origin/${ref}`)
+    ? `Use origin/${ref}`
+    : 'Give --base a branch, tag or commit, or fetch it first';
+  throw new BriefedError(`git knows no commit "${ref}". ${remedy}.`);
+}
+
+function mergeBase(root: string, branch: string): string {
+  const { ok, output } = attempt(root, ['merge-base', resolveCommit(root, branch), 'HEAD']);
+  if (ok) return output.toString().trim();
+  throw new BriefedError(`HEAD shares no commit with "${branch}". In a shallow clone, run:\n  git fetch --unshallow`);
 }

@@ -130,3 +130,15 @@ test('a partial clone fetches nothing by itself, and is told how to', () => {
   followAdvice(repo, clone, 'HEAD^');
   expect(revisionHost(diskHost, clone, 'HEAD^').host.read(join(clone, 'CLAUDE.md'))).toBe('Then.');
 });
+
+test('three dots name the commit that the branch left from', () => {
+  const repo = committed({ 'CLAUDE.md': 'Then.' });
+  const fork = repo.git('rev-parse', 'HEAD');
+  repo.git('commit', '-q', '--allow-empty', '-m', 'Ahead');
+  repo.git('update-ref', 'refs/remotes/origin/next', 'HEAD');
+  repo.git('checkout', '-q', '-b', 'behind', fork);
+
+  for (const ref of ['main...', 'main...HEAD']) expect(revisionHost(diskHost, repo.cwd, ref).commit).toBe(fork);
+  expect(() => revisionHost(diskHost, repo.cwd, '')).toThrow('--base is empty');
+  expect(() => revisionHost(diskHost, repo.cwd, 'next')).toThrow('Use origin/next.');
+});
