@@ -1,7 +1,7 @@
 import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
 import { pathOf, ShellState } from './state.js';
 import type { CommandLine, ShellOptions, ShellRedirection, ShellWord, SimpleCommand } from './types.js';
-import { type Expander, expandParts, expandWord, literal } from './words.js';
+import { type Expander, expandFields, expandParts, expandWord, literal } from './words.js';
 import { programOf, shellCall, unwrap } from './wrappers.js';
 
 const LIMITS = { characters: 1 << 20, steps: 20_000, rounds: 100 };
@@ -56,11 +56,20 @@ class Reader implements CommandLine {
       this.visit(node.word, place);
       this.branches(node.items, place);
     } else if (node.type === 'For') {
-      const values = node.wordlist?.map((word) => expandWord(word, this.expander(place))) ?? [undefined];
+      const values = node.wordlist?.flatMap((word) => expandFields(word, this.expander(place))) ?? [undefined];
       this.complete &&= values.length <= LIMITS.rounds;
       for (const value of values.slice(0, LIMITS.rounds)) {
         place.state.set(node.name.value, value?.glob ? undefined : value);
         this.visit(node.body, place);
+      }
+    } else if (node.type === 'While') {
+      const before = place.state.copy();
+      const round = (): void => forEachChild(node, (child) => this.visit(child, place));
+      round();
+      // What one round changes is unknown in the next.
+      if (place.state.differsFrom(before)) {
+        place.state.merge(before);
+        round();
       }
     } else forEachChild(node, (child) => this.visit(child, place));
   }
@@ -96,7 +105,7 @@ class Reader implements CommandLine {
           ? node.body.parts && expandParts(node.body.parts, expander)
           : node.target && expandWord(node.target, expander);
       const plain = literal(node.type === 'HereDoc' ? node.body.text : '');
-      return { operator: node.operator, descriptor, target: target ?? plain };
+      return { operator: node.operator, descriptor, target: target ?? plain, cwd: place.state.cwd };
     });
     return [...place.redirections, ...own];
   }
@@ -113,9 +122,9 @@ class Reader implements CommandLine {
     const { state, output, alternative } = place;
     const expander = this.expander(place);
     for (const each of node.prefix) if (each.type === 'Assignment') this.assign(each, place, !node.name);
-    const written = (node.name ? [node.name, ...node.args] : []).map((each) =>
+    const written = (node.name ? [node.name, ...node.args] : []).flatMap((each) =>
       each.type === 'Word'
-        ? expandWord(each, expander)
+        ? expandFields(each, expander)
         : this.assign(each, place, DECLARES.has(node.name?.value ?? '')),
     );
     const redirections = this.redirections(node.redirects, place);

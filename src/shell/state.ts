@@ -37,6 +37,11 @@ export class ShellState {
     return new ShellState(this.cwd, new Map(this.variables), [...this.pushed]);
   }
 
+  /** True when the folder, or a variable that was known then, is no longer the same. */
+  differsFrom(earlier: ShellState): boolean {
+    return earlier.cwd !== this.cwd || [...earlier.variables].some(([name, value]) => this.get(name) !== value);
+  }
+
   /** Forgets whatever differs in a branch that may or may not have run. */
   merge(branch: ShellState): void {
     if (branch.cwd !== this.cwd) this.cwd = undefined;

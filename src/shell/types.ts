@@ -6,6 +6,8 @@ export interface ShellWord {
   known: boolean;
   /** True when the shell will replace it with the files that it matches. */
   glob: boolean;
+  /** With `glob`, the text with a backslash before each special character that was quoted. */
+  pattern?: string;
 }
 
 export interface ShellRedirection {
@@ -15,6 +17,8 @@ export interface ShellRedirection {
   descriptor?: number;
   /** The file or descriptor, or the text of a here-document or here-string. */
   target: ShellWord;
+  /** The folder in which the shell opens it, which a group may leave before the command runs. */
+  cwd: string | undefined;
 }
 
 export interface SimpleCommand {

@@ -3,6 +3,10 @@ import type { ShellWord } from './types.js';
 
 /** A longer value counts as unknown, so that `a=$a$a` cannot fill the memory. */
 const MAX_VALUE = 100_000;
+const MAX_ALTERNATIVES = 100;
+const PLAIN_BRACES = /^\{[\w./-]*(?:,[\w./-]*)+\}$/;
+/** Marks where a word splits. No argument can hold it. */
+const GAP = '\0';
 
 export interface Expander {
   variable(name: string): string | undefined;
@@ -39,24 +43,76 @@ function valueOfPart(part: WordPart, expander: Expander): string | undefined {
   }
 }
 
-export function expandParts(parts: readonly WordPart[], expander: Expander): ShellWord {
-  const word = literal('');
-  for (const part of parts.flatMap((each): readonly WordPart[] =>
-    each.type === 'DoubleQuoted' || each.type === 'LocaleString' ? each.parts : [each],
-  )) {
-    const value = valueOfPart(part, expander);
-    const fits = value !== undefined && (part.type === 'Literal' || word.text.length + value.length <= MAX_VALUE);
-    word.text += fits ? value : part.text;
-    word.known &&= fits;
-    word.glob ||= part.type === 'Glob';
-  }
-  return word;
+/** A pattern that matches only this text. */
+export function escapePattern(text: string): string {
+  return text.replace(/[\\*?[\]{}()!+@|]/g, '\\$&');
 }
 
-/** Removes quotes and fills in what is known. A value is never split into several words. */
+export function expandParts(parts: readonly WordPart[], expander: Expander, split = false): ShellWord {
+  const word = literal('');
+  let pattern = '';
+  const add = (part: WordPart, quoted: boolean): void => {
+    const value = valueOfPart(part, expander);
+    const fits = value !== undefined && (part.type === 'Literal' || word.text.length + value.length <= MAX_VALUE);
+    const bare = split && fits && !quoted && part.type.endsWith('Expansion');
+    const text = bare ? value.replace(/[ \t\n]+/g, GAP) : fits ? value : part.text;
+    const wild = part.type === 'Glob' || (bare && /[*?]/.test(text));
+    word.text += text;
+    word.known &&= fits;
+    word.glob ||= wild;
+    pattern += wild ? text : escapePattern(text);
+  };
+  for (const part of parts) {
+    if (part.type === 'DoubleQuoted' || part.type === 'LocaleString') for (const each of part.parts) add(each, true);
+    else add(part, false);
+  }
+  return word.glob ? { ...word, pattern } : word;
+}
+
+function withHome(expanded: ShellWord, written: string, expander: Expander): ShellWord {
+  if (!written.startsWith('~')) return expanded;
+  const home = /^~(?:\/|$)/.test(written) ? expander.variable('HOME') : undefined;
+  if (home === undefined) return { ...expanded, known: false };
+  const { text, pattern } = expanded;
+  return {
+    ...expanded,
+    text: home + text.slice(1),
+    ...(pattern && { pattern: escapePattern(home) + pattern.slice(1) }),
+  };
+}
+
+/** Removes quotes and fills in what is known, where the shell makes one word of it. */
 export function expandWord(word: Word, expander: Expander): ShellWord {
-  const expanded = word.parts ? expandParts(word.parts, expander) : literal(word.value);
-  if (!word.text.startsWith('~')) return expanded;
-  const home = /^~(?:\/|$)/.test(word.text) ? expander.variable('HOME') : undefined;
-  return home === undefined ? { ...expanded, known: false } : { ...expanded, text: home + expanded.text.slice(1) };
+  return withHome(word.parts ? expandParts(word.parts, expander) : literal(word.value), word.text, expander);
+}
+
+/** One list of parts for each choice among plain braces such as `{a,b}`. Other braces stay, and count as unknown. */
+function alternatives(parts: readonly WordPart[]): (readonly WordPart[])[] {
+  let all = [parts];
+  for (const [at, part] of parts.entries()) {
+    if (part.type !== 'BraceExpansion' || !PLAIN_BRACES.test(part.text)) continue;
+    const values = part.text.slice(1, -1).split(',');
+    if (all.length * values.length > MAX_ALTERNATIVES) break;
+    all = all.flatMap((each) =>
+      values.map((value) =>
+        each.map((old, index): WordPart => (index === at ? { ...part, type: 'Literal', value } : old)),
+      ),
+    );
+  }
+  return all;
+}
+
+/** The arguments that a word becomes: braces multiply it, and an unquoted value splits at white space. */
+export function expandFields(word: Word, expander: Expander): ShellWord[] {
+  if (!word.parts) return [expandWord(word, expander)];
+  return alternatives(word.parts).flatMap((parts) => {
+    const whole = withHome(expandParts(parts, expander, true), word.text, expander);
+    if (whole.text === '') return /['"]/.test(word.text) ? [whole] : [];
+    if (!whole.text.includes(GAP)) return [whole];
+    const patterns = whole.pattern?.split(GAP);
+    return whole.text.split(GAP).flatMap((text, at) => {
+      const glob = whole.glob && /[*?[]/.test(text);
+      return text ? [{ text, known: whole.known, glob, ...(glob && { pattern: patterns?.[at] }) }] : [];
+    });
+  });
 }

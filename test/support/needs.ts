@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { beforeEach } from 'vitest';
 
 const PROBES = {
+  bash: ['--version'],
   bwrap: ['--unshare-all', '--ro-bind', '/', '/', 'true'],
   git: ['--version'],
   mkfifo: ['--version'],

@@ -1,0 +1,159 @@
+import { posix } from 'node:path';
+import { type Arguments, listed, type Syntax } from './arguments.js';
+import type { ShellWord } from './types.js';
+import { escapePattern, literal } from './words.js';
+
+/** What one command changes, in its own words. */
+export interface Writes {
+  files?: ShellWord[];
+  perhaps?: ShellWord[];
+  unclear?: boolean;
+}
+
+/** One row of the tables of programs. Each list of options is separated by spaces. */
+export interface Program extends Syntax {
+  /** Picks the files among its arguments. */
+  writes?: (args: Arguments) => Writes;
+  /** When given, it changes nothing without one of these options. */
+  when?: string;
+  /** The options with which it changes nothing. */
+  unless?: string;
+  /** The options whose value is a file that it writes. */
+  output?: string;
+  /** The options with which it may change files that it does not name. */
+  unclear?: string;
+}
+
+function joined(first: ShellWord, second: ShellWord): ShellWord {
+  const pattern = [first, second].map((word) => word.pattern ?? escapePattern(word.text)).join('');
+  const glob = first.glob || second.glob;
+  return { text: first.text + second.text, known: first.known && second.known, glob, ...(glob && { pattern }) };
+}
+
+function inside(folder: ShellWord, source: ShellWord): ShellWord {
+  const text = `/${posix.basename(source.text)}`;
+  const pattern = source.pattern && `/${posix.basename(source.pattern)}`;
+  return joined(folder, { text, known: source.known, glob: source.glob && /[*?[]/.test(text), pattern });
+}
+
+export const operands = (args: Arguments): Writes => ({ files: args.operands });
+
+/** With a backup suffix, each file has a copy beside it. */
+function edited(files: ShellWord[], suffix: ShellWord | undefined): ShellWord[] {
+  return suffix?.text ? files.flatMap((file) => [file, joined(file, suffix)]) : files;
+}
+
+function placed(sources: ShellWord[], target: ShellWord, folder: boolean): Writes {
+  const within = sources.map((source) => inside(target, source));
+  const many = sources.length > 1 || sources.some(({ glob, text }) => glob && /[*?]/.test(text));
+  return folder || many || /(?:^|\/)\.{0,2}$/.test(target.text)
+    ? { files: within }
+    : { files: [target], perhaps: within };
+}
+
+export function copies(args: Arguments): Writes {
+  const [folder] = args.values('-t --target-directory');
+  if (folder) return placed(args.operands, folder, true);
+  const target = args.operands.at(-1);
+  if (!target || args.operands.length < 2) return { unclear: true };
+  // A wildcard at the end may stand for sources as well.
+  if (target.glob && /[*?]/.test(target.text)) return { unclear: true };
+  return args.has('-T --no-target-directory') ? { files: [target] } : placed(args.operands.slice(0, -1), target, false);
+}
+
+export function moves(args: Arguments): Writes {
+  const sources = args.has('-t --target-directory') ? args.operands : args.operands.slice(0, -1);
+  const { files = [], ...rest } = copies(args);
+  return { ...rest, files: sources.concat(files) };
+}
+
+export function links(args: Arguments): Writes {
+  const here = args.operands.length === 1 && !args.has('-t --target-directory');
+  return here ? placed(args.operands, literal('.'), true) : copies(args);
+}
+
+export function rsync(args: Arguments): Writes {
+  const target = args.operands.at(-1);
+  if (!target || args.operands.length < 2) return { unclear: target?.known === false };
+  if (/^[^/]*:/.test(target.text)) return { unclear: !target.known };
+  // A source that ends in a slash stands for what it holds.
+  const sources = args.operands
+    .slice(0, -1)
+    .map((word) => (word.text.endsWith('/') ? literal('.') : { ...word, text: word.text.replace(/^[^/]*:/, '') }));
+  return placed(
+    sources,
+    target,
+    args.operands.slice(0, -1).some(({ text }) => text.endsWith('/')),
+  );
+}
+
+/** The program text of sed, awk or perl, which is the first operand unless options give it, and the files. */
+function scripted(args: Arguments, options: string, rest = args.operands): [ShellWord[], ShellWord[]] {
+  return args.has(options) ? [args.values(options), rest] : [rest.slice(0, 1), rest.slice(1)];
+}
+
+/** The `w` and `e` commands and flags, which write a file and run a program. */
+const SED_WRITES = /(?:^|[;{}\n\d$/!|#]) {0,8}[gpiIm]{0,4}(?:[wW]\s|e(?:[\s;gp]{0,2}$|[\s;]))/;
+const SED_SCRIPT = '-e --expression -f --file';
+
+export function sed(args: Arguments): Writes {
+  const inPlace = '-i -I --in-place';
+  // BSD takes the suffix from the next word. In `sed -e x -i .env`, GNU takes that word for the file.
+  const at = args.words.findIndex(({ text }) => /^-[nErsuz]*[iI]$/.test(text));
+  const next = at < 0 ? undefined : args.words[at + 1];
+  const scriptFirst = args.words
+    .slice(0, at)
+    .some((word) => listed(SED_SCRIPT, word.text) || word === args.operands[0]);
+  const bsd = next && (next.text === '' || (!scriptFirst && /^(?:\.[\w.-]+|~)$/.test(next.text))) ? next : undefined;
+  const [scripts, files] = scripted(
+    args,
+    SED_SCRIPT,
+    args.operands.filter((word) => word !== bsd),
+  );
+  return {
+    files: args.has(inPlace) ? edited(files, bsd ?? args.values(inPlace)[0]) : [],
+    unclear: scripts.some(({ text, known }) => !known || SED_WRITES.test(text)),
+  };
+}
+
+export function awk(args: Arguments): Writes {
+  const [scripts, rest] = scripted(args, '-e --source -f --file');
+  const libraries = args.values('-i --include');
+  const inPlace = libraries.filter(({ text }) => /^inplace(?:\.awk)?$/.test(text));
+  const writes = (text: string): boolean =>
+    /system|getline/.test(text) || /[>|]/.test(/print.*/s.exec(text)?.[0] ?? '');
+  return {
+    files: inPlace.length > 0 ? rest.filter(({ text }) => !/^[\w:]+=/.test(text)) : [],
+    unclear: libraries.length > inPlace.length || scripts.some(({ text, known }) => !known || writes(text)),
+  };
+}
+
+export function perl(args: Arguments): Writes {
+  // Only a loop over the input makes its arguments files, and options after a script file are that script's.
+  const own = args.words.slice(0, args.operands[0] && args.words.indexOf(args.operands[0]));
+  const edits = args.has('-i') && args.has('-p -n -a -F') && own.some(({ text }) => /^-\w*i/.test(text));
+  return { files: edits ? edited(scripted(args, '-e -E')[1], args.values('-i')[0]) : [], unclear: true };
+}
+
+export function dd(args: Arguments): Writes {
+  const outputs = args.operands.filter(({ text }) => text.startsWith('of='));
+  return {
+    files: outputs.map(({ text, known }) => ({ ...literal(text.slice(3)), known: known && text[3] !== '~' })),
+    unclear: args.operands.some(({ text, known }) => !known && !/^\w+=/.test(text)),
+  };
+}
+
+export function patch(args: Arguments): Writes {
+  if (args.has('-d --directory')) return { unclear: true };
+  const files = args.has('-o --output') ? args.values('-o --output') : args.operands.slice(0, 1);
+  return { files, unclear: files.length === 0 };
+}
+
+/** A formatter expands quoted wildcards itself, and without a file it may pick its own. */
+export function formats(args: Arguments): Writes {
+  const named = args.operands.filter(({ text }) => text !== '-' && !text.startsWith('!'));
+  const files = named.map((word) =>
+    !word.glob && /[*{]/.test(word.text) ? { ...word, glob: true, pattern: word.text } : word,
+  );
+  return { files, unclear: args.operands.length === 0 };
+}
