@@ -89,7 +89,9 @@ export function rsync(args: Arguments): Writes {
 
 /** The program text of sed, awk or perl, which is the first operand unless options give it, and the files. */
 function scripted(args: Arguments, options: string, rest = args.operands): [ShellWord[], ShellWord[]] {
-  return args.has(options) ? [args.values(options), rest] : [rest.slice(0, 1), rest.slice(1)];
+  if (args.has(options)) return [args.values(options), rest];
+  // An unknown first word may hold options, so that the next one is the program text.
+  return [rest.slice(0, 1), rest.slice(rest[0]?.known ? 1 : Math.max(1, rest.length - 1))];
 }
 
 /** The `w` and `e` commands and flags, which write a file and run a program. */

@@ -26,6 +26,7 @@ describe.skipIf(process.platform === 'win32')('from the text', () => {
     [`sed -i '' s/x/y/ a; sed -i .bak -e s/x/y/ b; sed -e s/x/y/ -i .env`, 'a b b.bak .env'],
     [`awk -i inplace -v n=1 '{print}' k=v a`, 'a'],
     [`perl -0pi -e 's/x/y/' a; perl tool.pl -pi secret`, 'a UNCLEAR'],
+    ['sed -i $FLAGS s/secret/x/ a', 'a UNCLEAR'],
     ['cp a b', 'b or:b/a'],
     ['cp src/*.ts out; mv "$X" out/', 'glob:out/*.ts UNCLEAR'],
     ['rsync -av src/ out --exclude tmp; rsync a host:b; rsync -n a c', 'out'],
