@@ -29,7 +29,7 @@ function ownText(sent) {
 }
 
 // Instruction files arrive in reminder blocks, except a nested AGENTS.md, which arrives as a tool hook's context.
-function filesIn(request) {
+export function filesIn(request) {
   const reminders = request.messages.flatMap(({ role, content }) =>
     textsOf(content).flatMap((text) => {
       const blocks = [...text.matchAll(/<system-reminder>([\s\S]*?)<\/system-reminder>/g)].map((match) => match[1]);

@@ -49,7 +49,7 @@ const event = v.object({
 /** Where a session started. `root` is its worktree's, or else `cwd`. */
 const place = v.object({ ...seen, kind: v.literal('place'), project: path, root: path, cwd: path, home: path });
 
-/** A tool call that reads or changes files, or commits. `unclear` marks a command whose changes cannot all be told. */
+/** A tool call that reads or changes files, or commits. A change may hold wildcards. `unclear` marks a command whose changes cannot all be told. */
 const call = v.object({
   id: name,
   tool: name,

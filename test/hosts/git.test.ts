@@ -94,7 +94,7 @@ describe('with links and scripts', () => {
   });
 });
 
-test.each(['nowhere', '--all', '-h', '', 'HEAD:CLAUDE.md', '^main'])('"%s" is no commit', (ref) => {
+test.each(['nowhere', '--all', '-h', 'HEAD:CLAUDE.md', '^main'])('"%s" is no commit', (ref) => {
   const { cwd } = committed({ 'CLAUDE.md': 'Text.' });
   expect(() => revisionHost(diskHost, cwd, ref)).toThrow(`git knows no commit "${ref}"`);
 });

@@ -128,7 +128,8 @@ export class Lane {
   private launch({ files, changed, uuid }: Seen<'launch'>): void {
     const reason = this.isRelaunching && !changed ? 'compact' : 'session_start';
     this.isRelaunching = false;
-    for (const { isImport, ...file } of withParents(files, this.around.facts, this.around.home))
+    const earlier = this.inForce.flatMap(({ sha256, ...load }) => (changed && sha256 ? [{ ...load, sha256 }] : []));
+    for (const { isImport, ...file } of withParents(files, this.around.facts, this.around.home, earlier))
       this.add(this.loadOf(file, isImport ? 'include' : reason, false), uuid);
   }
 

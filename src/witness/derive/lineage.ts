@@ -19,19 +19,20 @@ export interface Traced extends Sent {
   isImport: boolean;
 }
 
-/** Files that were sent together, each with its importer. An import follows its importer, depth first. */
-export function withParents(files: Sent[], facts: Facts, home: string | undefined): Traced[] {
+/**
+ * Files that were sent together, each with its importer. An import follows its importer, depth first. A resume
+ * sends only what changed, so there the importer may be one of the `earlier` files.
+ */
+export function withParents(files: Sent[], facts: Facts, home: string | undefined, earlier: Sent[] = []): Traced[] {
   const chain: Sent[] = [];
   return files.map((file) => {
     const depth = chain.findLastIndex((importer) => imports(importer, file.path, facts, home));
-    const parent = file.parent ?? chain[depth]?.path;
+    const isOwn = file.scope === 'AutoMem' || LOADS_BY_ITSELF.test(file.path);
+    const importer = chain[depth] ?? (isOwn ? undefined : earlier.find((each) => imports(each, file.path, facts, home)));
+    const parent = file.parent ?? importer?.path;
     chain.splice(depth + 1, Infinity, file);
-    // The importer may be absent: a scoped rule that waits, or a file that a resume left unchanged.
-    return {
-      ...file,
-      parent,
-      isImport: parent !== undefined || (file.scope !== 'AutoMem' && !LOADS_BY_ITSELF.test(file.path)),
-    };
+    // The importer may be a scoped rule that waits.
+    return { ...file, parent, isImport: parent !== undefined || !isOwn };
   });
 }
 
