@@ -1,10 +1,18 @@
-import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
+import {
+  type Assignment,
+  type Command,
+  forEachChild,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+} from 'unbash';
 import { pathOf, ShellState } from './state.js';
 import type { CommandLine, ShellOptions, ShellRedirection, ShellWord, SimpleCommand } from './types.js';
 import { type Expander, expandFields, expandParts, expandWord, literal } from './words.js';
 import { programOf, shellCall, unwrap } from './wrappers.js';
 
-const LIMITS = { characters: 1 << 20, steps: 20_000, rounds: 100 };
+const LIMITS = { characters: 1 << 20, steps: 20_000, rounds: 100, words: 50_000 };
 const DECLARES = new Set(['export', 'local', 'declare', 'readonly', 'typeset']);
 
 /** Where in the line a command stands. */
@@ -22,6 +30,7 @@ class Reader implements CommandLine {
   private readonly functions = new Map<string, SyntaxNode>();
   private steps = 0;
   private characters = 0;
+  private words = 0;
 
   constructor(private readonly options: ShellOptions) {}
 
@@ -56,7 +65,7 @@ class Reader implements CommandLine {
       this.visit(node.word, place);
       this.branches(node.items, place);
     } else if (node.type === 'For') {
-      const values = node.wordlist?.flatMap((word) => expandFields(word, this.expander(place))) ?? [undefined];
+      const values = node.wordlist?.flatMap((word) => this.fields(word, this.expander(place))) ?? [undefined];
       this.complete &&= values.length <= LIMITS.rounds;
       for (const value of values.slice(0, LIMITS.rounds)) {
         place.state.set(node.name.value, value?.glob ? undefined : value);
@@ -82,6 +91,13 @@ class Reader implements CommandLine {
       return branch.state;
     });
     for (const end of ends) place.state.merge(end);
+  }
+
+  private fields(word: Word, expander: Expander): ShellWord[] {
+    const fields = expandFields(word, expander);
+    this.words += fields.length;
+    if (this.words > LIMITS.words) throw new RangeError('The command line has too many words.');
+    return fields;
   }
 
   private expander(place: Place): Expander {
@@ -124,7 +140,7 @@ class Reader implements CommandLine {
     for (const each of node.prefix) if (each.type === 'Assignment') this.assign(each, place, !node.name);
     const written = (node.name ? [node.name, ...node.args] : []).flatMap((each) =>
       each.type === 'Word'
-        ? expandFields(each, expander)
+        ? this.fields(each, expander)
         : this.assign(each, place, DECLARES.has(node.name?.value ?? '')),
     );
     const redirections = this.redirections(node.redirects, place);

@@ -3,7 +3,7 @@ import type { ShellWord } from './types.js';
 
 /** A longer value counts as unknown, so that `a=$a$a` cannot fill the memory. */
 const MAX_VALUE = 100_000;
-const MAX_ALTERNATIVES = 100;
+const MAX_BRACES = { alternatives: 100, parts: 100 };
 const PLAIN_BRACES = /^\{[\w./-]*(?:,[\w./-]*)+\}$/;
 /** Marks where a word splits. No argument can hold it. */
 const GAP = '\0';
@@ -92,7 +92,7 @@ function alternatives(parts: readonly WordPart[]): (readonly WordPart[])[] {
   for (const [at, part] of parts.entries()) {
     if (part.type !== 'BraceExpansion' || !PLAIN_BRACES.test(part.text)) continue;
     const values = part.text.slice(1, -1).split(',');
-    if (all.length * values.length > MAX_ALTERNATIVES) break;
+    if (all.length * values.length > MAX_BRACES.alternatives || parts.length > MAX_BRACES.parts) break;
     all = all.flatMap((each) =>
       values.map((value) =>
         each.map((old, index): WordPart => (index === at ? { ...part, type: 'Literal', value } : old)),

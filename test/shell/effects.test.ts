@@ -70,6 +70,10 @@ describe.skipIf(process.platform === 'win32')('from the text', () => {
     expect(summary(line)).toBe(expected);
   });
 
+  test('gives up on braces that make too many words', () => {
+    expect(summary(`touch a; rm ${`${'{a,b}'.repeat(6)} `.repeat(1000)}`)).toBe('a UNCLEAR');
+  });
+
   test("reads git's own options", () => {
     const [command] = simpleCommands('git -C a --no-pager -c x=y -C b push -f origin', OPTIONS).commands;
     expect(gitCall(command)).toMatchObject({
