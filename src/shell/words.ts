@@ -5,8 +5,8 @@ import type { ShellWord } from './types.js';
 const MAX_VALUE = 100_000;
 const MAX_BRACES = { alternatives: 100, parts: 100 };
 const PLAIN_BRACES = /^\{[\w./-]*(?:,[\w./-]*)+\}$/;
-/** Marks where a word splits. No argument can hold it. */
-const GAP = '\0';
+/** Marks where a word splits. Unicode reserves it for such use. */
+const GAP = '\uffff';
 
 export interface Expander {
   variable(name: string): string | undefined;
@@ -54,7 +54,8 @@ export function expandParts(parts: readonly WordPart[], expander: Expander, spli
   const add = (part: WordPart, quoted: boolean): void => {
     const value = valueOfPart(part, expander);
     const fits = value !== undefined && (part.type === 'Literal' || word.text.length + value.length <= MAX_VALUE);
-    const bare = split && fits && !quoted && part.type.endsWith('Expansion');
+    // No real value holds a NUL: one that does is a caller's stand-in, and stays whole.
+    const bare = split && fits && !quoted && part.type.endsWith('Expansion') && !value.includes('\0');
     const text = bare ? value.replace(/[ \t\n]+/g, GAP) : fits ? value : part.text;
     const wild = part.type === 'Glob' || (bare && /[*?]/.test(text));
     word.text += text;
