@@ -28,7 +28,8 @@ export function withParents(files: Sent[], facts: Facts, home: string | undefine
   return files.map((file) => {
     const depth = chain.findLastIndex((importer) => imports(importer, file.path, facts, home));
     const isOwn = file.scope === 'AutoMem' || LOADS_BY_ITSELF.test(file.path);
-    const importer = chain[depth] ?? (isOwn ? undefined : earlier.find((each) => imports(each, file.path, facts, home)));
+    const importer =
+      chain[depth] ?? (isOwn ? undefined : earlier.find((each) => imports(each, file.path, facts, home)));
     const parent = file.parent ?? importer?.path;
     chain.splice(depth + 1, Infinity, file);
     // The importer may be a scoped rule that waits.
