@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareCheck } from './declare/check.js';
+import { declareInstall } from './declare/install.js';
 import { declareMemory } from './declare/memory.js';
 import { declarePredict } from './declare/predict.js';
 import { declareTrim } from './declare/trim.js';
@@ -19,6 +20,7 @@ function createProgram(): Command {
   declareCheck(program);
   declareTrim(program);
   declareMemory(program);
+  declareInstall(program);
   return program;
 }
 

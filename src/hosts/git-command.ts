@@ -16,7 +16,7 @@ interface Outcome {
  * Runs one of git's reading commands. Those start a configured program in two ways, and both are shut: the file
  * monitor, and the fetch of an object that a partial clone lacks.
  */
-function attempt(root: string, args: string[], input?: string): Outcome {
+export function attempt(root: string, args: string[], input?: string): Outcome {
   const inherited = Object.entries(process.env).filter(([name]) => !NAMES_A_REPOSITORY.test(name));
   const { error, status, stdout, stderr } = spawnSync('git', ['-C', root, '-c', 'core.fsmonitor=', ...args], {
     // Windows looks for a program in the working folder first.

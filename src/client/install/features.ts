@@ -1,0 +1,52 @@
+import type { OwnHook } from '../../config/own-hook.js';
+
+/** One hook of a feature. */
+export interface Entry {
+  event: string;
+  matcher?: string;
+  /** A file of dist/hooks. */
+  bundle: string;
+  /** They follow the arguments that name the places. */
+  args?: string[];
+  /** Further fields of the client's entry. */
+  fields?: { async?: true; timeout?: number; onFailure?: 'block' };
+  /** True when every run appends to the spool, which `doctor` then looks for. */
+  spools?: true;
+}
+
+interface Feature {
+  /** `value` is that of the feature's flag, or `on` for a flag that takes none. */
+  entries(value: string): Entry[];
+  /** The value that these hooks were installed with; undefined when the feature is not among them. */
+  valueIn(hooks: OwnHook[]): string | undefined;
+}
+
+const FEATURES = {
+  record: {
+    entries: () => [
+      { event: 'InstructionsLoaded', bundle: 'record.cjs', spools: true },
+      // Any other SessionStart hook opens the launch gap, and the command line of a PreCompact or PostCompact hook
+      // reaches the model (docs/loader/hooks.md).
+      { event: 'SessionStart', matcher: 'compact', bundle: 'record.cjs', spools: true },
+      { event: 'Stop', bundle: 'capture.cjs', fields: { async: true }, spools: true },
+      { event: 'SubagentStop', bundle: 'capture.cjs', fields: { async: true }, spools: true },
+      { event: 'SessionEnd', bundle: 'capture.cjs', fields: { timeout: 10 }, spools: true },
+    ],
+    // Every other feature includes it.
+    valueIn: () => 'on',
+  },
+} satisfies Record<string, Feature>;
+
+export type Features = Partial<Record<keyof typeof FEATURES, string>>;
+
+const TABLE = Object.entries(FEATURES) as [keyof Features, Feature][];
+
+/** The features that are asked for, and those that are installed already. */
+export function featuresFor(installed: OwnHook[], asked: Features = {}): Features {
+  const values = TABLE.map(([name, feature]) => [name, asked[name] ?? feature.valueIn(installed)]);
+  return Object.fromEntries(values.filter(([, value]) => value !== undefined));
+}
+
+export function entriesOf(features: Features): Entry[] {
+  return TABLE.flatMap(([name, feature]) => (features[name] === undefined ? [] : feature.entries(features[name])));
+}

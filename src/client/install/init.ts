@@ -1,0 +1,95 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { BriefedError } from '../../config/errors.js';
+import type { Context } from '../../loader/context.js';
+import { type Bundles, copyHooks, prepareData } from './bundles.js';
+import { entriesOf, type Features, featuresFor } from './features.js';
+import {
+  type Installed,
+  installedIn,
+  isSame,
+  type Launcher,
+  type Listed,
+  listed,
+  withHook,
+  withoutHooks,
+} from './hook-list.js';
+import { type Receipt, readReceipt, writeReceipt } from './receipt.js';
+import { assertEditable, readText, writeText } from './settings-file.js';
+import { isUsers, launcherOf, type Scope, scriptOf, type Target, targetOf } from './targets.js';
+import { addExclude, excludeFor } from './untracked.js';
+
+export interface InitOptions {
+  scope: Scope;
+  data: string;
+  bundles: Bundles;
+  features?: Features;
+}
+
+export interface Installation extends Target {
+  outcome: 'installed' | 'updated' | 'unchanged';
+  data: string;
+  /** Git's list of excludes, if the file was added to it. */
+  excludedIn?: string;
+}
+
+/** Installs the hooks. Whatever can be refused is refused before anything is written. */
+export function init(context: Context, { scope, data, bundles, features }: InitOptions): Installation {
+  const { path } = targetOf(context, scope);
+  if (scope === 'project' && isUsers(context, path))
+    throw new BriefedError(`${path} holds your own settings, not a project's. Run this in a project, or use --user.`);
+  const before = readText(context, path);
+  const installed = installedIn(before ?? '');
+  const entries = entriesOf(featuresFor(installed, features));
+  if (before !== undefined)
+    assertEditable(
+      context,
+      path,
+      before,
+      entries.map(({ event }) => event),
+    );
+  const launcher = launcherOf(
+    context,
+    scope,
+    data,
+    entries.map(({ bundle }) => bundle),
+  );
+  const exclude = scope === 'local' ? excludeFor(context, path) : undefined;
+
+  prepareData(context, data);
+  if (scope !== 'project') copyHooks(data, bundles);
+
+  const wanted = entries.map((entry) => listed(entry, launcher));
+  const ours = installed.filter((hook) => !isFromNewerVersion(context, hook, launcher, bundles));
+  const isCurrent = ours.length === wanted.length && wanted.every((each) => ours.some((hook) => isSame(hook, each)));
+  const receipt = receiptFor(data, path, before, installed);
+  const after = isCurrent ? undefined : replaced(before ?? '', ours, wanted, receipt);
+  writeReceipt(data, path, { ...receipt, exclude: exclude ?? receipt.exclude });
+  if (exclude) addExclude(exclude);
+  if (after !== undefined) writeText(path, after);
+  const outcome = isCurrent ? 'unchanged' : installed.length > 0 ? 'updated' : 'installed';
+  return { scope, path, outcome, data, excludedIn: exclude?.path };
+}
+
+/** An entry for a bundle that this version lacks, but that is there to run, belongs to a feature that it does not know. */
+function isFromNewerVersion({ cwd }: Context, hook: Installed, launcher: Launcher, { folder }: Bundles): boolean {
+  if (hook.script !== launcher.script(hook.bundle) || readdirSync(folder).includes(hook.bundle)) return false;
+  return existsSync(scriptOf(hook, cwd));
+}
+
+function receiptFor(data: string, path: string, before: string | undefined, installed: Installed[]): Receipt {
+  const earlier = readReceipt(data, path);
+  if (installed.length > 0) return earlier;
+  return {
+    empties: {},
+    blank: before?.trim() === '' ? before : undefined,
+    madeFile: before === undefined,
+    madeFolder: !existsSync(dirname(path)),
+    exclude: earlier.exclude,
+  };
+}
+
+function replaced(before: string, old: Installed[], wanted: Listed[], { empties }: Receipt): string {
+  const text = withoutHooks(before.trim() ? before : '{}\n', old, empties);
+  return wanted.reduce((sofar, hook) => withHook(sofar, hook, empties), text);
+}

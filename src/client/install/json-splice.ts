@@ -1,0 +1,59 @@
+import { type Node, parseTree } from 'jsonc-parser';
+
+// jsonc-parser's own `modify` formats the lines around a change. These edits touch no byte outside the item, and
+// removing an appended item gives back the text as it was.
+
+export type JsonPath = (string | number)[];
+
+/** Of a repeated key the last counts, as it does for the client. */
+export function nodeAt(text: string, path: JsonPath): Node | undefined {
+  return path.reduce<Node | undefined>(
+    (node, step) =>
+      typeof step === 'number'
+        ? node?.children?.[step]
+        : node?.children?.findLast(({ children }) => children?.[0]?.value === step)?.children?.[1],
+    parseTree(text),
+  );
+}
+
+const endOf = (node: Node): number => node.offset + node.length;
+
+function indentAt(text: string, offset: number): string {
+  return /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset) + 1))?.[0] ?? '';
+}
+
+/** What stands between the brackets of an object or list. */
+export function insideOf(text: string, container: Node): string {
+  return text.slice(container.offset + 1, endOf(container) - 1);
+}
+
+export function withInside(text: string, container: Node, inside: string): string {
+  return text.slice(0, container.offset + 1) + inside + text.slice(endOf(container) - 1);
+}
+
+/** Adds a last item to a list, or with `key` to an object, laid out like its neighbours. */
+export function withItem(text: string, container: Node, value: unknown, key?: string): string {
+  const eol = text.includes('\r\n') ? '\r\n' : '\n';
+  const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const label = key === undefined ? '' : `${JSON.stringify(key)}: `;
+  const onLines = (indent: string): string =>
+    `\n${label}${JSON.stringify(value, null, unit)}`.replaceAll('\n', eol + indent);
+  const last = container.children?.at(-1);
+  if (!last) {
+    const indent = indentAt(text, container.offset);
+    return withInside(text, container, onLines(indent + unit) + eol + indent);
+  }
+  const isInline = !text.slice(container.offset, last.offset).includes('\n');
+  const item = isInline ? ` ${label}${JSON.stringify(value)}` : onLines(indentAt(text, last.offset));
+  return `${text.slice(0, endOf(last))},${item}${text.slice(endOf(last))}`;
+}
+
+/** Removes a value, with its key and its comma. */
+export function without(text: string, value: Node): string {
+  const item = value.parent?.type === 'property' ? value.parent : value;
+  const siblings = item.parent?.children ?? [];
+  const index = siblings.indexOf(item);
+  const [previous, next] = [siblings[index - 1], siblings[index + 1]];
+  if (previous) return text.slice(0, endOf(previous)) + text.slice(endOf(item));
+  return next ? text.slice(0, item.offset) + text.slice(next.offset) : withInside(text, item.parent as Node, '');
+}

@@ -1,0 +1,135 @@
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { causeOf } from '../../config/errors.js';
+import { defaultDataDir } from '../../config/places.js';
+import type { Context } from '../../loader/context.js';
+import { isInside } from '../../loader/paths.js';
+import { variable } from '../../loader/settings/switches.js';
+import { type Bundles, isCopyOf } from './bundles.js';
+import type { Installed } from './hook-list.js';
+import { error, type Problem } from './obstacles.js';
+import { isProgram, onPath } from './programs.js';
+import { scriptOf, settingsSeen } from './targets.js';
+
+/** How the id of a made-up session starts. */
+export const TRIAL_SESSION = 'briefed-doctor-';
+const TIMEOUT_MS = 15_000;
+
+export interface Trial {
+  context: Context;
+  /** The data folder that briefed's commands read. */
+  data: string;
+  bundles: Bundles;
+  /** The command that would install this hook again. */
+  init: string;
+}
+
+/** Runs a hook as the client would, with a made-up event. Undefined when it works. */
+export function tryHook(trial: Trial, hook: Installed, spools: boolean): Problem | undefined {
+  const { context, data, bundles, init } = trial;
+  const { cwd, machine, repository } = context;
+  const script = scriptOf(hook, cwd);
+  const written = hook.data ?? defaultDataDir(context.home, machine.env);
+  const find = (path?: string): string | undefined =>
+    isAbsolute(hook.command) ? [hook.command].find(isProgram) : onPath(hook.command, path);
+  const env = environmentOf(context);
+  const node = find(variable(settingsSeen(context), machine.env, 'PATH')?.value) && find(env.PATH);
+
+  if (!node) {
+    const message = `${hook.command} is not ${isAbsolute(hook.command) ? 'there' : "on the hooks' PATH"}.`;
+    return error('node-missing', undefined, message, `Put Node on the PATH, and run ${init}.`);
+  }
+  if (!existsSync(script))
+    return error('bundle-missing', script, 'The hook is gone.', `Run ${hook.data ? init : 'npm install'}.`);
+  if (written !== data) {
+    const remedy = hook.data ? `Set BRIEFED_HOME to the first, or run ${init}.` : 'Unset BRIEFED_HOME.';
+    return error('data-elsewhere', undefined, `The hooks write to ${written}, but briefed reads ${data}.`, remedy);
+  }
+  // A repository can imitate an entry, and looking at one must not run its code.
+  if (isAbsolute(hook.command) && repository && isInside(context.files.realPathSoFar(join(node)), repository.root))
+    return error('hook-untried', node, 'This Node lies in the repository, so it was not run.', `Run ${init}.`);
+  if (!hook.data && !isCopyOf(bundles, dirname(script))) {
+    const message = "These hooks are not this briefed's, so they were not run.";
+    return error('hook-untried', dirname(script), message, "Run the project's own: npx briefed doctor.");
+  }
+  return (spools && spoolProblem(join(data, 'spool'))) || run(trial, hook, node, env, spools);
+}
+
+/** The client's, without what a repository's settings add: `NODE_OPTIONS` there would run its code. */
+function environmentOf(context: Context): NodeJS.ProcessEnv {
+  const trusted = settingsSeen(context).filter(({ layer }) => layer === 'managed' || layer === 'user');
+  const names = trusted.flatMap(({ data }) => Object.keys(data.env ?? {}));
+  const set = names.map((name) => [name, variable(trusted, context.machine.env, name)?.value]);
+  return { ...context.machine.env, ...Object.fromEntries(set), CLAUDE_PROJECT_DIR: context.cwd };
+}
+
+/** The hooks keep their failures to themselves, so this finds the cause. */
+function spoolProblem(spool: string): Problem | undefined {
+  const probe = join(spool, `${randomUUID()}.probe`);
+  try {
+    mkdirSync(spool, { recursive: true, mode: 0o700 });
+    writeFileSync(probe, 'probe');
+    return undefined;
+  } catch (cause) {
+    const message = `The spool cannot be written (${causeOf(cause)}).`;
+    return error('spool-unwritable', spool, message, 'Make it a folder that you can write to, on a disk with room.');
+  } finally {
+    if (existsSync(probe)) rmSync(probe);
+  }
+}
+
+function run(
+  trial: Trial,
+  hook: Installed,
+  node: string,
+  env: NodeJS.ProcessEnv,
+  spools: boolean,
+): Problem | undefined {
+  const { context, data, init } = trial;
+  const [script, spool] = [scriptOf(hook, context.cwd), join(data, 'spool')];
+  const session = TRIAL_SESSION + randomUUID();
+  const earlier = new Set(namesIn(spool));
+  const payload = {
+    session_id: session,
+    transcript_path: join(data, `${session}.jsonl`),
+    cwd: context.cwd,
+    hook_event_name: hook.event,
+  };
+  const result = spawnSync(node, [script, ...hook.args.slice(1)], {
+    cwd: context.cwd,
+    env,
+    input: JSON.stringify(payload),
+    encoding: 'utf8',
+    timeout: TIMEOUT_MS,
+    // The recorder outlasts SIGTERM.
+    killSignal: 'SIGKILL',
+  });
+  const traces = namesIn(spool).filter((name) => !earlier.has(name) && mentions(join(spool, name), session));
+  for (const name of traces) rmSync(join(spool, name), { force: true });
+
+  const failed = (how: string): Problem =>
+    error(
+      'hook-failed',
+      script,
+      `The hook ${how}.`,
+      `Check NODE_OPTIONS and that ${node} is 20.20 or later, and run ${init}.`,
+    );
+  if (result.status === null) return failed(`did not finish (${result.error ? causeOf(result.error) : result.signal})`);
+  const said = /^.*(?:Error\b|^node:).*/m.exec(result.stderr)?.[0].slice(0, 200);
+  if (result.status !== 0) return failed(`exited with ${result.status}${said ? ` (${said})` : ''}`);
+  return spools && traces.length === 0 ? failed('ran, but its event did not reach the spool') : undefined;
+}
+
+function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+function mentions(path: string, session: string): boolean {
+  try {
+    return readFileSync(path).includes(session);
+  } catch {
+    return false; // A real session's hook has just renamed it.
+  }
+}
