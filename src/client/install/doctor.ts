@@ -124,7 +124,5 @@ function clientProblem(version: string | undefined): Problem[] {
   }
   const { client, exact } = clientFor(version);
   const message = `briefed has not seen Claude Code ${version}, and takes it to behave like ${client.version}.`;
-  return exact
-    ? []
-    : [warning('client-unknown', undefined, message, 'Upgrade briefed, or compare with briefed probe.')];
+  return exact ? [] : [warning('client-unknown', undefined, message, 'Upgrade briefed, if there is a newer version.')];
 }

@@ -30,9 +30,8 @@ export function installedIn(text: string): Installed[] {
       const { hooks: entries, matcher } = isObject(group) ? group : ({} as Record<string, unknown>);
       return itemsOf(entries).flatMap(([inner, entry]) => {
         const own = ownHookOf(entry);
-        // The parser's objects have no prototype, and would equal no others.
         const path = ['hooks', event, outer, 'hooks', inner];
-        return own ? [{ ...own, event, matcher, entry: { ...(entry as object) }, path }] : [];
+        return own ? [{ ...own, event, matcher, entry, path }] : [];
       });
     }),
   );

@@ -29,7 +29,7 @@ export interface Trial {
 /** Runs a hook as the client would, with a made-up event. Undefined when it works. */
 export function tryHook(trial: Trial, hook: Installed, spools: boolean): Problem | undefined {
   const { context, data, bundles, init } = trial;
-  const { cwd, machine, repository } = context;
+  const { cwd, machine } = context;
   const script = scriptOf(hook, cwd);
   const written = hook.data ?? defaultDataDir(context.home, machine.env);
   const find = (path?: string): string | undefined =>
@@ -48,13 +48,18 @@ export function tryHook(trial: Trial, hook: Installed, spools: boolean): Problem
     return error('data-elsewhere', undefined, `The hooks write to ${written}, but briefed reads ${data}.`, remedy);
   }
   // A repository can imitate an entry, and looking at one must not run its code.
-  if (isAbsolute(hook.command) && repository && isInside(context.files.realPathSoFar(join(node)), repository.root))
-    return error('hook-untried', node, 'This Node lies in the repository, so it was not run.', `Run ${init}.`);
+  if (isInProject(context, node))
+    return error('hook-untried', node, 'This Node lies in the project, so it was not run.', `Run ${init}.`);
   if (!hook.data && !isCopyOf(bundles, dirname(script))) {
     const message = "These hooks are not this briefed's, so they were not run.";
     return error('hook-untried', dirname(script), message, "Run the project's own: npx briefed doctor.");
   }
   return (spools && spoolProblem(join(data, 'spool'))) || run(trial, hook, node, env, spools);
+}
+
+function isInProject({ files, root, home }: Context, path: string): boolean {
+  const folder = files.realPathSoFar(dirname(path));
+  return !isInside(files.realPathSoFar(home), root) && isInside(folder, root);
 }
 
 /** The client's, without what a repository's settings add: `NODE_OPTIONS` there would run its code. */
