@@ -4,6 +4,7 @@ import { declareCheck } from './declare/check.js';
 import { declareInstall } from './declare/install.js';
 import { declareMemory } from './declare/memory.js';
 import { declarePredict } from './declare/predict.js';
+import { declareProbe } from './declare/probe.js';
 import { declareTrim } from './declare/trim.js';
 
 declare const BRIEFED_VERSION: string;
@@ -21,6 +22,7 @@ function createProgram(): Command {
   declareTrim(program);
   declareMemory(program);
   declareInstall(program);
+  declareProbe(program);
   return program;
 }
 

@@ -1,0 +1,20 @@
+import { modelToProbe, type ProbeQuery, probe } from '../../client/probe/probe.js';
+import { fileArgument } from '../files.js';
+import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
+import { probeView } from '../views/probe.js';
+
+interface Flags extends ProbeQuery {
+  model?: string;
+  all?: boolean;
+  json?: boolean;
+}
+
+export async function run(dir: string, flags: Flags): Promise<void> {
+  const model = modelToProbe({ cwd: dir, model: flags.model });
+  const result = await probe(model, { ...flags, touch: flags.touch?.map((file) => fileArgument(file, dir)) });
+  const screen = screenFor(model.context, flags.all);
+  if (flags.json) printJson(result);
+  else printLines(probeView(result, screen));
+  printNotes(result.notes, screen);
+  if (!result.agrees) process.exitCode = 1;
+}

@@ -1,0 +1,40 @@
+import type { Measurement } from '../../client/measure/measure.js';
+import type { Subject } from '../../client/measure/texts.js';
+import { paragraph, type Screen, sections, table } from '../terminal/layout.js';
+import { about, counted, number } from '../terminal/text.js';
+
+export function priceView(subjects: Subject[], price: { requests: number; tokens: number }, screen: Screen): string[] {
+  return [
+    ...paragraph(
+      screen,
+      `This sends ${counted(price.requests, 'request')} on your Claude account, each with Claude Code's own framing and a one-word answer. Together they hold ${about(price.tokens)} tokens from:`,
+    ),
+    ...subjects.flatMap(({ path }) => paragraph(screen, screen.show(path), 2)),
+  ];
+}
+
+function row(name: string, { tokens, estimate }: { tokens: number; estimate: number }): string[] {
+  const error = tokens ? `${estimate > tokens ? '+' : ''}${((estimate / tokens - 1) * 100).toFixed(1)}%` : '';
+  return [name, number(tokens), about(estimate), error];
+}
+
+export function measurementView(measurement: Measurement, screen: Screen): string[] {
+  const { files, model, baseline, drift, spent } = measurement;
+  const right = { align: 'right' } as const;
+  const rows = [
+    ['File', 'Tokens', 'Estimate', 'Error'].map((text) => ({ text, style: 'dim' as const })),
+    ...files.map((file) => row(screen.show(file.path), file)),
+    ...(files.length > 1 ? [row('Total', measurement).map((text) => ({ text, style: 'bold' as const }))] : []),
+  ];
+  const drifted = `The request without a file changed by ${counted(Math.abs(drift), 'token')} meanwhile, so a count may be off by as much. Measure again.`;
+  return sections(
+    table(screen, [{ shrink: 'middle' }, right, right, { ...right, from: 50 }], rows),
+    paragraph(
+      screen,
+      `Counted by ${model}. The ${counted(baseline, 'token')} of a request without a file are taken off each count. The line that names a file in a session is not counted. Spent: ${counted(spent.inputTokens, 'input token')} in ${counted(spent.requests, 'request')}.`,
+      0,
+      'dim',
+    ),
+    drift ? paragraph(screen, drifted, 0, 'yellow') : [],
+  );
+}

@@ -1,0 +1,71 @@
+import type { ProbedFile } from '../../client/probe/compare.js';
+import type { Probe } from '../../client/probe/probe.js';
+import { type Cell, type Column, paragraph, type Screen, sections, shorten, table } from '../terminal/layout.js';
+import { about, counted, printable } from '../terminal/text.js';
+
+const LONG_LIST = 20;
+const COLUMNS: Column[] = [
+  { shrink: 'middle' },
+  { align: 'right' },
+  { align: 'right', from: 60 },
+  { align: 'right', from: 60 },
+  {},
+];
+const WORDS: Record<ProbedFile['differences'][0], string> = {
+  'not-predicted': 'not predicted',
+  'not-sent': 'not sent',
+  order: 'other order',
+  text: 'other text',
+};
+
+const differs = ({ differences }: ProbedFile): boolean => differences.length > 0;
+
+/** Both lines, from shortly before the place where they part. */
+function excerpts({ firstDifference }: ProbedFile, screen: Screen): string[] {
+  if (!firstDifference) return [];
+  const { line, sent, predicted } = firstDifference;
+  let same = 0;
+  while (sent?.[same] !== undefined && sent[same] === predicted?.[same]) same++;
+  const excerpt = (text: string): string => (same > 20 ? `…${text.slice(same - 10)}` : text).slice(0, screen.columns);
+  return Object.entries({ 'sent:     ': sent, 'predicted:': predicted }).map(([label, text]) => {
+    const shown = text === undefined ? '(the text has ended)' : printable(excerpt(text));
+    return shorten(`    line ${line} ${label} ${shown}`, screen.columns, 'end');
+  });
+}
+
+function fileRows(file: ProbedFile, screen: Screen): ((Cell | string)[] | string)[] {
+  const { path, sent, predicted, tokens, differences } = file;
+  const verdict: Cell = differs(file)
+    ? { text: differences.map((difference) => WORDS[difference]).join(', '), style: 'red' }
+    : { text: sent ? 'same' : 'was uncertain', style: sent ? 'green' : 'dim' };
+  const places = [sent, predicted].map((place) => String(place ?? '-'));
+  return [
+    [{ text: screen.show(path), lead: '  ' }, ...places, tokens ? about(tokens) : '', verdict],
+    ...excerpts(file, screen),
+  ];
+}
+
+function stepRows({ step, path = '', files }: Probe['steps'][0], screen: Screen): ((Cell | string)[] | string)[] {
+  const title = { launch: 'At launch', touch: `After reading ${screen.show(path)}`, compact: 'After compaction' }[step];
+  const shown = screen.all || files.length <= LONG_LIST ? files : files.filter(differs);
+  const hidden = files.length - shown.length;
+  const remark = files.length ? `${counted(hidden, 'file')} as predicted; --all lists them.` : 'Nothing, as predicted.';
+  return [
+    ...paragraph(screen, title, 0, 'bold'),
+    ...shown.flatMap((file) => fileRows(file, screen)),
+    ...(hidden || !files.length ? paragraph(screen, remark, 2, 'dim') : []),
+  ];
+}
+
+export function probeView({ version, client, steps, agrees }: Probe, screen: Screen): string[] {
+  const heading = ['', 'Sent', 'Predicted', 'Tokens'].map((text): Cell => ({ text, style: 'dim' }));
+  const count = steps.flatMap(({ files }) => files.filter(differs)).length;
+  const prediction = client === version ? 'the prediction' : `the prediction for ${client}`;
+  const verdict = agrees
+    ? `What Claude Code ${version} sent matches ${prediction}.`
+    : `What Claude Code ${version} sent differs from ${prediction} in ${counted(count, 'place')}. Trust what was sent.`;
+  return sections(
+    table(screen, COLUMNS, [heading, ...steps.flatMap((step) => stepRows(step, screen))]),
+    paragraph(screen, verdict, 0, agrees ? 'green' : 'red'),
+  );
+}

@@ -1,0 +1,61 @@
+// What a probe lets through. Whatever is not named here is cancelled, or makes the probe refuse.
+
+const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
+
+/** Variables that decide what loads, and so must reach the client from wherever they are set. */
+export const LOADER_VARIABLES = setOf(`CLAUDE_CONFIG_DIR CLAUDE_CODE_PROJECT_DIR_NAME CLAUDE_CODE_SIMPLE
+  CLAUDE_CODE_SAFE_MODE CLAUDE_CODE_DISABLE_CLAUDE_MDS CLAUDE_CODE_DISABLE_ATTACHMENTS CLAUDE_CODE_DISABLE_AUTO_MEMORY
+  CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD CLAUDE_CODE_DISABLE_1M_CONTEXT ANTHROPIC_MODEL
+  ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL ANTHROPIC_DEFAULT_HAIKU_MODEL`);
+
+/** What a program needs from the user's environment in order to start. */
+export const SYSTEM_VARIABLES =
+  setOf(`HOME USER LOGNAME LANG LC_ALL TZ XDG_CONFIG_HOME XDG_DATA_HOME USERPROFILE APPDATA
+  LOCALAPPDATA SystemRoot SystemDrive ComSpec PATHEXT ProgramFiles CLAUDE_CODE_GIT_BASH_PATH`);
+
+/** Settings that start no program and name no server in a headless session whose only tool is Read. */
+export const INERT_KEYS = setOf(`$schema $comment claudeMd claudeMdExcludes autoMemoryEnabled autoMemoryDirectory
+  pluginConfigs permissions model availableModels modelOverrides fallbackModel effortLevel alwaysThinkingEnabled
+  showThinkingSummaries fastMode outputStyle language attribution includeCoAuthoredBy includeGitInstructions
+  respectGitignore plansDirectory worktree cleanupPeriodDays companyAnnouncements theme editorMode verbose teammateMode
+  spinnerTipsEnabled spinnerTipsOverride spinnerVerbs showTurnDuration prefersReducedMotion terminalProgressBarEnabled
+  feedbackSurveyRate autoUpdatesChannel minimumVersion defaultShell skillOverrides skillListingBudgetFraction
+  skillListingMaxDescChars skipDangerousModePermissionPrompt skipWebFetchPreflight autoMode disableAutoMode
+  enableAllProjectMcpServers enabledMcpjsonServers disabledMcpjsonServers allowedMcpServers deniedMcpServers
+  allowManagedHooksOnly allowManagedPermissionRulesOnly allowManagedMcpServersOnly allowedHttpHookUrls
+  httpHookAllowedEnvVars strictKnownMarketplaces blockedMarketplaces`);
+
+/** Settings that `--settings` switches off, with the values that do it. */
+export const SWITCHED_OFF: Readonly<Record<string, unknown>> = {
+  disableAllHooks: true,
+  disableSkillShellExecution: true,
+  apiKeyHelper: '',
+  otelHeadersHelper: '',
+  proxyAuthHelper: '',
+  awsAuthRefresh: '',
+  awsCredentialExport: '',
+  gcpAuthRefresh: '',
+  agent: '',
+  autoDreamEnabled: false,
+  sandbox: { enabled: false },
+  // A repository could otherwise have the user's older transcripts deleted.
+  cleanupPeriodDays: 36_500,
+};
+
+/** Settings that `disableAllHooks` switches off. */
+export const HOOK_KEYS = setOf('hooks statusLine subagentStatusLine fileSuggestion');
+
+/** Settings whose entries `--settings` replaces one by one. */
+export const TABLE_KEYS = setOf('env enabledPlugins extraKnownMarketplaces');
+
+/** The variables that keep the client to itself. */
+export const QUIET: Readonly<Record<string, string>> = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
+  CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1',
+  DISABLE_AUTOUPDATER: '1',
+  DISABLE_TELEMETRY: '1',
+  DISABLE_ERROR_REPORTING: '1',
+  DISABLE_AUTO_COMPACT: '1',
+  CLAUDE_CODE_MAX_RETRIES: '0',
+};
