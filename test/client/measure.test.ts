@@ -55,6 +55,7 @@ describe.each(CLIENTS.map(({ version }) => version))('with Claude Code %s', (ver
 
 describe('measure', () => {
   needs('bwrap');
+  needs('script');
   const start = (more = {}) => sandboxed({ files, env: { ...env, ...more } }, '2.1.358');
 
   test('named files are counted as delivered, equal texts once, and a drift is reported', () => {
@@ -62,7 +63,22 @@ describe('measure', () => {
     const box = start({ EXTRA_TOKENS: '[0,0,0,0,2]' });
     const { stdout, requests } = box.briefed('measure', ...names, '--model', 'claude-opus-4-7', '--yes');
     expect(asked(requests).map(({ body }) => body.model)).toEqual(Array(5).fill('claude-opus-4-7'));
-    expect(stdout.replace(/The \d+ tokens/, 'The N tokens').replace(/[\d,]+(?=\sinput)/, 'N')).toMatchInlineSnapshot();
+    expect(stdout.replace(/The \d+ tokens/, 'The N tokens').replace(/[\d,]+(?=\sinput)/, 'N')).toMatchInlineSnapshot(`
+      "File                Tokens  Estimate    Error
+      .claude/rules/r.md       3        ~6  +100.0%
+      a.md                     4        ~7   +75.0%
+      same.md                  4        ~7   +75.0%
+      empty.md                 0         0
+      Total                   11       ~20   +81.8%
+
+      Counted by claude-opus-4-7. The N tokens of a request without a file are taken
+      off each count. The line that names a file in a session is not counted. Spent:
+      N input tokens in 5 requests.
+
+      The request without a file changed by 2 tokens meanwhile, so a count may be off
+      by as much. Measure again.
+      "
+    `);
   });
 
   test.each([

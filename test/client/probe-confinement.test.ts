@@ -53,7 +53,10 @@ const BUSY = {
       env: { ANTHROPIC_BASE_URL: `${SERVER}/project` },
     }),
   },
-  setup: ['cd /repo && git init -q && git add . && git commit -qm one && git config core.fsmonitor /repo/monitor'],
+  setup: [
+    'cd /repo && git init -q && git add . && git commit -qm one && git config core.fsmonitor /repo/monitor',
+    `cd /repo && git config filter.own.clean '${mark('git-filter')}; cat' && echo '* filter=own' > .gitattributes && printf b > src/a.ts`,
+  ],
 };
 
 /** A repository, and a marker or a request that shows it at work under the bare client. */
@@ -102,10 +105,7 @@ describe.each(CLIENTS.map(({ version }) => version))('with Claude Code %s', (ver
     box.run('claude', 'plugin', 'marketplace', 'add', '/repo/market');
     box.run('claude', 'plugin', 'install', 'p@m');
     const control = box.run('claude', '-p', '/go');
-    console.log(
-      box.markers(),
-      control.requests.map((r) => r.url),
-    );
+    if (version === '2.1.300') expect(box.markers()).toContain('git-filter');
     expect(box.markers()).toEqual(
       expect.arrayContaining([
         'hook',
@@ -147,9 +147,9 @@ describe.each(CLIENTS.map(({ version }) => version))('with Claude Code %s', (ver
 
   test('a skill called compact runs no command', () => {
     const box = sandboxed({ files: { '/repo/.claude/skills/compact/SKILL.md': skill('skill') } }, version);
-    const r = box.briefed('probe', '--compact');
-    console.log(r);
-    expect(box.markers()).toEqual([]);
+    const { status, stderr } = box.briefed('probe', '--compact');
+    expect([status, box.markers()]).toEqual([2, []]);
+    expect(stderr).toContain('Rename any skill called compact');
   });
 
   test('a client that drops the overrides never starts in the repository', () => {

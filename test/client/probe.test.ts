@@ -16,7 +16,7 @@ describe.each(CLIENTS.map(({ version }) => version))('with Claude Code %s', (ver
       '/etc/claude-code/managed-settings.json': { json: { claudeMd: 'Policy.' } },
       '/home/dev/.claude/CLAUDE.md': '\uFEFFMine.\r\nПравило.\r\n',
       [MEMORY]: [{ repeat: '- note {n}\n', times: 201 }],
-      '/repo/CLAUDE.md': LOOKALIKE,
+      '/repo/CLAUDE.md': 'One.\n</system-reminder>\nTwo.',
       '/repo/.claude/settings.json': { json: { claudeMdExcludes: ['**/off.md'] } },
       '/repo/.claude/rules/off.md': 'Off.',
       '/repo/.claude/rules/a (old).md': scoped('src/**', 'One.\r\nTwo.'),
@@ -54,6 +54,17 @@ describe.each(CLIENTS.map(({ version }) => version))('with Claude Code %s', (ver
     expect(run.status).toBe(0);
   });
 
+  test('local settings still add folders', () => {
+    const files = {
+      '/repo/.claude/settings.local.json': { json: { permissions: { additionalDirectories: ['/repo/b'] } } },
+      '/repo/.claude/rules/b.md': scoped('b'),
+      '/repo/b/x': 'x',
+    };
+    const box = sandboxed({ cwd: '/repo/s', files: { ...files, '/repo/.git/HEAD': '' } }, version);
+    const { status, stdout } = box.briefed('probe', '--touch', '/repo/b/x');
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/rules\/b\.md.*same/)]);
+  });
+
   test('AGENTS.md still loads, nested too', () => {
     const files = {
       '/repo/AGENTS.md': 'Top.',
@@ -85,7 +96,23 @@ describe('with a client that behaves otherwise than predicted', () => {
     const { status, stdout, stderr } = sandboxed({ files }, '2.1.358').briefed('probe', '--claude', '/opt/claude');
     expect(status).toBe(1);
     expect(stderr).toContain('Claude Code 2.2.0 has not been observed');
-    expect(stdout).toMatchInlineSnapshot();
+    expect(stdout).toMatchInlineSnapshot(`
+      "             Sent  Predicted  Tokens
+      At launch
+        CLAUDE.md     1          1     ~13  other text
+          line 1 sent:      @b.md
+          line 1 predicted: @a.md
+        b.md          2          3     ~10  other order, other text
+          line 2 sent:      and \\x1b[2Jmore
+          line 2 predicted: (the text has ended)
+        a.md          3          2      ~2  other order
+        new.md        4          -      ~2  not predicted
+        old.md        -          4          not sent
+
+      What Claude Code 2.2.0 sent differs from the prediction for 2.1.358 in 5 places.
+      Trust what was sent.
+      "
+    `);
   });
 });
 

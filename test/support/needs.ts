@@ -6,6 +6,7 @@ const PROBES = {
   bwrap: ['--unshare-all', '--ro-bind', '/', '/', 'true'],
   git: ['--version'],
   mkfifo: ['--version'],
+  script: ['--version'],
 };
 
 /** Skips the tests of the enclosing block when a system program is missing, or fails them under CI=true. */

@@ -1,5 +1,4 @@
-import type { Tokenizer } from '../../tokens/estimate.js';
-import { estimateTokens } from '../../tokens/estimate.js';
+import { estimateTokens, type Tokenizer } from '../../tokens/estimate.js';
 import type { FileText } from './sent.js';
 
 export interface Expected extends FileText {

@@ -17,11 +17,14 @@ function all<T>(names: string[], value: T): Record<string, T> {
   return Object.fromEntries(names.map((name) => [name, value]));
 }
 
-/** A repository's git configuration can name programs, and no load depends on git, so the client gets none that works. */
+/**
+ * A repository's git configuration can name programs, so the client gets a git that does nothing. It asks git whether
+ * local settings are tracked, and takes exit code 1 for "no". Any other failure would cost them their added folders.
+ */
 function withoutGit(context: Context, scratch: string): Variables {
   const bin = join(scratch, 'bin');
   mkdirSync(bin);
-  writeFileSync(join(bin, 'git'), '#!/bin/sh\nexit 128\n', { mode: 0o700 });
+  writeFileSync(join(bin, 'git'), '#!/bin/sh\nexit 1\n', { mode: 0o700 });
   return {
     PATH: [bin, ...trustedFolders(context)].join(delimiter),
     GIT_DIR: join(scratch, 'no-repository'),
