@@ -1,0 +1,75 @@
+import { type Summary, Total } from '../witness/summary.js';
+import type { Tables } from './schema.js';
+import { chunks, type Db, forKeys, type OnProgress, type Store, turn } from './store.js';
+
+type Day = Tables['dirty_days'];
+
+const DAYS_AT_ONCE = 50;
+
+export function dayOf(time: string): string {
+  return time.slice(0, 10);
+}
+
+/** Adds up a project's sessions that ended on a day, from a time on. Undefined when there are none. */
+export async function totalOf(db: Db, { project, day }: Day, since = day): Promise<Summary | undefined> {
+  const sessions = await db
+    .selectFrom('sessions')
+    .select('id')
+    .where('project', '=', project)
+    .where('ended', '>=', since)
+    .where('ended', '<', `${day}U`)
+    .orderBy('ended')
+    .orderBy('id')
+    .execute();
+  const total = new Total();
+  for (const some of chunks(sessions.map(({ id }) => id))) {
+    const rows = db.selectFrom('sessions').select('summary').where('id', 'in', some).orderBy('ended').orderBy('id');
+    for (const { summary } of await rows.execute()) total.add(JSON.parse(summary));
+  }
+  return sessions.length > 0 ? total.summary() : undefined;
+}
+
+/** Marks the days on which these sessions now end. */
+export async function markDays(db: Db, sessions: string[]): Promise<void> {
+  const rows = await forKeys(sessions, (some) =>
+    db.selectFrom('sessions').select(['project', 'ended']).where('id', 'in', some).execute(),
+  );
+  for (const some of chunks(rows))
+    await db
+      .insertInto('dirty_days')
+      .values(some.map(({ project, ended }) => ({ project, day: dayOf(ended) })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+}
+
+async function refreshDay(db: Db, day: Day): Promise<void> {
+  const { numDeletedRows } = await db
+    .deleteFrom('dirty_days')
+    .where((row) => row.and(day))
+    .executeTakeFirstOrThrow();
+  if (numDeletedRows === 0n) return;
+  const total = await totalOf(db, day);
+  await db
+    .deleteFrom('days')
+    .where((row) => row.and(day))
+    .execute();
+  if (!total) return;
+  await db
+    .insertInto('days')
+    .values({ ...day, summary: JSON.stringify(total) })
+    .execute();
+}
+
+/** Days are added up after all sessions, so that a busy day is not added up again for each batch of them. */
+export async function refreshDays(store: Store, onProgress?: OnProgress): Promise<void> {
+  const days = await store.db.selectFrom('dirty_days').selectAll().execute();
+  let done = 0;
+  for (const some of chunks(days, DAYS_AT_ONCE)) {
+    await store.write(async (db) => {
+      for (const day of some) await refreshDay(db, day);
+    });
+    done += some.length;
+    onProgress?.({ task: 'Adding up days', done, total: days.length });
+    await turn();
+  }
+}

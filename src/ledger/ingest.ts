@@ -1,0 +1,146 @@
+import { join, sep } from 'node:path';
+import { BriefedError, causeOf } from '../config/errors.js';
+import type { Note } from '../loader/types.js';
+import type { Item } from '../witness/observation.js';
+import { spoolBatches } from '../witness/spool-reader.js';
+import { type OnUnreadable, type Transcript, transcriptsIn } from '../witness/transcripts/find.js';
+import { type Cursor, EXTRACTOR, readTranscript } from '../witness/transcripts/read.js';
+import type { Ledger } from './ledger.js';
+import type { Tables } from './schema.js';
+import { chunks, type Db, insertAll, type OnProgress, turn } from './store.js';
+
+const BATCH = { items: 5000, characters: 8 << 20, transcripts: 500 };
+
+export interface Places {
+  data: string;
+  claudeDir: string;
+  home: string;
+}
+
+export interface Ingested {
+  added: number;
+  notes: Note[];
+}
+
+function isSystemError(error: unknown): boolean {
+  return error instanceof Error && 'syscall' in error;
+}
+
+function stampOf({ size, mtimeMs }: Transcript): string {
+  return `${EXTRACTOR} ${size} ${mtimeMs}`;
+}
+
+async function forget(db: Db, paths: string[]): Promise<void> {
+  for (const some of chunks(paths)) await db.deleteFrom('cursors').where('path', 'in', some).execute();
+}
+
+/** What was read and is not yet stored. A cursor is committed with the items before it, so any stored one is safe. */
+class Pending {
+  added = 0;
+  private items: Item[] = [];
+  private characters = 0;
+  private readonly cursors = new Map<string, Tables['cursors']>();
+
+  constructor(private readonly ledger: Ledger) {}
+
+  add(items: Item[]): void {
+    for (const item of items) {
+      this.items.push(item);
+      for (const sha256 in item.texts) this.characters += item.texts[sha256]?.length ?? 0;
+    }
+  }
+
+  reached(path: string, cursor: Cursor, stamp = ''): void {
+    this.cursors.set(path, { path, stamp, json: JSON.stringify(cursor) });
+  }
+
+  isFull(): boolean {
+    const { items, characters, cursors } = this;
+    return items.length >= BATCH.items || characters >= BATCH.characters || cursors.size >= BATCH.transcripts;
+  }
+
+  async commit(): Promise<void> {
+    const { ledger, items, cursors } = this;
+    if (cursors.size === 0) return;
+    const { added } = await ledger.store.write(async (db) => {
+      await forget(db, [...cursors.keys()]);
+      await insertAll(db, 'cursors', [...cursors.values()]);
+      return ledger.log.append(db, [{ items, source: { via: 'transcript' } }]);
+    });
+    this.added += added;
+    [this.items, this.characters] = [[], 0];
+    cursors.clear();
+    await turn();
+  }
+}
+
+async function ingestSpool(ledger: Ledger, folder: string): Promise<number> {
+  let added = 0;
+  try {
+    for (const { items, done } of spoolBatches(folder)) {
+      added += (await ledger.append(items, { via: 'spool' })).added;
+      done();
+      await turn();
+    }
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    const { path = folder } = error as NodeJS.ErrnoException;
+    throw new BriefedError(`The spool cannot be emptied: ${path} gives ${causeOf(error)}. Check its permissions.`);
+  }
+  return added;
+}
+
+async function cursorOf({ store }: Ledger, path: string): Promise<Cursor | undefined> {
+  const row = await store.db.selectFrom('cursors').select('json').where('path', '=', path).executeTakeFirst();
+  return row && JSON.parse(row.json);
+}
+
+async function ingestTranscripts(
+  ledger: Ledger,
+  { claudeDir, home }: Places,
+  onUnreadable: OnUnreadable,
+  onProgress?: OnProgress,
+): Promise<number> {
+  const known = await ledger.store.db.selectFrom('cursors').select(['path', 'stamp']).execute();
+  const stamps = new Map(known.map(({ path, stamp }) => [path, stamp]));
+  const found = transcriptsIn(claudeDir, onUnreadable);
+  const changed = found.filter((each) => stamps.get(each.path) !== stampOf(each));
+  const total = changed.reduce((sum, { size }) => sum + size, 0);
+  const pending = new Pending(ledger);
+  let before = 0;
+  for (const transcript of changed) {
+    const { path, size } = transcript;
+    let cursor = stamps.has(path) ? await cursorOf(ledger, path) : undefined;
+    try {
+      for (const batch of readTranscript(transcript, cursor, home)) {
+        if (pending.isFull()) await pending.commit();
+        cursor = batch.cursor;
+        pending.add(batch.items);
+        pending.reached(path, cursor);
+        onProgress?.({ task: 'Reading transcripts', done: before + Math.min(cursor.offset, size), total });
+      }
+      if (cursor) pending.reached(path, cursor, stampOf(transcript));
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+      if (causeOf(error) !== 'ENOENT') onUnreadable(path, error);
+    }
+    before += size;
+  }
+  await pending.commit();
+
+  for (const { path } of found) stamps.delete(path);
+  const gone = [...stamps.keys()].filter((path) => path.startsWith(join(claudeDir, 'projects') + sep));
+  if (pending.added > 0 && gone.length > 0) await ledger.store.write((db) => forget(db, gone));
+  return pending.added;
+}
+
+/** Logs what is new in the spool and in the transcripts, and brings what is derived up to date. */
+export async function ingest(ledger: Ledger, places: Places, onProgress?: OnProgress): Promise<Ingested> {
+  const notes: Note[] = [];
+  const onUnreadable: OnUnreadable = (path, error) =>
+    notes.push({ path, message: `It cannot be read (${causeOf(error)}), so what it records may be missing.` });
+  const spooled = await ingestSpool(ledger, join(places.data, 'spool'));
+  const transcribed = await ingestTranscripts(ledger, places, onUnreadable, onProgress);
+  await ledger.refresh(onProgress);
+  return { added: spooled + transcribed, notes };
+}

@@ -1,0 +1,59 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Insertable, Kysely, RawBuilder } from 'kysely';
+import { BriefedError } from '../config/errors.js';
+import type { Tables } from './schema.js';
+
+export type Db = Kysely<Tables>;
+
+/** All that differs between databases. Its failures are `BriefedError`s where the user can mend them. */
+export interface Store {
+  /** For single reads. Inside `read` and `write`, use only the handle that they give. */
+  db: Db;
+  /** A 64-bit integer that is read as a number, and a text that sorts by its bytes. */
+  types: { integer: RawBuilder<unknown>; text: RawBuilder<unknown> };
+  /** A text column as the bytes that are stored, whatever they are. */
+  bytesOf(column: string): RawBuilder<Buffer>;
+  isEmpty(db: Db): Promise<boolean>;
+  /** A transaction that sees one state of the database. */
+  read<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** A transaction that holds the ledger's one lock, and is durable when it returns. */
+  write<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** Removes what was deleted from the database's files. False when another process was in the way. */
+  scrub(): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+export type OnProgress = (progress: { task: string; done: number; total: number }) => void;
+
+export class DamagedLedger extends BriefedError {
+  constructor(readonly damage: string) {
+    super(`The ledger is damaged: ${damage}. Restore it from a backup, or move it aside to start a new one.`);
+  }
+}
+
+/** Few enough rows that no statement exceeds a database's limit on parameters. */
+const CHUNK = 500;
+
+export function* chunks<T>(all: readonly T[], size = CHUNK): Generator<T[]> {
+  for (let start = 0; start < all.length; start += size) yield all.slice(start, start + size);
+}
+
+/** Runs a query for each chunk of its keys. */
+export async function forKeys<K, R>(keys: Iterable<K>, query: (some: K[]) => Promise<R[]>): Promise<R[]> {
+  const results: R[][] = [];
+  for (const some of chunks([...keys])) results.push(await query(some));
+  return results.flat();
+}
+
+export async function insertAll<T extends keyof Tables>(
+  db: Db,
+  table: T,
+  rows: Insertable<Tables[T]>[],
+): Promise<void> {
+  for (const some of chunks(rows)) await db.insertInto(table).values(some).execute();
+}
+
+/** Long work calls this between steps: a driver may free its memory only when the event loop turns. */
+export function turn(): Promise<void> {
+  return setImmediate();
+}
