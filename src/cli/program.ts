@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareCheck } from './declare/check.js';
 import { declareInstall } from './declare/install.js';
+import { declareLedger } from './declare/ledger.js';
 import { declareMemory } from './declare/memory.js';
 import { declarePredict } from './declare/predict.js';
 import { declareProbe } from './declare/probe.js';
@@ -23,6 +24,8 @@ function createProgram(): Command {
   declareMemory(program);
   declareInstall(program);
   declareProbe(program);
+  declareReports(program);
+  declareLedger(program);
   return program;
 }
 

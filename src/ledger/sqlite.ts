@@ -135,7 +135,7 @@ export async function openSqlite(path: string): Promise<Store> {
   return {
     db,
     types: { integer: sql`integer`, text: sql`text` },
-    bytesOf: (column) => sql`cast(${sql.ref(column)} as blob)`,
+    bytesOf: (text) => sql`cast(${text} as blob)`,
     isEmpty: async (held) => (await sql`select 1 from sqlite_master limit 1`.execute(held)).rows.length === 0,
     read: (work) => transaction('begin', work),
     write: (work) => transaction('begin immediate', work),

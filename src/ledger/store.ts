@@ -11,8 +11,8 @@ export interface Store {
   db: Db;
   /** A 64-bit integer that is read as a number, and a text that sorts by its bytes. */
   types: { integer: RawBuilder<unknown>; text: RawBuilder<unknown> };
-  /** A text column as the bytes that are stored, whatever they are. */
-  bytesOf(column: string): RawBuilder<Buffer>;
+  /** A text as the bytes that are stored. Reading it as a string would hide a NUL, or a byte that is not UTF-8. */
+  bytesOf(text: RawBuilder<unknown>): RawBuilder<ArrayBuffer>;
   isEmpty(db: Db): Promise<boolean>;
   /** A transaction that sees one state of the database. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;

@@ -5,6 +5,7 @@ const PROBES = {
   bash: ['--version'],
   bwrap: ['--unshare-all', '--ro-bind', '/', '/', 'true'],
   git: ['--version'],
+  go: ['version'],
   mkfifo: ['--version'],
   script: ['--version'],
 };

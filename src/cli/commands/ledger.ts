@@ -1,0 +1,65 @@
+import { existsSync, statSync } from 'node:fs';
+import { BriefedError } from '../../config/errors.js';
+import { parseCheckpoint } from '../../ledger/checkpoint.js';
+import { databasePath } from '../../ledger/ledger.js';
+import { prune } from '../../ledger/prune.js';
+import { verify } from '../../ledger/verify.js';
+import { ledgerPlaces, withLedger, withStoredLedger } from '../open-ledger.js';
+import type { Screen } from '../terminal/layout.js';
+import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
+import { prunedView, verificationView } from '../views/ledger.js';
+import { checkpointIn, cutoffOf } from './ledger-input.js';
+
+interface Flags {
+  json?: boolean;
+}
+
+function screen(): Screen {
+  return screenFor({ cwd: process.cwd(), root: process.cwd(), home: ledgerPlaces().home }, true);
+}
+
+export async function runVerify({ checkpoint = [], json }: Flags & { checkpoint?: string[] }): Promise<void> {
+  const outside = checkpoint.map(checkpointIn);
+  const path = databasePath(ledgerPlaces().data);
+  // Opening would make an empty ledger, and that is intact.
+  if (!existsSync(path) || statSync(path).size === 0)
+    throw new BriefedError(`There is no ledger at ${path}. \`briefed report\` starts one.`);
+  const result = await withStoredLedger((ledger) => withProgress((onProgress) => verify(ledger, outside, onProgress)));
+  if (json) printJson({ schema: 1, ...result });
+  else printLines(verificationView(result, screen()));
+  if (!result.intact) process.exitCode = 1;
+}
+
+export function runCheckpoint({ json }: Flags): Promise<void> {
+  return withLedger(async (ledger, { notes }) => {
+    const note = await ledger.checkpoint();
+    if (json) printJson({ schema: 1, ...parseCheckpoint(note), note });
+    else process.stdout.write(note);
+    printNotes(notes, screen());
+  });
+}
+
+export function runKey({ json }: Flags): Promise<void> {
+  return withStoredLedger(async ({ key: { origin, verifier } }) => {
+    if (json) printJson({ schema: 1, origin, key: verifier });
+    else printLines([verifier]);
+  });
+}
+
+export function runPrune(flags: Flags & { before: string }): Promise<void> {
+  const before = cutoffOf(flags.before);
+  return withLedger(async (ledger, { notes }) => {
+    const pruned = await withProgress((onProgress) => prune(ledger, { before }, onProgress));
+    if (flags.json) printJson({ schema: 1, before, ...pruned });
+    else printLines(prunedView(pruned, before, screen()));
+    printNotes(notes, screen());
+  });
+}
+
+export function runRebuild(): Promise<void> {
+  return withStoredLedger(async (ledger) => {
+    await withProgress((onProgress) => ledger.rebuild(onProgress));
+    printLines(['All sessions and sums were worked out again from the log.']);
+  });
+}

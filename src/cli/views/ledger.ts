@@ -1,0 +1,30 @@
+import type { Pruned } from '../../ledger/prune.js';
+import type { Verification } from '../../ledger/verify.js';
+import { paragraph, type Screen } from '../terminal/layout.js';
+import { counted, number } from '../terminal/text.js';
+
+function entries(count: number): string {
+  return `${number(count)} ${count === 1 ? 'entry' : 'entries'}`;
+}
+
+export function verificationView({ checked, fault, extends: sizes }: Verification, screen: Screen): string[] {
+  if (fault) return paragraph(screen, `The ledger is not intact. ${fault.message}`, 0, 'red');
+  const pruned = checked.pruned > 0 ? ` (${number(checked.pruned)} pruned)` : '';
+  const rest = `${counted(checked.texts, 'text')} and ${counted(checked.checkpoints, 'kept checkpoint')}`;
+  const limit = 'Someone with its key could have rewritten it. To rule that out, give a --checkpoint kept elsewhere.';
+  return [
+    ...paragraph(screen, `The ledger is intact: ${entries(checked.entries)}${pruned}, ${rest}.`, 0, 'green'),
+    ...sizes.flatMap((size) => paragraph(screen, `It extends the given checkpoint of ${entries(size)}.`)),
+    ...(sizes.length === 0 ? paragraph(screen, limit, 0, 'dim') : []),
+  ];
+}
+
+export function prunedView(pruned: Pruned, before: string, screen: Screen): string[] {
+  const { sessions, texts, erased } = pruned;
+  const what = `${counted(sessions, 'session')} that ended before ${before}`;
+  const left = 'Another process is reading the ledger, so the bytes are still in its files. Run this again afterwards.';
+  return [
+    ...paragraph(screen, `Pruned ${what}: ${entries(pruned.entries)} and ${counted(texts, 'text')}.`),
+    ...(erased ? [] : paragraph(screen, left, 0, 'yellow')),
+  ];
+}

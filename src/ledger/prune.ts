@@ -1,0 +1,122 @@
+import type { Item, Observation, Pruning } from '../witness/observation.js';
+import { textsNamedBy } from '../witness/texts.js';
+import type { Ledger } from './ledger.js';
+import { parseLeaf, pruningId } from './log.js';
+import { leafHash } from './merkle.js';
+import { chunks, DamagedLedger, type Db, type OnProgress, type Store, turn } from './store.js';
+
+const SESSIONS_AT_ONCE = 100;
+const PAGE = 2000;
+
+export interface PruneOptions {
+  /** As `toISOString` writes it. */
+  before: string;
+  /** Kinds of observation that keep their content and texts. Prunings always do. */
+  spare?: Observation['kind'][];
+}
+
+export interface Pruned {
+  sessions: number;
+  entries: number;
+  texts: number;
+  /** False when another process kept the removed bytes from leaving the database's files. */
+  erased: boolean;
+}
+
+function rangesOf(indexes: number[]): Pruning['ranges'] {
+  const ranges: Pruning['ranges'] = [];
+  for (const index of indexes) {
+    const last = ranges.at(-1);
+    if (last?.[1] === index - 1) last[1] = index;
+    else ranges.push([index, index]);
+  }
+  return ranges;
+}
+
+/** A dirty session has entries that its row does not know of, so it may not have ended. */
+function dueSessions(db: Db, before: string) {
+  return db
+    .selectFrom('sessions')
+    .select(['id', 'project', 'started', 'ended'])
+    .where('ended', '<', before)
+    .where('pruned', '=', 0)
+    .where('id', 'not in', db.selectFrom('dirty_sessions').select('session'))
+    .orderBy('ended');
+}
+
+/** Drops the content of a session's entries. Gives their indexes, and how many prunings it has had. */
+async function dropContent(db: Db, session: string, spare: string[]): Promise<{ dropped: number[]; earlier: number }> {
+  const live = db.selectFrom('entries').where('session', '=', session).where('leaf', 'is not', null);
+  const dropped: number[] = [];
+  let earlier = 0;
+  for (const row of await live.select(['idx', 'hash', 'leaf']).orderBy('idx').execute()) {
+    // Dropping an altered leaf would hide that it was altered.
+    if (leafHash(row.leaf ?? '') !== row.hash) throw new DamagedLedger(`entry ${row.idx} was altered`);
+    const { kind } = parseLeaf(row).observation;
+    if (kind === 'pruned') earlier++;
+    else if (!spare.includes(kind)) dropped.push(row.idx);
+  }
+  for (const some of chunks(dropped))
+    await db.updateTable('entries').set({ leaf: null }).where('idx', 'in', some).execute();
+  return { dropped, earlier };
+}
+
+async function pruneSessions({ log }: Ledger, db: Db, ids: string[], options: PruneOptions): Promise<number[]> {
+  const { before, spare = [] } = options;
+  const at = new Date().toISOString();
+  const [items, counts]: [Item[], number[]] = [[], []];
+  for (const { id: session, ...span } of await dueSessions(db, before).where('id', 'in', ids).execute()) {
+    const { dropped, earlier } = await dropContent(db, session, spare);
+    if (dropped.length === 0) continue;
+    const observation: Pruning = { kind: 'pruned', session, at, before, ranges: rangesOf(dropped), ...span };
+    items.push({ id: pruningId(session, earlier + 1), observation });
+    counts.push(dropped.length);
+  }
+  const { added } = await log.append(db, [{ items, source: { via: 'prune' } }]);
+  if (added < items.length) throw new DamagedLedger('an earlier pruning has lost its content');
+  return counts;
+}
+
+/** Takes the texts that live entries name, from an index on, out of `unnamed`. Gives the index to go on from. */
+async function strikeNamed(db: Db, from: number, unnamed: Set<string>): Promise<number> {
+  const live = db.selectFrom('entries').select(['idx', 'leaf']).where('leaf', 'is not', null).orderBy('idx');
+  for (let next = from; ; await turn()) {
+    const rows = await live.where('idx', '>=', next).limit(PAGE).execute();
+    for (const row of rows) {
+      for (const sha256 of textsNamedBy(parseLeaf(row).observation)) unnamed.delete(sha256);
+      next = row.idx + 1;
+    }
+    if (rows.length < PAGE || unnamed.size === 0) return next;
+  }
+}
+
+/** Only the entries that arrive during the search are read under the lock. */
+async function sweepTexts(store: Store): Promise<number> {
+  const stored = await store.db.selectFrom('texts').select('sha256').execute();
+  const unnamed = new Set(stored.map(({ sha256 }) => sha256));
+  const next = await strikeNamed(store.db, 0, unnamed);
+  return store.write(async (db) => {
+    await strikeNamed(db, next, unnamed);
+    for (const some of chunks([...unnamed])) await db.deleteFrom('texts').where('sha256', 'in', some).execute();
+    return unnamed.size;
+  });
+}
+
+/** Removes the content of the sessions that ended before a time. Running it again finishes one that was cut off. */
+export async function prune(ledger: Ledger, options: PruneOptions, onProgress?: OnProgress): Promise<Pruned> {
+  const { store } = ledger;
+  await ledger.refresh(onProgress);
+  const due = (await dueSessions(store.db, options.before).execute()).map(({ id }) => id);
+  let [done, sessions, entries] = [0, 0, 0];
+  for (const some of chunks(due, SESSIONS_AT_ONCE)) {
+    const counts = await store.write((db) => pruneSessions(ledger, db, some, options));
+    sessions += counts.length;
+    for (const count of counts) entries += count;
+    done += some.length;
+    onProgress?.({ task: 'Pruning', done, total: due.length });
+    await turn();
+  }
+  await ledger.refresh(onProgress);
+  const texts = await sweepTexts(store);
+  return { sessions, entries, texts, erased: await store.scrub() };
+}

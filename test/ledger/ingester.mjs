@@ -1,0 +1,12 @@
+// Ingests when it is told to, so that a test can time a kill from the start of the work and not of the process.
+import { ingest } from '../../src/ledger/ingest.js';
+import { openLedger } from '../../src/ledger/ledger.js';
+import 'libsql';
+
+process.once('message', async (places) => {
+  const ledger = await openLedger(places);
+  await ingest(ledger, places);
+  await ledger.close();
+  process.exit(0);
+});
+process.send('ready');
