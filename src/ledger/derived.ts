@@ -4,6 +4,7 @@ import type { Session } from '../witness/session.js';
 import { summarise } from '../witness/summary.js';
 import { textsNamedBy } from '../witness/texts.js';
 import { markDays, refreshDays } from './days.js';
+import { parseLeaf } from './log.js';
 import { liveEntries, readTexts } from './read.js';
 import { metaOf, setMeta, type Tables } from './schema.js';
 import { type Db, insertAll, type OnProgress, type Store, turn } from './store.js';
@@ -24,14 +25,17 @@ export class Deriver {
   private readonly texts = new Map<string, string>();
   private characters = 0;
 
+  constructor(private readonly store: Store) {}
+
   async derive(db: Db, id: string): Promise<{ session: Session; observations: Observation[] }> {
-    const observations = (await liveEntries(db, id)).map(({ observation }) => observation);
+    const rows = await liveEntries(this.store, db).where('session', '=', id).execute();
+    const observations = rows.map((row) => parseLeaf(row).observation);
     if (this.characters > KEPT_CHARACTERS) {
       this.texts.clear();
       this.characters = 0;
     }
     const wanted = observations.flatMap(textsNamedBy).filter((sha256) => !this.texts.has(sha256));
-    for (const [sha256, text] of await readTexts(db, wanted)) {
+    for (const [sha256, text] of await readTexts(this.store, db, wanted)) {
       this.texts.set(sha256, text);
       this.characters += text.length;
     }
@@ -86,7 +90,7 @@ async function save(db: Db, batch: Derived[]): Promise<void> {
 
 async function refreshSessions(store: Store, onProgress?: OnProgress): Promise<void> {
   const dirty = await store.db.selectFrom('dirty_sessions').selectAll().orderBy('last').execute();
-  const deriver = new Deriver();
+  const deriver = new Deriver(store);
   for (let done = 0; done < dirty.length; await turn()) {
     const batch: Derived[] = [];
     await store.read(async (db) => {

@@ -37,8 +37,12 @@ export class Ledger {
     return refreshDerived(this.store, onProgress);
   }
 
+  /** Drops all but the log. The next ingestion reads every transcript again, and finds its ids known. */
   async rebuild(onProgress?: OnProgress): Promise<void> {
-    await this.store.write(discardDerived);
+    await this.store.write(async (db) => {
+      await discardDerived(db);
+      await db.deleteFrom('cursors').execute();
+    });
     await this.refresh(onProgress);
   }
 

@@ -33,9 +33,11 @@ export interface Appended {
   size: number;
 }
 
-export function parseLeaf({ idx, leaf }: { idx: number; leaf: string | null }): Leaf {
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
+
+export function parseLeaf({ idx, leaf }: { idx: number; leaf: ArrayBuffer | Buffer }): Leaf {
   try {
-    const parsed: Leaf = JSON.parse(leaf ?? '');
+    const parsed: Leaf = JSON.parse(UTF8.decode(leaf));
     if (parsed.observation.kind) return parsed;
   } catch {
     // Reported below, like JSON that is no leaf.

@@ -3,6 +3,7 @@ import { textsNamedBy } from '../witness/texts.js';
 import type { Ledger } from './ledger.js';
 import { parseLeaf, pruningId } from './log.js';
 import { leafHash } from './merkle.js';
+import { liveEntries } from './read.js';
 import { chunks, DamagedLedger, type Db, type OnProgress, type Store, turn } from './store.js';
 
 const SESSIONS_AT_ONCE = 100;
@@ -45,13 +46,17 @@ function dueSessions(db: Db, before: string) {
 }
 
 /** Drops the content of a session's entries. Gives their indexes, and how many prunings it has had. */
-async function dropContent(db: Db, session: string, spare: string[]): Promise<{ dropped: number[]; earlier: number }> {
-  const live = db.selectFrom('entries').where('session', '=', session).where('leaf', 'is not', null);
+async function dropContent(
+  store: Store,
+  db: Db,
+  session: string,
+  spare: string[],
+): Promise<{ dropped: number[]; earlier: number }> {
   const dropped: number[] = [];
   let earlier = 0;
-  for (const row of await live.select(['idx', 'hash', 'leaf']).orderBy('idx').execute()) {
+  for (const row of await liveEntries(store, db).select('hash').where('session', '=', session).execute()) {
     // Dropping an altered leaf would hide that it was altered.
-    if (leafHash(row.leaf ?? '') !== row.hash) throw new DamagedLedger(`entry ${row.idx} was altered`);
+    if (leafHash(Buffer.from(row.leaf)) !== row.hash) throw new DamagedLedger(`entry ${row.idx} was altered`);
     const { kind } = parseLeaf(row).observation;
     if (kind === 'pruned') earlier++;
     else if (!spare.includes(kind)) dropped.push(row.idx);
@@ -61,12 +66,12 @@ async function dropContent(db: Db, session: string, spare: string[]): Promise<{ 
   return { dropped, earlier };
 }
 
-async function pruneSessions({ log }: Ledger, db: Db, ids: string[], options: PruneOptions): Promise<number[]> {
+async function pruneSessions({ store, log }: Ledger, db: Db, ids: string[], options: PruneOptions): Promise<number[]> {
   const { before, spare = [] } = options;
   const at = new Date().toISOString();
   const [items, counts]: [Item[], number[]] = [[], []];
   for (const { id: session, ...span } of await dueSessions(db, before).where('id', 'in', ids).execute()) {
-    const { dropped, earlier } = await dropContent(db, session, spare);
+    const { dropped, earlier } = await dropContent(store, db, session, spare);
     if (dropped.length === 0) continue;
     const observation: Pruning = { kind: 'pruned', session, at, before, ranges: rangesOf(dropped), ...span };
     items.push({ id: pruningId(session, earlier + 1), observation });
@@ -78,10 +83,9 @@ async function pruneSessions({ log }: Ledger, db: Db, ids: string[], options: Pr
 }
 
 /** Takes the texts that live entries name, from an index on, out of `unnamed`. Gives the index to go on from. */
-async function strikeNamed(db: Db, from: number, unnamed: Set<string>): Promise<number> {
-  const live = db.selectFrom('entries').select(['idx', 'leaf']).where('leaf', 'is not', null).orderBy('idx');
+async function strikeNamed(store: Store, db: Db, from: number, unnamed: Set<string>): Promise<number> {
   for (let next = from; ; await turn()) {
-    const rows = await live.where('idx', '>=', next).limit(PAGE).execute();
+    const rows = await liveEntries(store, db).where('idx', '>=', next).limit(PAGE).execute();
     for (const row of rows) {
       for (const sha256 of textsNamedBy(parseLeaf(row).observation)) unnamed.delete(sha256);
       next = row.idx + 1;
@@ -94,9 +98,9 @@ async function strikeNamed(db: Db, from: number, unnamed: Set<string>): Promise<
 async function sweepTexts(store: Store): Promise<number> {
   const stored = await store.db.selectFrom('texts').select('sha256').execute();
   const unnamed = new Set(stored.map(({ sha256 }) => sha256));
-  const next = await strikeNamed(store.db, 0, unnamed);
+  const next = await strikeNamed(store, store.db, 0, unnamed);
   return store.write(async (db) => {
-    await strikeNamed(db, next, unnamed);
+    await strikeNamed(store, db, next, unnamed);
     for (const some of chunks([...unnamed])) await db.deleteFrom('texts').where('sha256', 'in', some).execute();
     return unnamed.size;
   });

@@ -62,7 +62,7 @@ async function rowsFrom(query: ReturnType<typeof newestSessions>): Promise<Sessi
 
 /** Derived from the log on the spot. */
 export async function sessionOf({ store }: Ledger, id: string): Promise<Session | undefined> {
-  const { session, observations } = await store.read((db) => new Deriver().derive(db, id));
+  const { session, observations } = await store.read((db) => new Deriver(store).derive(db, id));
   return observations.length > 0 ? session : undefined;
 }
 
@@ -141,5 +141,5 @@ export function sessionsWithPrompt(ledger: Ledger, idOrPrefix: string): Promise<
 
 /** A text that was pruned or never arrived is left out. */
 export function textsOf({ store }: Ledger, hashes: Iterable<string>): Promise<Map<string, string>> {
-  return readTexts(store.db, hashes);
+  return readTexts(store, store.db, hashes);
 }

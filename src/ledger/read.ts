@@ -1,36 +1,28 @@
-import type { Observation } from '../witness/observation.js';
-import { parseLeaf } from './log.js';
-import { DamagedLedger, type Db, forKeys } from './store.js';
+import { sql } from 'kysely';
+import { DamagedLedger, type Db, forKeys, type Store } from './store.js';
 
-/** A session's entries that still have their content, in the log's order. */
-export async function liveEntries(db: Db, session: string): Promise<{ idx: number; observation: Observation }[]> {
-  const rows = await db
-    .selectFrom('entries')
-    .select(['idx', 'leaf'])
-    .where('session', '=', session)
-    .where('leaf', 'is not', null)
-    .orderBy('idx')
-    .execute();
-  return rows.map((row) => ({ idx: row.idx, observation: parseLeaf(row).observation }));
+/** The entries that still have their content, in the log's order. */
+export function liveEntries(store: Store, db: Db) {
+  const leaf = store.bytesOf(sql.ref('leaf')).as('leaf');
+  return db.selectFrom('entries').select(['idx', leaf]).where('leaf', 'is not', null).orderBy('idx');
 }
 
 /** Undefined unless it is a JSON string. */
-export function parseText(json: string): string | undefined {
+export function parseText(json: Buffer): string | undefined {
   try {
-    const text: unknown = JSON.parse(json);
+    const text: unknown = JSON.parse(json.toString());
     return typeof text === 'string' ? text : undefined;
   } catch {
     return undefined;
   }
 }
 
-export async function readTexts(db: Db, hashes: Iterable<string>): Promise<Map<string, string>> {
-  const rows = await forKeys(new Set(hashes), (some) =>
-    db.selectFrom('texts').selectAll().where('sha256', 'in', some).execute(),
-  );
+export async function readTexts(store: Store, db: Db, hashes: Iterable<string>): Promise<Map<string, string>> {
+  const texts = db.selectFrom('texts').select(['sha256', store.bytesOf(sql.ref('json')).as('json')]);
+  const rows = await forKeys(new Set(hashes), (some) => texts.where('sha256', 'in', some).execute());
   return new Map(
     rows.map(({ sha256, json }) => {
-      const text = parseText(json);
+      const text = parseText(Buffer.from(json));
       if (text === undefined) throw new DamagedLedger(`the text ${sha256} cannot be read`);
       return [sha256, text];
     }),

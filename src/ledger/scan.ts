@@ -86,5 +86,5 @@ function split(joined: ArrayBuffer, count: number): { fields: string[]; rest: Bu
 function entryOf({ idx, pruned, bytes }: { idx: number; pruned: number; bytes: ArrayBuffer }): StoredEntry {
   const { fields, rest } = split(bytes, 5);
   const [id = '', session = '', hash = '', subtree = '', seal = ''] = fields;
-  return { idx, id, session, hash, subtree, seal, leaf: pruned ? undefined : rest };
+  return { idx, id, session, hash, subtree, seal, leaf: pruned && rest.length === 0 ? undefined : rest };
 }

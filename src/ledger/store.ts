@@ -11,7 +11,7 @@ export interface Store {
   db: Db;
   /** A 64-bit integer that is read as a number, and a text that sorts by its bytes. */
   types: { integer: RawBuilder<unknown>; text: RawBuilder<unknown> };
-  /** A text as the bytes that are stored. Reading it as a string would hide a NUL, or a byte that is not UTF-8. */
+  /** A text as the bytes that are stored. Read as a string, a damaged one could be cut at a NUL, or crash the driver. */
   bytesOf(text: RawBuilder<unknown>): RawBuilder<ArrayBuffer>;
   isEmpty(db: Db): Promise<boolean>;
   /** A transaction that sees one state of the database. */

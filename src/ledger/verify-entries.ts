@@ -104,7 +104,7 @@ export class EntryCheck {
       if (!pruning?.leaf) return ranges.sort(([a], [b]) => a - b);
       // The walk fails when it gets there, which names the pruning and not an entry that it rightly covered.
       if (!this.isSound(pruning)) return [[0, pruning.idx - 1]];
-      const { observation } = parseLeaf({ idx: pruning.idx, leaf: pruning.leaf.toString() });
+      const { observation } = parseLeaf({ idx: pruning.idx, leaf: pruning.leaf });
       if (observation.kind === 'pruned') ranges = ranges.concat(observation.ranges);
     }
   }
@@ -118,7 +118,7 @@ export class EntryCheck {
 }
 
 function noteTexts(idx: number, leaf: Buffer, named: Map<string, number>): void {
-  const { observation, source } = parseLeaf({ idx, leaf: leaf.toString() });
+  const { observation, source } = parseLeaf({ idx, leaf });
   for (const sha256 of textsNamedBy(observation))
     if (!named.has(sha256) && !source.without?.includes(sha256)) named.set(sha256, idx);
 }

@@ -53,7 +53,7 @@ class Verifier {
 
   private async texts(): Promise<Fault | undefined> {
     for await (const { sha256, json } of this.scan.texts()) {
-      const text = parseText(json.toString());
+      const text = parseText(json);
       // A lone surrogate hashes as U+FFFD does, and one text has many spellings in JSON.
       const isExact = text?.isWellFormed() && json.equals(Buffer.from(JSON.stringify(text)));
       if (!isExact || sha256Of(text ?? '') !== sha256)

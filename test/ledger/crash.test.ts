@@ -48,7 +48,8 @@ function ingesters() {
   const { top, env } = machine();
   const outfile = join(top, 'ingester.cjs');
   const entryPoints = [join(PACKAGE, 'test', 'ledger', 'ingester.mjs')];
-  buildSync({ entryPoints, outfile, bundle: true, minify: true, platform: 'node', external: ['libsql'] });
+  const script = { bundle: true, minify: true, platform: 'node', supported: { 'dynamic-import': false } };
+  buildSync({ ...script, entryPoints, outfile, external: ['libsql'] });
   return async () => {
     const child = fork(outfile, { execArgv: [], env: { ...env, NODE_PATH: join(PACKAGE, 'node_modules') } });
     onTestFinished(() => void child.kill());
