@@ -7,6 +7,7 @@ const COMMANDS = [
   ['explain', 'example'],
   ['check', 'example'],
   ['trim', 'example'],
+  ['report', 'example'],
 ];
 
 const RUN_AND_SAVE = `

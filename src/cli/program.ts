@@ -6,6 +6,7 @@ import { declareLedger } from './declare/ledger.js';
 import { declareMemory } from './declare/memory.js';
 import { declarePredict } from './declare/predict.js';
 import { declareProbe } from './declare/probe.js';
+import { declareReports } from './declare/reports.js';
 import { declareTrim } from './declare/trim.js';
 
 declare const BRIEFED_VERSION: string;
@@ -26,6 +27,7 @@ function createProgram(): Command {
   declareProbe(program);
   declareReports(program);
   declareLedger(program);
+  declareReports(program);
   return program;
 }
 

@@ -1,0 +1,62 @@
+import { BriefedError } from '../../config/errors.js';
+import { gitRecords } from '../../hosts/git-command.js';
+import { keysOf } from '../../reports/history.js';
+import { querySession } from '../../reports/session-query.js';
+import { placeOf } from '../../witness/place.js';
+import { withLedger } from '../open-ledger.js';
+import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
+import { sessionText, sessionView } from '../views/session.js';
+
+interface Flags {
+  at?: string;
+  commit?: string;
+  agent?: string;
+  text?: boolean;
+  verbose?: boolean;
+  json?: boolean;
+}
+
+const INFERRED =
+  'No record shows this hash, so the session is inferred from the time of the commit. Someone else may have made it.';
+
+function commitTime(root: string, sha: string): string | undefined {
+  try {
+    const [seconds] = gitRecords(root, [
+      'log',
+      '-1',
+      '-z',
+      '--no-show-signature',
+      '--format=%ct',
+      `${sha}^{commit}`,
+      '--',
+    ]);
+    return seconds && /^\d{1,11}$/.test(seconds) ? new Date(Number(seconds) * 1000).toISOString() : undefined;
+  } catch (error) {
+    if (error instanceof BriefedError) return undefined; // There is no git, no repository or no such commit.
+    throw error;
+  }
+}
+
+function given(name: string, value: string | undefined): string | undefined {
+  if (value?.trim() === '') throw new BriefedError(`${name} is empty. If it comes from a variable, that is not set.`);
+  return value?.trim();
+}
+
+export function run(id: string | undefined, flags: Flags): Promise<void> {
+  const place = placeOf(process.cwd());
+  const query = {
+    ...{ id: given('The id', id), at: given('--at', flags.at), commit: given('--commit', flags.commit) },
+    ...{ agent: given('--agent', flags.agent), text: flags.text, projects: keysOf(place) },
+  };
+  return withLedger(async (ledger, { notes, home }) => {
+    const report = await querySession(ledger, query, (sha, session) => commitTime(session?.root ?? place.root, sha));
+    const { root = place.root } = report;
+    const screen = screenFor({ cwd: root, root, home: report.home ?? home }, flags.verbose);
+    if (flags.json) printJson(report);
+    else if (flags.text) printText(sessionText(report));
+    else printLines(sessionView(report, screen));
+    // Texts alone would pass for the whole context.
+    const gaps = flags.text && !flags.json ? report.gaps.filter(({ kind }) => kind !== 'no-hook') : [];
+    printNotes([...(report.at?.inferred ? [{ message: INFERRED }] : []), ...gaps, ...notes], { ...screen, all: true });
+  });
+}

@@ -1,0 +1,33 @@
+import { type Cell, heaviest, type Screen } from '../terminal/layout.js';
+import { number } from '../terminal/text.js';
+
+// What the views of `report` and `session` share.
+
+export type Row = (Cell | string)[] | string;
+
+const REASONS = new Map([
+  ['session_start', 'launch'],
+  ['include', 'import'],
+  ['nested_traversal', 'folder'],
+  ['path_glob_match', 'paths'],
+  ['compact', 'relaunch'],
+]);
+
+export function reasonWord(reason: string): string {
+  return REASONS.get(reason) ?? reason;
+}
+
+export function shortId(id: string): string {
+  return /^[0-9a-f]{8}-/.test(id) ? id.slice(0, 8) : id;
+}
+
+export function indented(text: string, style?: Cell['style']): Cell {
+  return { lead: '  ', text, style };
+}
+
+/** The rows of a list's first items, and a line that counts the rest. */
+export function firstRows<T>(screen: Screen, items: T[], keep: number, rowsOf: (item: T) => Row[]): Row[] {
+  const [kept, rest] = heaviest(screen, items, keep, () => 0);
+  const more = rest.length > 0 ? [screen.paint('dim', `  … ${number(rest.length)} more (--verbose)`)] : [];
+  return [...kept.flatMap(rowsOf), ...more];
+}

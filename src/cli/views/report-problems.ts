@@ -1,0 +1,103 @@
+import type { Disagreement, Report } from '../../reports/types.js';
+import type { GapKind } from '../../witness/session.js';
+import { paragraph, type Screen, table } from '../terminal/layout.js';
+import { counted, number } from '../terminal/text.js';
+import { firstRows, indented, shortId } from './observed.js';
+import { heading } from './tree.js';
+
+const KEPT = 6;
+const RIGHT = { align: 'right' } as const;
+
+const DISAGREEMENTS: Record<Disagreement['kind'], string> = {
+  missing: 'predicted, but not sent',
+  unexpected: 'sent, but not predicted',
+  text: 'sent with another text',
+  unsent: 'reported, but not sent',
+};
+
+const GAPS: Record<GapKind, string> = {
+  'no-hook': 'ran without hooks, so reasons are inferred (briefed init)',
+  'no-transcript': 'without a whole transcript: some loads and costs are unseen',
+  'no-project': 'of no known project',
+  'unreadable-record': 'with a record that cannot be read',
+  pruned: 'pruned from the ledger',
+};
+
+function neverLoadedSections({ neverLoaded }: Report, screen: Screen): string[][] {
+  if (!neverLoaded) return [];
+  const { sessions, cannot, untouched, atLaunch } = neverLoaded;
+  const sample = counted(sessions, 'session');
+  const dead = firstRows(screen, cannot, KEPT, ({ path, cause, message = cause }) => [
+    [indented(screen.show(path), 'yellow')],
+    ...paragraph(screen, message, 4, 'dim'),
+  ]);
+  const waiting = firstRows(screen, untouched, KEPT, ({ path, tokens, matches }) => [
+    [indented(screen.show(path)), number(tokens), number(matches)],
+  ]);
+  const fresh = firstRows(screen, atLaunch, KEPT, ({ path, tokens }) => [
+    [indented(screen.show(path)), number(tokens)],
+  ]);
+  const list = (title: string, labels: string[], rows: typeof dead): string[] =>
+    rows.length > 0
+      ? table(screen, [{ shrink: 'middle' }, ...labels.map(() => RIGHT)], [heading(title, ...labels), ...rows])
+      : [];
+  return [
+    list('Never loaded, and cannot', [], dead),
+    list(`Not touched yet in ${sample}`, ['~tokens', 'files'], waiting),
+    list(`Due at launch, unseen in ${sample}`, ['~tokens'], fresh),
+  ];
+}
+
+function lostSection({ files, compactions }: Report, screen: Screen): string[] {
+  const lost = files.filter((file) => file.lost > 0).sort((a, b) => b.lost - a.lost);
+  if (lost.length === 0) return [];
+  const rows = firstRows(screen, lost, KEPT, (file) => [
+    [indented(screen.show(file.path)), `${number(file.lost)} of ${number(compactions)}`],
+  ]);
+  return table(screen, [{ shrink: 'middle' }, RIGHT], [heading('Lost at compaction', 'times'), ...rows]);
+}
+
+function editsSection({ editsWithoutRule = [] }: Report, screen: Screen): string[] {
+  if (editsWithoutRule.length === 0) return [];
+  const rows = firstRows(screen, editsWithoutRule, KEPT, ({ rule, edits, files, sessionId }) => {
+    const others = files.length > 1 ? ` and ${counted(files.length - 1, 'other file')}` : '';
+    const detail = `${screen.show(files[0]?.path ?? '')}${others}; last in session ${shortId(sessionId)}`;
+    return [[indented(screen.show(rule), 'yellow'), number(edits)], ...paragraph(screen, detail, 4, 'dim')];
+  });
+  return table(screen, [{ shrink: 'middle' }, RIGHT], [heading('Edits made without their rule', 'edits'), ...rows]);
+}
+
+function disagreementsSection({ disagreements, compared, unsent }: Report, screen: Screen): string[] {
+  const sample = compared === 1 ? 'the latest session' : `the latest ${compared} sessions`;
+  const events = unsent > 0 ? `Transcripts contradict ${counted(unsent, 'hook event')}, not counted as loads.` : '';
+  if (disagreements.length === 0) {
+    const agrees = compared > 0 ? `Nothing in ${sample} disagrees with today's prediction.` : '';
+    return [agrees, events].flatMap((text) => paragraph(screen, text));
+  }
+  const rows = firstRows(screen, disagreements, KEPT, ({ path, kind, sessionId }) => [
+    [indented(screen.show(path), 'yellow'), DISAGREEMENTS[kind], { text: shortId(sessionId), style: 'dim' }],
+  ]);
+  return [
+    ...table(
+      screen,
+      [{ shrink: 'middle' }, { from: 60, wraps: true }, { shrink: 'end' }],
+      [heading('Disagreements', '', 'session'), ...rows],
+    ),
+    ...paragraph(screen, events, 2, 'dim'),
+  ];
+}
+
+function gapsSection({ gaps }: Report, screen: Screen): string[] {
+  return gaps.flatMap(({ kind, sessions }) =>
+    kind === 'no-hook'
+      ? paragraph(screen, `${counted(sessions, 'session')} ${GAPS[kind]}.`, 0, 'dim')
+      : paragraph(screen, `Gap: ${counted(sessions, 'session')} ${GAPS[kind]}.`, 0, 'yellow'),
+  );
+}
+
+export function problemSections(report: Report, screen: Screen): string[][] {
+  return [
+    ...neverLoadedSections(report, screen),
+    ...[lostSection, editsSection, disagreementsSection, gapsSection].map((section) => section(report, screen)),
+  ];
+}

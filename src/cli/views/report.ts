@@ -1,0 +1,131 @@
+import { localTime } from '../../reports/time.js';
+import type { Budget, Launch, RankedFile, Report } from '../../reports/types.js';
+import { paragraph, type Screen, sections, table } from '../terminal/layout.js';
+import { about, counted, number } from '../terminal/text.js';
+import { firstRows, indented, type Row, reasonWord, shortId } from './observed.js';
+import { problemSections } from './report-problems.js';
+import { bar, heading } from './tree.js';
+
+const SHOWN_DAYS = 7;
+
+function percent(share: number): string {
+  return share > 0 && share < 0.01 ? '<1%' : `${Math.floor(share * 100 + 1e-9)}%`;
+}
+
+function opening({ project, projects, since, sessions, requests, cost, usage }: Report, screen: Screen): string[] {
+  const where = project ? '' : ` in ${counted(projects.length, 'project')}`;
+  const when = since ? ` since ${localTime(since).slice(0, 16)}` : '';
+  const input = usage.input + usage.cacheWrite + usage.cacheRead;
+  const share = cost > 0 && cost <= input ? `, ${percent(cost / input)} of all input` : '';
+  const costs = `Instruction files took ${about(cost)} tokens in ${counted(requests, 'request')}${share}.`;
+  return [
+    ...paragraph(screen, `${counted(sessions, 'session')}${where}${when}`, 0, 'bold'),
+    ...(requests > 0 ? paragraph(screen, costs) : []),
+  ];
+}
+
+/** Why a file loaded. Nothing for one that only ever came at launch. */
+function routeOf({ reasons, triggers: [trigger] }: RankedFile, screen: Screen): string | undefined {
+  const entries = Object.entries(reasons);
+  if (entries.every(([reason]) => reason === 'session_start')) return undefined;
+  const counts = entries.map(([reason, count]) => `${reasonWord(reason)} ${number(count)}`).join(', ');
+  return trigger ? `${counts}; most often for ${screen.show(trigger.path)}` : counts;
+}
+
+function filesSection({ files }: Report, screen: Screen): string[] {
+  if (files.length === 0) return ['No instruction file loaded.'];
+  const rowsOf = (file: RankedFile): Row[] => [
+    [
+      indented(screen.show(file.path)),
+      file.cost === 0 && file.uncosted > 0 ? '?' : number(file.cost),
+      number(file.tokens),
+      number(file.loads),
+      percent(file.share),
+      bar(file.cost / (files[0]?.cost || 1)),
+    ],
+    ...paragraph(screen, routeOf(file, screen) ?? '', 4, 'dim'),
+  ];
+  const right = { align: 'right' } as const;
+  const uncosted = files.reduce((sum, file) => sum + file.uncosted, 0);
+  const unknown = uncosted ? ` It leaves out ${counted(uncosted, 'load')} that only a hook saw.` : '';
+  return [
+    ...table(
+      screen,
+      [{ shrink: 'middle' }, right, { ...right, from: 60 }, right, { ...right, from: 50 }, { from: 80 }],
+      [heading('Files', '~cost', '~tokens', 'loads', 'sessions'), ...firstRows(screen, files, 12, rowsOf)],
+    ),
+    ...paragraph(screen, `Cost is a file's tokens times the requests that carried it.${unknown}`, 2, 'dim'),
+  ];
+}
+
+function projectsSection({ project, projects }: Report, screen: Screen): string[] {
+  if (project) return [];
+  const rows = firstRows(screen, projects, 8, (each) => [
+    [indented(screen.show(each.root ?? (each.project || 'unknown'))), number(each.cost), number(each.sessions)],
+  ]);
+  return table(
+    screen,
+    [{ shrink: 'middle' }, { align: 'right' }, { align: 'right' }],
+    [heading('Projects', '~cost', 'sessions'), ...rows],
+  );
+}
+
+/** Of many days, some at even steps from the first to the last. */
+function launchSection({ launches }: Report, screen: Screen): string[] {
+  if (launches.length === 0) return [];
+  const step = (launches.length - 1) / (SHOWN_DAYS - 1);
+  const picked = new Set(Array.from({ length: SHOWN_DAYS }, (_, index) => Math.round(index * step)));
+  const days = launches.filter((_, index) => screen.all || picked.has(index));
+  const top = days.reduce((most, { mean }) => Math.max(most, mean), 1);
+  const rows = days.map(({ day, sessions, mean, most }) => [
+    ...[indented(day), number(mean), number(most), number(sessions)],
+    bar(mean / top),
+  ]);
+  const right = { align: 'right' } as const;
+  const some = days.length < launches.length ? `${days.length} of ${number(launches.length)} days (--verbose)` : '';
+  return [
+    ...table(
+      screen,
+      [{}, right, right, { ...right, from: 50 }, { from: 60 }],
+      [heading('At launch', '~mean', '~most', 'sessions'), ...rows],
+    ),
+    ...paragraph(screen, some, 2, 'dim'),
+  ];
+}
+
+export function budgetVerdict({ limit, passed, launches, over, worst, latest }: Budget): string {
+  const named = ({ tokens, sessionId, at }: Launch): string =>
+    `${about(tokens)} tokens (session ${shortId(sessionId)}, ${localTime(at).slice(0, 16)})`;
+  const verdict = passed
+    ? `Within the budget of ${number(limit)}: ${number(launches)} of ${number(launches)} launches.`
+    : `Over the budget of ${number(limit)}: ${number(over)} of ${number(launches)} launches.`;
+  return `${verdict} The largest was ${named(worst)}, and the latest ${named(latest)}.`;
+}
+
+function emptyView(report: Report, screen: Screen): string[] {
+  const { project, since } = report;
+  const when = since ? ` since ${localTime(since).slice(0, 16)}` : '';
+  const advice = [
+    since
+      ? 'Widen --since.'
+      : 'Work with Claude Code, then run this again: briefed reads its transcripts, with no set-up.',
+    project && '--all shows every project, and briefed explain predicts what will load.',
+    !since && 'If transcripts are switched off, briefed init records loads through hooks.',
+  ];
+  return sections(
+    paragraph(screen, `No session is on record${project ? ' for this project' : ''}${when}.`, 0, 'bold'),
+    paragraph(screen, advice.filter(Boolean).join(' ')),
+    ...problemSections(report, screen),
+  );
+}
+
+export function reportView(report: Report, screen: Screen): string[] {
+  const { sessions, budget } = report;
+  if (sessions === 0) return emptyView(report, screen);
+  return sections(
+    ...[opening, projectsSection, filesSection, launchSection].map((section) => section(report, screen)),
+    ...problemSections(report, screen),
+    paragraph(screen, 'This shows cost, not value: a file that seldom loads may matter the most.', 0, 'dim'),
+    budget ? paragraph(screen, budgetVerdict(budget), 0, budget.passed ? 'green' : 'red') : [],
+  );
+}

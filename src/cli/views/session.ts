@@ -1,0 +1,100 @@
+import { totalTokens } from '../../loader/model.js';
+import type { SessionReport } from '../../reports/session.js';
+import { localTime } from '../../reports/time.js';
+import type { Load } from '../../witness/session.js';
+import { type Column, paragraph, type Screen, sections, table } from '../terminal/layout.js';
+import { about, counted, number } from '../terminal/text.js';
+import { firstRows, indented, reasonWord, shortId } from './observed.js';
+import { agentName, timeline, witnessesOf } from './timeline.js';
+import { heading } from './tree.js';
+
+const IN_FORCE_COLUMNS: Column[] = [
+  { shrink: 'middle' },
+  { shrink: 'end' },
+  { from: 60 },
+  { align: 'right' },
+  { from: 70 },
+];
+
+function opening(report: SessionReport, screen: Screen): string[] {
+  const { id, cwd, started, client, model, fork, requests } = report;
+  const facts = [
+    localTime(started),
+    client && `Claude Code ${client}`,
+    model,
+    requests && counted(requests, 'request'),
+  ];
+  const origin = fork ? `A fork of ${fork.parent ? `session ${shortId(fork.parent)}` : 'another session'}.` : '';
+  return [
+    ...paragraph(screen, `Session ${id}${cwd ? ` in ${cwd}` : ''}`, 0, 'bold'),
+    ...paragraph(screen, facts.filter(Boolean).join(', '), 0, 'dim'),
+    ...paragraph(screen, origin),
+  ];
+}
+
+/** Names the moment that `--at` or `--commit` chose. */
+function momentName(report: SessionReport, at: NonNullable<SessionReport['at']>): string {
+  const parts = [
+    at.commit && `commit ${at.commit.slice(0, 12)}${at.inferred ? ' (inferred)' : ''}`,
+    localTime(at.time),
+    at.promptId && `prompt ${shortId(at.promptId)}`,
+    at.agentId && agentName(report, at.agentId),
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+function inForceSection(report: SessionReport, at: NonNullable<SessionReport['at']>, screen: Screen): string[] {
+  const { loads, changeNotes } = report;
+  const rowOf = (load: Load) => [
+    ...[indented(screen.show(load.path)), reasonWord(load.reason)],
+    load.inherited ? 'inherited' : localTime(load.at).slice(11),
+    ...[number(load.tokens), { text: witnessesOf(load), style: 'dim' as const }],
+  ];
+  const rows = [heading('Files', 'reason', 'since', '~tokens', 'seen by'), ...loads.map(rowOf)];
+  const amended = [...new Set(changeNotes.map(({ path }) => screen.show(path)))];
+  return [
+    ...paragraph(screen, `In force at ${momentName(report, at)}`, 0, 'bold'),
+    ...paragraph(screen, `${counted(loads.length, 'file')}, ${about(totalTokens(loads))} tokens`),
+    ...(loads.length > 0 ? ['', ...table(screen, IN_FORCE_COLUMNS, rows)] : []),
+    ...amended.flatMap((path) => paragraph(screen, `A change note had amended ${path}.`, 2, 'yellow')),
+  ];
+}
+
+function unsentSection({ unsent }: SessionReport, screen: Screen): string[] {
+  if (unsent.length === 0) return [];
+  const rows = firstRows(screen, unsent, 6, ({ path, at }) => [[indented(screen.show(path)), localTime(at).slice(11)]]);
+  return table(screen, [{ shrink: 'middle' }, {}], [screen.paint('bold', 'Reported by a hook, but not sent'), ...rows]);
+}
+
+function gapsSection(report: SessionReport, screen: Screen): string[] {
+  return report.gaps.flatMap(({ kind, agentId, message }) =>
+    kind === 'no-hook'
+      ? paragraph(screen, message, 0, 'dim')
+      : paragraph(screen, `Gap${agentId ? ` in ${agentName(report, agentId)}` : ''}: ${message}`, 0, 'yellow'),
+  );
+}
+
+export function sessionView(report: SessionReport, screen: Screen): string[] {
+  const body = report.at
+    ? [inForceSection(report, report.at, screen)]
+    : [timeline(report, screen), unsentSection(report, screen)];
+  return sections(opening(report, screen), ...body, gapsSection(report, screen));
+}
+
+/** Each text once, in context order. A file that a hook read from disk is not passed off as what the model got. */
+export function sessionText({ loads, changeNotes }: SessionReport): string {
+  const files = loads.map(({ step, path, text, sourceText }) => {
+    if (text !== undefined) return { step, block: `Contents of ${path}:\n\n${text}\n` };
+    if (sourceText === undefined) return { step, block: `The text of ${path} was not recorded.\n` };
+    return {
+      step,
+      block: `${path} as it was on disk; the model may have got another text:\n\n${sourceText.trimEnd()}\n`,
+    };
+  });
+  const notes = changeNotes.map(({ step, path, text = '' }) => ({
+    step,
+    block: `Changed lines of ${path}:\n\n${text}\n`,
+  }));
+  const blocks = [...files, ...notes].sort((a, b) => a.step - b.step).map(({ block }) => block);
+  return [...new Set(blocks)].join('\n');
+}

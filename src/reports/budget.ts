@@ -1,0 +1,29 @@
+import { BriefedError } from '../config/errors.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { DaySummary, Filter } from '../ledger/queries.js';
+import { launchesOn } from './history.js';
+import { byText } from './ranking.js';
+import type { Budget, Launch } from './types.js';
+
+/** Holds every observed launch to a limit. `days` has the oldest first. */
+export async function judgeBudget(ledger: Ledger, days: DaySummary[], filter: Filter, limit: number): Promise<Budget> {
+  const observed = days.filter(({ summary }) => summary.launch.sessions > 0);
+  const most = observed.reduce((top, { summary }) => Math.max(top, summary.launch.most), 0);
+  const worstDay = observed.findLast(({ summary }) => summary.launch.most === most);
+  let launches: Launch[] = [];
+  for (const each of observed)
+    if (each.summary.launch.most > limit || each === worstDay || each.day === observed.at(-1)?.day)
+      launches = launches.concat(await launchesOn(ledger, each, filter));
+
+  launches.sort((a, b) => byText(a.at, b.at) || byText(a.sessionId, b.sessionId));
+  const [worst, latest] = [launches.findLast(({ tokens }) => tokens === most), launches.at(-1)];
+  if (!worst || !latest) {
+    const remedy = filter.since ? 'Widen --since, or predict it' : 'Run a session first, or predict it';
+    throw new BriefedError(
+      `No launch was observed, so the budget cannot be judged. ${remedy}: briefed check --budget ${limit}`,
+    );
+  }
+  const over = launches.filter(({ tokens }) => tokens > limit).length;
+  const count = observed.reduce((sum, { summary }) => sum + summary.launch.sessions, 0);
+  return { limit, passed: over === 0, launches: count, over, worst, latest };
+}

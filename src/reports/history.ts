@@ -1,0 +1,49 @@
+import { sql } from 'kysely';
+import type { Ledger } from '../ledger/ledger.js';
+import { type DaySummary, type Filter, type SessionRow, sessionOf } from '../ledger/queries.js';
+import type { Place } from '../witness/place.js';
+import type { Session } from '../witness/session.js';
+import type { Summary } from '../witness/summary.js';
+import type { Launch } from './types.js';
+
+/** A project's key changes when it becomes a repository, and again when it gains a remote. */
+export function keysOf({ project, commonDir = project, root }: Place): string[] {
+  return [...new Set([project, commonDir, root])];
+}
+
+export async function sessionsOf(ledger: Ledger, rows: SessionRow[]): Promise<Session[]> {
+  const sessions: Session[] = [];
+  for (const { id } of rows) {
+    const session = await sessionOf(ledger, id);
+    if (session) sessions.push(session);
+  }
+  return sessions;
+}
+
+/** For each day, when the earliest of the sessions that ended on it began. */
+export async function beginnings({ store }: Ledger, projects: string[], since = ''): Promise<Map<string, string>> {
+  const day = sql<string>`substr(ended, 1, 10)`;
+  const rows = await store.db
+    .selectFrom('sessions')
+    .select((row) => [day.as('day'), row.fn.min<string>('started').as('began')])
+    .where('project', 'in', projects)
+    .where('ended', '>=', since)
+    .groupBy(day)
+    .execute();
+  return new Map(rows.map((row) => [row.day, row.began]));
+}
+
+/** The launches that one day's summary adds up. */
+export async function launchesOn({ store }: Ledger, { project, day }: DaySummary, filter: Filter): Promise<Launch[]> {
+  const rows = await store.db
+    .selectFrom('sessions')
+    .select(['id', 'started', 'summary'])
+    .where('project', '=', project)
+    .where('ended', '>=', filter.since && filter.since > day ? filter.since : day)
+    .where('ended', '<=', `${day}T23:59:59.999Z`)
+    .execute();
+  return rows.flatMap(({ id, started, summary }) => {
+    const { launch }: Summary = JSON.parse(summary);
+    return launch.sessions > 0 ? [{ sessionId: id, at: started, tokens: launch.most }] : [];
+  });
+}

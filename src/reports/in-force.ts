@@ -1,0 +1,81 @@
+import { BriefedError } from '../config/errors.js';
+import { type Commit, inForce, type Load, type Moment, type Session } from '../witness/session.js';
+
+/** One moment of one agent, and the loads in its context then. */
+export interface InForce {
+  at: { time: string; promptId?: string; commit?: string; agentId?: string; inferred?: true };
+  /** The last step that it covers. */
+  step: number;
+  loads: Load[];
+}
+
+const END = Number.MAX_SAFE_INTEGER;
+const MAX_LISTED = 10;
+
+export function ambiguous(written: string, what: string, candidates: string[], remedy: string): BriefedError {
+  const more = candidates.length > MAX_LISTED ? ['… and more'] : [];
+  const lines = [...candidates.slice(0, MAX_LISTED), ...more].map((line) => `\n  ${line}`);
+  return new BriefedError(`"${written}" fits more than one ${what}. ${remedy}:${lines.join('')}`);
+}
+
+/** The ids that start with a prefix, in any letter case. One that is the whole of it stands alone. */
+export function fitting(ids: string[], written: string): string[] {
+  const prefix = written.toLowerCase();
+  const found = [...new Set(ids)].filter((id) => id.toLowerCase().startsWith(prefix));
+  const whole = found.find((id) => id.length === prefix.length);
+  return whole ? [whole] : found;
+}
+
+function theOne(session: Session, ids: string[], written: string, what: string): string {
+  const [id, ...others] = fitting(ids, written);
+  if (!id)
+    throw new BriefedError(`The session has no ${what} "${written}". List them with: briefed session ${session.id}`);
+  if (others.length > 0) throw ambiguous(written, what, [id, ...others], 'Give more of it');
+  return id;
+}
+
+export function agentIn(session: Session, written: string): string {
+  const ids = session.agents.map(({ id }) => id);
+  return theOne(session, ids, written, 'subagent');
+}
+
+/** What any request of a prompt carried. For a prompt that shows no request, what was in force at its end. */
+export function atPrompt(session: Session, written: string, agentId?: string): InForce {
+  const prompts = session.prompts.filter((prompt) => prompt.agentId === agentId);
+  const ids = prompts.map((prompt) => prompt.promptId);
+  const promptId = theOne(session, ids, written, agentId ? "subagent's prompt" : 'prompt');
+  // A fork gives the id of its own first prompt to some of what it copies.
+  const named = prompts.filter((prompt) => prompt.promptId === promptId);
+  const chosen = named.some(({ inherited }) => !inherited) ? named.filter(({ inherited }) => !inherited) : named;
+  const spans = chosen.map((prompt): [number, number] => {
+    const end = (prompts[prompts.indexOf(prompt) + 1]?.step ?? END) - 1;
+    return prompt.requested ?? [end, end];
+  });
+  // A compaction can drop a file between the call that brought it and the next request.
+  const wasSent = ({ requests, inherited, sha256 }: Load): boolean => requests > 0 || !!inherited || !sha256;
+  const isIn = (load: Load, [first, last]: [number, number]): boolean =>
+    load.step <= last && (load.until ?? END) > first && (load.step <= first || wasSent(load));
+  return {
+    at: { time: chosen[0]?.at ?? session.started, promptId, agentId },
+    step: spans.at(-1)?.[1] ?? END,
+    loads: session.loads.filter((load) => load.agentId === agentId && spans.some((span) => isIn(load, span))),
+  };
+}
+
+export function atTime(session: Session, time: string, agentId?: string): InForce {
+  const moments: Moment[] = [...session.prompts, ...session.loads, ...session.compactions, ...session.changeNotes];
+  const step = moments.reduce((latest, each) => (each.at <= time ? Math.max(latest, each.step) : latest), -1);
+  if (step < 0 && time < session.started)
+    throw new BriefedError(`${time} is before the session began, at ${session.started}. Give a later time.`);
+  const promptId = session.prompts.findLast((each) => each.agentId === agentId && each.step <= step)?.promptId;
+  return { at: { time, promptId, agentId }, step, loads: inForce(session, step, agentId) };
+}
+
+/** Git prints a short hash, and the user may give a longer or a shorter one. */
+export function commitsLike({ commits }: Session, sha: string): Commit[] {
+  return commits.filter((commit) => commit.sha.startsWith(sha) || sha.startsWith(commit.sha));
+}
+
+export function atCommit(session: Session, { sha, step, at, promptId, agentId }: Commit): InForce {
+  return { at: { time: at, promptId, commit: sha, agentId }, step, loads: inForce(session, step, agentId) };
+}
