@@ -38,11 +38,15 @@ export function writeAll(files) {
   }
 }
 
-const prose = (name) => `# ${name}\n\n${`- In ${name}, keep each handler short and return a typed error.\n`.repeat(15)}`.trim();
+const prose = (name) =>
+  `# ${name}\n\n${`- In ${name}, keep each handler short and return a typed error.\n`.repeat(15)}`.trim();
 const ruleName = (area) => `.claude/rules/area-${area}.md`;
 const sourceName = (area, file) => `src/area-${area}/file-${file % 20}.ts`;
 const LAUNCH = Object.fromEntries(
-  Array.from({ length: LAUNCH_FILES }, (_, n) => (n ? `.claude/rules/always-${n}.md` : 'CLAUDE.md')).map((name) => [name, prose(name)]),
+  Array.from({ length: LAUNCH_FILES }, (_, n) => (n ? `.claude/rules/always-${n}.md` : 'CLAUDE.md')).map((name) => [
+    name,
+    prose(name),
+  ]),
 );
 const CODE = '    12\texport function total(lines: Line[]): number { return sum(lines, "amount"); }\n';
 
@@ -87,7 +91,11 @@ function itemsOf(session, cwd, index, sessions) {
     items.push({ id: `${session}::r${offset}:1`, observation, texts });
   };
   const send = (kind, names) => {
-    const files = names.map((name) => ({ path: join(cwd, name), scope: 'Project', sha256: hash('sha256', prose(name)) }));
+    const files = names.map((name) => ({
+      path: join(cwd, name),
+      scope: 'Project',
+      sha256: hash('sha256', prose(name)),
+    }));
     add({ kind, files }, Object.fromEntries(files.map(({ sha256 }, n) => [sha256, prose(names[n])])));
   };
   const request = (call) => {
