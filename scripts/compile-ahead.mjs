@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
@@ -7,7 +7,6 @@ const COMMANDS = [
   ['explain', 'example'],
   ['check', 'example'],
   ['trim', 'example'],
-  ['report', 'example'],
 ];
 
 const RUN_AND_SAVE = `
@@ -16,12 +15,34 @@ const RUN_AND_SAVE = `
   const { bundle, script } = require(cli);
   process.on('exit', () => require('node:fs').writeFileSync(bundle + '.cache', script.createCachedData()));`;
 
+/** A copy of the example with one session on record, as a report on no history would call little. */
+function workedExample(home) {
+  const cwd = join(home, 'example');
+  cpSync('example', cwd, { recursive: true });
+  const file = (name) => ({ path: join(cwd, name), type: 'Project', content: 'Text.' });
+  const rule = file('.claude/rules/api.md');
+  const edit = { type: 'tool_use', id: 'edit', name: 'Edit', input: { file_path: join(cwd, 'src/api/orders.ts') } };
+  const records = [
+    { type: 'user', promptId: 'prompt' },
+    { type: 'attachment', attachment: { type: 'instructions', files: [file('CLAUDE.md')] } },
+    { type: 'assistant', message: { id: 'message', content: [edit] } },
+    { type: 'attachment', attachment: { type: 'nested_memory', path: rule.path, content: rule } },
+    { type: 'system', subtype: 'compact_boundary' },
+  ];
+  const timestamp = new Date().toISOString();
+  const lines = records.map((record, index) => `${JSON.stringify({ ...record, uuid: `${index}`, cwd, timestamp })}\n`);
+  const folder = join(home, '.claude', 'projects', 'example');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'session.jsonl'), lines.join(''));
+  return cwd;
+}
+
 /** Saves the bytecode of every function that the common commands call. Each run adds to that of the last. */
 export function compileAhead() {
-  const home = mkdtempSync(join(tmpdir(), 'briefed-build-'));
+  const home = realpathSync.native(mkdtempSync(join(tmpdir(), 'briefed-build-')));
   const env = { HOME: home, USERPROFILE: home, BRIEFED_HOME: home, BRIEFED_MANAGED_DIR: home };
   try {
-    for (const args of COMMANDS) {
+    for (const args of [...COMMANDS, ['report', workedExample(home)]]) {
       const { status, stderr } = spawnSync(process.execPath, ['-e', RUN_AND_SAVE, resolve('dist/cli.cjs'), ...args], {
         env,
       });

@@ -4,10 +4,17 @@ import { rootOf, type Visit } from '../loader/expand.js';
 import type { Model } from '../loader/model.js';
 import { inForce, type Load, type Session } from '../witness/session.js';
 import { Texts } from '../witness/texts.js';
+import type { Governing } from './governing.js';
 import type { Disagreement, Report } from './types.js';
 
 /** Today's model of a session's own folder, model and client. Undefined when there can be none. */
 export type ModelOf = (session: Session) => Model | undefined;
+
+/** A model whose project has been walked, which makes its on-demand loads quick to predict. */
+export interface Surveyed {
+  model: Model;
+  visitsFor: Governing;
+}
 
 type Found = Omit<Disagreement, 'sessionId'>;
 
@@ -30,11 +37,13 @@ class Comparison {
   }
 
   /** The reverse is not judged: a file that the model has read itself does not load, and reads are not kept. */
-  onDemand(): Found[] {
+  onDemand(visitsFor?: Governing): Found[] {
     const loads = this.session.loads.filter(({ lazy, sha256, raw, inherited }) => lazy && sha256 && !raw && !inherited);
     const distinct = new Map(loads.map((load) => [`${load.sha256}${load.path}`, load]));
     return [...distinct.values()].flatMap((load) => {
       if (!load.trigger) return [];
+      const waiting = visitsFor?.(load.trigger) ?? [];
+      if (waiting.some(({ path }) => path === load.path)) return this.judge(load, waiting);
       const reached = this.model.session([]).read(load.trigger, true).added;
       const predicted = reached.map(({ visit }) => visit);
       return this.judge(load, predicted);
@@ -89,7 +98,11 @@ function launchOf(session: Session): Load[] | undefined {
 }
 
 /** `sessions` has the latest first. Without `modelOf`, only the two witnesses are compared. */
-export function disagreementsIn(sessions: Session[], modelOf?: ModelOf): Pick<Report, 'compared' | 'disagreements'> {
+export function disagreementsIn(
+  sessions: Session[],
+  modelOf?: ModelOf,
+  surveyed?: Surveyed,
+): Pick<Report, 'compared' | 'disagreements'> {
   const unique = new Map<string, Disagreement>();
   let compared = 0;
   for (const session of sessions) {
@@ -98,7 +111,10 @@ export function disagreementsIn(sessions: Session[], modelOf?: ModelOf): Pick<Re
     const model = sent && modelOf?.(session);
     if (sent && model) {
       const comparison = new Comparison(session, model);
-      found.unshift(...comparison.launch(sent), ...comparison.onDemand());
+      found.unshift(
+        ...comparison.launch(sent),
+        ...comparison.onDemand(model === surveyed?.model ? surveyed.visitsFor : undefined),
+      );
       compared++;
     }
     for (const each of found)

@@ -1,8 +1,10 @@
 import type { DaySummary } from '../ledger/queries.js';
 import type { Visit } from '../loader/expand.js';
 import type { Model } from '../loader/model.js';
+import { triggerOf } from '../loader/triggers.js';
 import { absoluteFrom, relativeInside } from '../witness/place-paths.js';
 import type { Load } from '../witness/session.js';
+import type { Governing } from './governing.js';
 import { byText, mostFirst } from './ranking.js';
 import type { MissedRule, RankedFile } from './types.js';
 
@@ -34,6 +36,7 @@ class Rules {
 
   constructor(
     private readonly model: Model,
+    private readonly visitsFor: Governing,
     private readonly root: string,
     files: RankedFile[],
     private readonly recent: Load[],
@@ -44,8 +47,7 @@ class Rules {
   governing(name: string): Rule[] {
     let rules = this.byFile.get(name);
     if (!rules) {
-      const { added } = this.model.session().read(absoluteFrom(this.root, name), true);
-      rules = added.map(({ visit }) => this.ruleOf(visit));
+      rules = this.visitsFor(absoluteFrom(this.root, name)).map((visit) => this.ruleOf(visit));
       this.byFile.set(name, rules);
     }
     return rules;
@@ -76,13 +78,18 @@ class Rules {
 }
 
 /** The rules that a Read of an edited file would bring today, and that the model did not have at the edit. */
-export function missedRules(model: Model, { root, days, began, files, recent }: History): MissedRule[] {
-  const rules = new Rules(model, root, files, recent);
+export function missedRules(
+  model: Model,
+  visitsFor: Governing,
+  { root, days, began, files, recent }: History,
+): MissedRule[] {
+  const rules = new Rules(model, visitsFor, root, files, recent);
   for (const { day, summary } of days) {
     for (const edit of summary.edits) {
       const had = summary.contexts[edit.context] ?? [];
       for (const rule of rules.governing(edit.path)) {
         if (edit.last <= rule.since || rule.names.some((name) => had.includes(name))) continue;
+        if (!rule.counts.has(edit.path) && 'none' in triggerOf(model.context, absoluteFrom(root, edit.path))) continue;
         // Only the last of a day's edits has a time, so if the rule came in between, only that one is certain.
         const count = rule.since <= (began.get(day) ?? '') ? edit.count : 1;
         rule.counts.set(edit.path, (rule.counts.get(edit.path) ?? 0) + count);

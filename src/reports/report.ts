@@ -5,6 +5,7 @@ import type { Place } from '../witness/place.js';
 import type { GapKind } from '../witness/session.js';
 import { judgeBudget } from './budget.js';
 import { disagreementsIn, type ModelOf } from './disagreements.js';
+import { governing } from './governing.js';
 import { beginnings, keysOf, sessionsOf } from './history.js';
 import { missedRules } from './missed-rules.js';
 import { neverLoaded } from './never-loaded.js';
@@ -41,10 +42,11 @@ export async function buildReport(ledger: Ledger, query: ReportQuery, today: Tod
   const latest = await sessionsOf(ledger, rows);
 
   const model = place && sessions > 0 ? today.model?.() : undefined;
+  const surveyed = model && { model, visitsFor: governing(model) };
   const predicted = place &&
-    model && {
-      neverLoaded: neverLoaded(model, files, sessions),
-      editsWithoutRule: missedRules(model, {
+    surveyed && {
+      neverLoaded: neverLoaded(surveyed.model, files, sessions),
+      editsWithoutRule: missedRules(surveyed.model, surveyed.visitsFor, {
         ...{ root: place.root, days, files, recent: latest.flatMap(({ loads }) => loads) },
         began: await beginnings(ledger, keysOf(place), since),
       }),
@@ -52,7 +54,7 @@ export async function buildReport(ledger: Ledger, query: ReportQuery, today: Tod
   return {
     ...{ schema: 1, project: place?.project, root: place?.root, since, sessions, requests, compactions, usage },
     ...{ cost, projects, files, launches: launchesByDay(days), ...predicted },
-    ...disagreementsIn(latest, today.modelOf),
+    ...disagreementsIn(latest, today.modelOf, surveyed),
     unsent,
     gaps: Object.entries(total.gaps)
       .map(([kind, count]) => ({ kind: kind as GapKind, sessions: count }))

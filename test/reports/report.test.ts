@@ -164,6 +164,21 @@ describe('report', () => {
     expect(json().editsWithoutRule.map((each) => each.edits)).toEqual(edits ? [edits] : []);
   });
 
+  test('names the rules that a Read of the edited file would bring', () => {
+    const { json, record, name } = project({
+      ...FILES,
+      '.claude/settings.json': { json: { permissions: { deny: ['Read(src/api/keys.ts)'] } } },
+      'src/CLAUDE.md': '@style.md',
+      'src/style.md': 'Short lines.',
+      'src/.claude/rules/new.md': scoped('new/*.ts'),
+    });
+    const edited = ['src/new/gone.ts', 'src/api/keys.ts', 'src/logo.ico', 'README.md', '../src/outside.ts'];
+    record('a', '2026-03-02T10:00:00Z', (session) => edited.reduce((each, file) => each.edit(file), launched(session)));
+    expect(
+      json().editsWithoutRule.map(({ rule, files }) => [name(rule), ...files.map(({ path }) => name(path))]),
+    ).toEqual(['src/.claude/rules/new.md', 'src/CLAUDE.md', 'src/style.md'].map((rule) => [rule, 'src/new/gone.ts']));
+  });
+
   test('finds disagreements, but none that a later change explains', () => {
     const extra = { 'CLAUDE.local.md': 'Mine.', 'notes.md': 'Notes.' };
     const { json, record, touch, name } = project({ ...FILES, ...extra });

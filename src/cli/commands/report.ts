@@ -1,11 +1,14 @@
 import { realpathSync, statSync } from 'node:fs';
 import { BriefedError, causeOf } from '../../config/errors.js';
 import { modelFor } from '../../hosts/machine.js';
+import type { LaunchOptions } from '../../loader/context.js';
+import { limitsOf } from '../../loader/limits.js';
 import type { Model } from '../../loader/model.js';
 import type { Note } from '../../loader/types.js';
+import { clientFor } from '../../loader/versions.js';
 import type { ModelOf } from '../../reports/disagreements.js';
 import { redact } from '../../reports/redact.js';
-import { buildReport } from '../../reports/report.js';
+import { buildReport, type Today } from '../../reports/report.js';
 import { sinceOf } from '../../reports/time.js';
 import { placeOf } from '../../witness/place.js';
 import { csvOf } from '../formats/csv.js';
@@ -37,20 +40,24 @@ function realFolder(dir: string): string {
   );
 }
 
-/** Sessions mostly start alike, so they share models. */
-function sessionModels(): ModelOf {
+/** Today's files. Starts that load alike share a model, as most sessions' do. */
+function todayAt(root: string | undefined): Today {
   const models = new Map<string, Model>();
-  return ({ cwd, model, client }) => {
-    if (!cwd) return undefined;
-    const key = [cwd, model, client].join('\0');
-    try {
-      if (!models.has(key)) models.set(key, modelFor({ cwd, model, client }));
-    } catch (error) {
-      // Its folder is gone, or its client gave no version.
-      if (!(error instanceof BriefedError)) throw error;
-    }
-    return models.get(key);
+  const shared = (options: LaunchOptions): Model => {
+    const key = JSON.stringify([options.cwd, clientFor(options.client).client.version, limitsOf(options.model, false)]);
+    const model = models.get(key) ?? modelFor(options);
+    models.set(key, model);
+    return model;
   };
+  const modelOf: ModelOf = ({ cwd, model, client }) => {
+    try {
+      return cwd === undefined ? undefined : shared({ cwd, model, client });
+    } catch (error) {
+      if (error instanceof BriefedError) return undefined; // Its folder is gone, or its client gave no version.
+      throw error;
+    }
+  };
+  return { model: root === undefined ? undefined : () => shared({ cwd: root }), modelOf };
 }
 
 function withoutNames(notes: Note[]): Note[] {
@@ -62,9 +69,8 @@ function withoutNames(notes: Note[]): Note[] {
 export function run(dir: string, flags: Flags): Promise<void> {
   const since = flags.since === undefined ? undefined : sinceOf(flags.since, Date.now());
   const place = flags.all ? undefined : placeOf(realFolder(dir));
-  const today = { model: place && (() => modelFor({ cwd: place.root })), modelOf: sessionModels() };
   return withLedger(async (ledger, { notes, home }) => {
-    const whole = await buildReport(ledger, { place, since, budget: flags.budget }, today);
+    const whole = await buildReport(ledger, { place, since, budget: flags.budget }, todayAt(place?.root));
     const report = flags.redact ? redact(whole) : whole;
     // Across projects no path is relative, and no folder lies inside a NUL.
     const root = place?.root ?? '\0';
