@@ -47,6 +47,11 @@ export class Pass {
     return this.seen.has(path) || [...this.seen.values()].includes(path);
   }
 
+  /** Counts the file with this real path as read, without its imports. */
+  passOver(realPath: string): void {
+    this.seen.set(realPath, realPath);
+  }
+
   /** A file of fixed name, followed by its imports. */
   file(path: string, kind: Kind, scope: Scope): Visit[] {
     const { files } = this.context;

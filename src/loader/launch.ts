@@ -75,9 +75,10 @@ function claudeFiles(context: Context, pass: Pass): Visit[] {
 /** What Claude Code sends with the first prompt. */
 export function launch(context: Context): Launch {
   const pass = new Pass(context, () => context.externalApproved);
-  const found = withAgentsMd(context, { visits: claudeFiles(context, pass), skipped: pass.skipped });
+  const others = claudeFiles(context, pass);
+  const found = withAgentsMd(context, { visits: others, skipped: pass.skipped }, autoMemory(context, pass));
   const { disabled, agentsMode } = context;
-  let visits = [...found.visits, ...autoMemory(context, pass)];
+  let { visits } = found;
   if (agentsMode.value === 'managed-only') {
     const stays = ({ scope }: Visit): boolean => scope === 'Managed' || scope === 'AutoMem';
     const reason: Refusal = { cause: 'disabled', by: agentsMode.by, source: agentsMode.source };

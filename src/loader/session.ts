@@ -38,7 +38,7 @@ export class Session {
     if (succeeds && none !== 'denied' && none !== 'binary') this.opened.add(path);
     if ('none' in trigger) return { added: [], none };
 
-    const agents = succeeds ? nestedAgentsMds(this.context, this.start, dirname(trigger.path)) : [];
+    const agents = succeeds ? nestedAgentsMds(this.context, this.start, dirname(path)) : [];
     const added = [
       ...reachedBy(this.context, trigger.path).filter(({ visit }) => this.admits(visit)),
       ...agents.filter(({ visit }) => isNew(this.sentAsAgentsMd, visit.path) && visit.path !== path),

@@ -1,3 +1,4 @@
+import { basename, dirname, join } from 'node:path';
 import type { Context } from './context.js';
 import { isInside } from './paths.js';
 import { isOn } from './settings/switches.js';
@@ -49,7 +50,9 @@ export function triggerOf(context: Context, path: string): { path: string } | { 
   if (![path, real].every((each) => folders.some((folder) => isInside(each, folder)))) return { none: 'outside' };
   if (context.denials.some(({ covers }) => covers(path) || covers(real))) return { none: 'denied' };
   if (isBinary(path)) return { none: 'binary' };
-  return { path: !isInside(path, context.cwd) && isInside(real, context.cwd) ? real : path };
+  // A linked folder leads back into the project. A link to the file alone does not.
+  const folder = context.files.realPathSoFar(dirname(path));
+  return { path: !isInside(path, context.cwd) && isInside(folder, context.cwd) ? join(folder, basename(path)) : path };
 }
 
 export function readSucceeds({ files }: Context, path: string): boolean {

@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join, parse } from 'node:path';
+import { basename, dirname, isAbsolute, parse, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import type { Files } from '../files.js';
 import { withSlashes } from '../paths.js';
@@ -47,7 +47,12 @@ interface Places {
 }
 
 function asIgnorePattern(written: string): string {
-  return written.replace(/^\.\//, '').replace(/\/\*\*$/, '') || '**';
+  return (
+    written
+      .replace(/\/{2,}/g, '/')
+      .replace(/^\.\//, '')
+      .replace(/\/\*\*$/, '') || '**'
+  );
 }
 
 /** A deny rule's test. A rule with a root also covers what its literal start leads to, through links. */
@@ -69,8 +74,10 @@ function denyTest(written: string, negations: string[], file: SettingsFile, plac
     root === '//' ? parse(cwd).root : root === '~/' ? home : file.layer === 'user' ? dirname(file.path) : cwd;
   const pattern = asIgnorePattern(written.slice(root.length - 1));
   const [, literal = '', rest = ''] = /^([^*?[]*)(\/.*|)$/s.exec(pattern) ?? [];
-  const real = literal && files.realPath(join(base, literal));
-  return any([under(base, [pattern]), ...(real ? [under(dirname(real), [`/${basename(real)}${rest}`])] : [])]);
+  const named = resolve(base, `.${literal}`);
+  const real = literal && files.realPath(named);
+  const linked = real && real !== named;
+  return any([under(base, [pattern]), ...(linked ? [under(dirname(real), [`/${basename(real)}${rest}`])] : [])]);
 }
 
 /** The `Read` rules of `permissions.deny`. A `!` rule takes files back from those before it in its own file. */

@@ -1,6 +1,7 @@
 import { parseDocument } from 'yaml';
 import type { Client } from '../versions.js';
 import { lineAt } from './lines.js';
+import { withClientTags } from './yaml-tags.js';
 
 export interface Frontmatter {
   /** Empty when the block is not a YAML map. */
@@ -43,7 +44,9 @@ function parseYaml(yaml: string): Parsed {
   if (nestsTooDeeply(yaml))
     return { message: `it nests deeper than the ${MAX_DEPTH} levels that briefed reads`, offset: 0 };
   try {
-    const document = parseDocument(yaml, { uniqueKeys: false, merge: true, prettyErrors: false, logLevel: 'silent' });
+    const source = withClientTags(yaml);
+    if (typeof source !== 'string') return source;
+    const document = parseDocument(source, { uniqueKeys: false, merge: true, prettyErrors: false, logLevel: 'silent' });
     const [error] = document.errors;
     if (error) return { message: error.message, offset: error.pos[0] };
     return { value: document.toJS({ maxAliasCount: MAX_ALIASES }) };
@@ -69,14 +72,11 @@ function repair(yaml: string, client: Client): string {
   return lines.join('\n');
 }
 
-/** Where the client's parser and ours part, which is on a `paths` value that starts with `!` and so is a YAML tag. */
+/** An older client also refuses a flow list that closes in the first column after a last comma. */
 function asClientParses(yaml: string, client: Client): Parsed {
   const unindented = client.carefulYamlRepair ? -1 : yaml.search(/,[ \t\r]*\n\]/);
   if (unindented >= 0) return { message: 'After a last comma, the closing ] must be indented', offset: unindented };
-  const starredTag = yaml.search(/^paths:[ \t]+!\*/m);
-  if (starredTag >= 0) return { message: 'A tag cannot start with *', offset: starredTag };
-  const withoutTag = (_: string, rest: string): string => `paths: ${JSON.stringify(rest)}`;
-  return parseYaml(yaml.replace(/^paths:[ \t]+![\w/.*-]+,(.*)/m, withoutTag));
+  return parseYaml(yaml);
 }
 
 /** Finds the block as the client does: it ends at the first `---`, even in the middle of a line. */
