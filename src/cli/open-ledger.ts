@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { refreshHooks } from '../client/install/bundles.js';
 import { claudeDir, dataDir } from '../config/places.js';
 import { ingest, type Places } from '../ledger/ingest.js';
 import { type Ledger, openLedger } from '../ledger/ledger.js';
@@ -24,6 +25,7 @@ export async function withStoredLedger<T>(work: (ledger: Ledger) => Promise<T>):
 /** Opens this machine's ledger, and first takes in what is new. */
 export function withLedger<T>(work: (ledger: Ledger, found: Places & { notes: Note[] }) => Promise<T>): Promise<T> {
   const places = ledgerPlaces();
+  refreshHooks(places.data);
   return withStoredLedger(async (ledger) => {
     const { notes } = await withProgress((onProgress) => ingest(ledger, places, onProgress));
     return work(ledger, { ...places, notes });

@@ -27,7 +27,6 @@ function createProgram(): Command {
   declareProbe(program);
   declareReports(program);
   declareLedger(program);
-  declareReports(program);
   return program;
 }
 

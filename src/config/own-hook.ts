@@ -2,6 +2,9 @@
 // biome-ignore lint/suspicious/noTemplateCurlyInString: the client's own placeholder
 export const PROJECT_DIR = '${CLAUDE_PROJECT_DIR}';
 
+/** How the id of a session that `briefed doctor` makes up starts. Its events are left in the spool for `doctor`. */
+export const TRIAL_SESSION = 'briefed-doctor-';
+
 /** A hook entry that `briefed init` wrote. */
 export interface OwnHook {
   command: string;

@@ -59,7 +59,7 @@ const call = v.object({
 });
 
 const transcript = [
-  /** The first record of a prompt. For `/compact` that is the `summary`, which follows the compaction. */
+  /** A record that may start a prompt. For `/compact` that is the `summary`, which follows the compaction. */
   v.object({
     ...record,
     kind: v.literal('prompt'),

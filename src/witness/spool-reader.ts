@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { TRIAL_SESSION } from '../config/own-hook.js';
 import { itemOf } from './item.js';
 import type { Item } from './observation.js';
 import { UNFINISHED } from './spool-writer.js';
@@ -54,7 +55,7 @@ export function* spoolBatches(folder: string): Generator<SpoolBatch> {
     for (let bytes = 0; next < names.length && items.length < BATCH.items && bytes < BATCH.bytes; next++) {
       const path = join(folder, names[next] as string);
       const content = /\.jsonl(?:\.part)?$/.test(path) && contentOf(path);
-      if (!content) continue;
+      if (!content || content.text.startsWith(`{"v":1,"id":"${TRIAL_SESSION}`)) continue;
       for (const item of itemsIn(basename(path), content.text, content.time)) items.push(item);
       paths.push(path);
       bytes += content.text.length;

@@ -167,6 +167,25 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
     }
   });
 
+  test('a fork after a compaction inherits what was restored, and has a prompt and a launch of its own', () => {
+    const steps = [
+      { tools: [read('b/x.ts')] },
+      { prompt: '/compact' },
+      {},
+      { restart: ['--continue', '--fork-session'] },
+    ];
+    const run = drive({ files, setup, steps }, version);
+    const [parent, fork] = run.sessionIds.map((id) => run.json('session', id));
+    const texts = ({ loads }, epoch) =>
+      loads.filter((load) => load.epoch === epoch).map(({ reason, sha256 }) => [reason, sha256]);
+
+    expect(texts(fork, 1)).toEqual(texts(parent, 1));
+    expect(fork.prompts.filter(({ inherited }) => !inherited)).toHaveLength(1);
+    expect(new Set(fork.prompts.map(({ promptId }) => promptId)).size).toBe(fork.prompts.length);
+    const [{ mean, most }] = run.json('report').launches;
+    expect([mean, most > 0]).toEqual([most, true]);
+  });
+
   test('changes, a refused one and commits are kept with what the model had', () => {
     const tools = [
       write('a/new.ts'),

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { causeOf } from '../../config/errors.js';
+import { TRIAL_SESSION } from '../../config/own-hook.js';
 import { defaultDataDir } from '../../config/places.js';
 import type { Context } from '../../loader/context.js';
 import { isInside } from '../../loader/paths.js';
@@ -13,8 +14,6 @@ import { error, type Problem } from './obstacles.js';
 import { isProgram, onPath } from './programs.js';
 import { scriptOf, settingsSeen } from './targets.js';
 
-/** How the id of a made-up session starts. */
-export const TRIAL_SESSION = 'briefed-doctor-';
 const TIMEOUT_MS = 15_000;
 
 export interface Trial {

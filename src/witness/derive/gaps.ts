@@ -34,7 +34,7 @@ export function gapsOfSession(observations: Observation[], isUsed: boolean): Gap
       kind: 'no-hook',
       message: 'No hook saw this session, so reasons, importers and triggers are inferred.',
     });
-  if (isUsed && !has('place'))
+  if (isUsed && !has('place') && !has('pruned'))
     gaps.push({ kind: 'no-project', message: 'No record names the project, as those of the http hook do not.' });
   for (const each of observations) {
     if (each.kind === 'lost')

@@ -30,14 +30,14 @@ class Derivation {
 
   constructor(id: string, observations: Observation[], facts: Facts) {
     const { project, root, cwd, home } = observations.find((each) => each.kind === 'place') ?? {};
-    const pruned = observations.find((each) => each.kind === 'pruned');
+    const prunings = observations.filter((each) => each.kind === 'pruned');
     this.around = { facts, cwd, home, clock: { now: 0 } };
     this.session = {
-      ...{ id, project: project ?? (pruned?.project || undefined), root, cwd, home, started: '', ended: '' },
+      ...{ id, project: project ?? (prunings[0]?.project || undefined), root, cwd, home, started: '', ended: '' },
       ...{ agents: [], requests: 0, usage: { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 } },
       ...{ prompts: [], loads: [], compactions: [], edits: [], commits: [], changeNotes: [], unsent: [], gaps: [] },
     };
-    if (pruned) this.span(pruned.started, pruned.ended);
+    for (const { started, ended } of prunings) this.span(started, ended);
   }
 
   addAgent(agentId: string | undefined, observations: Observation[]): void {
@@ -99,8 +99,11 @@ class Derivation {
     if (fork) this.session.fork = { parent: fork.parent };
     const records = lines.filter((line) => 'uuid' in line);
     if (lines[0]?.kind === 'forked' && records[0]) this.inherit(lane, records[0]);
+    const own = records.find((line) => line.kind === 'prompt' && line.offset >= (fork?.end ?? 0));
     for (const line of records) {
       const isInherited = fork !== undefined && line.offset < fork.end;
+      // The copies bear the id of the fork's first prompt, unless they have kept their own.
+      if (isInherited && line.kind === 'prompt' && own?.kind === 'prompt' && line.promptId === own.promptId) continue;
       lane.play(line, isInherited);
       if (!isInherited) this.span(line.at);
     }

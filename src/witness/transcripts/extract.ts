@@ -12,6 +12,8 @@ export interface Memory {
   message?: string;
   /** True between a compaction and the next prompt or answer. */
   restoring?: boolean;
+  /** The records that the latest compaction kept. A fork's copy has them after it, among the restored files. */
+  preserved?: string[];
   /** The scope of each instruction file that has loaded. No other file's text is kept. */
   scopes: [path: string, scope: string][];
   /** The committing calls whose results have not come yet. */
@@ -36,6 +38,10 @@ function count(value: unknown): number {
   return Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : 0;
 }
 
+function isPreserved({ uuid }: Fields, { preserved }: Memory): boolean {
+  return preserved?.includes(uuid as string) ?? false;
+}
+
 function fromAssistant(record: Fields, { session, home, memory }: Extraction): Extract | undefined {
   const { id, model, usage, content } = fieldsOf(record.message);
   // The client's own words, such as an error, cost no request.
@@ -45,7 +51,7 @@ function fromAssistant(record: Fields, { session, home, memory }: Extraction): E
   const blocks = listOf(content).map(fieldsOf);
   const calls = blocks.flatMap((block) => (block.type === 'tool_use' && callOf(block, cwd, home)) || []);
   memory.awaited = [...memory.awaited, ...calls.flatMap((call) => (call.commits ? [call.id] : []))].slice(-MAX_AWAITED);
-  memory.restoring = false;
+  memory.restoring &&= isPreserved(record, memory);
   if (message === memory.message && calls.length === 0) return undefined;
   memory.message = message;
   const counted = fieldsOf(usage);
@@ -86,8 +92,8 @@ function fromUser(record: Fields, extraction: Extraction): Extract | undefined {
   // A fork gives every copied record the id of its own first prompt. Only newer clients keep the true one too.
   const promptId = textIn(record.turnPromptId) ?? textIn(record.promptId);
   const isNew = promptId !== memory.promptId;
-  if (isTyped || (isNew && !record.isCompactSummary)) memory.restoring = false;
-  if (!promptId || !isNew) return undefined;
+  if (isTyped || (isNew && !record.isCompactSummary)) memory.restoring &&= isPreserved(record, memory);
+  if (!promptId || (!isNew && record.isMeta)) return undefined;
   memory.promptId = promptId;
   return {
     kind: 'prompt',
@@ -124,7 +130,11 @@ function fromAttachment(record: Fields, extraction: Extraction): Extract | undef
       };
     }
     case 'nested_memory':
-      return { kind: 'lazy', files: lazyFiles(record, attachment, texts), restored: memory.restoring || undefined };
+      return {
+        kind: 'lazy',
+        files: lazyFiles(record, attachment, texts),
+        restored: (memory.restoring && !isPreserved(record, memory)) || undefined,
+      };
     case 'hook_additional_context': {
       const files = agentsMdFiles(attachment, texts);
       return files.length > 0 ? { kind: 'lazy', files } : undefined;
@@ -145,6 +155,7 @@ function fromBoundary({ compactMetadata }: Fields, { memory }: Extraction): Extr
   const { trigger, preservedMessages } = fieldsOf(compactMetadata);
   memory.restoring = true;
   const preserved = listOf(fieldsOf(preservedMessages).uuids).map(String);
+  memory.preserved = preserved;
   return { kind: 'compaction', trigger: textIn(trigger) ?? 'unknown', preserved };
 }
 

@@ -10,7 +10,10 @@ import { linesFrom, MAX_LINE_BYTES, type RawLine } from './lines.js';
 import { type Fields, fieldsOf, Misshapen } from './record.js';
 import { gluedRecordIn, isOfNoInterest } from './skim.js';
 
-/** Part of every id. When it is raised, transcripts are read again, and derivation takes a record's latest reading. */
+/**
+ * Part of every id. When it is raised, transcripts are read again, and derivation takes a record's latest reading. Pruned
+ * records are kept out by their ids, so ingestion must then pass over those of pruned sessions.
+ */
 export const EXTRACTOR = 1;
 
 const BATCH = { items: 2000, characters: 4 << 20 };
