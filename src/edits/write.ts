@@ -1,7 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { sync as writeAtomically } from 'write-file-atomic';
 import { BriefedError, causeOf } from '../config/errors.js';
+import { replaceFile } from '../config/replace-file.js';
 import { diskHost } from '../hosts/disk.js';
 import { foldersDownTo } from '../loader/paths.js';
 
@@ -14,11 +14,6 @@ export interface Change {
 }
 
 type Undo = () => void;
-
-/** The library writes once and ignores how much the disk took, so on a full disk it would keep half a file. */
-function replace(path: string, text: string): void {
-  writeAtomically(path, '', { tmpfileCreated: (temporary) => writeFileSync(temporary, text) });
-}
 
 function isAsPlanned({ path, before, renamedFrom }: Change): boolean {
   if (before !== undefined) return readFileSync(path).equals(Buffer.from(before));
@@ -39,8 +34,8 @@ function apply({ path, before, after, renamedFrom }: Change, changes: Change[], 
     undos.push(() => renameSync(path, renamedFrom));
   }
   const earlier = before ?? changes.find((each) => each.path === renamedFrom)?.before;
-  replace(path, after);
-  undos.push(() => (earlier === undefined ? rmSync(path) : replace(path, earlier)));
+  replaceFile(path, after);
+  undos.push(() => (earlier === undefined ? rmSync(path) : replaceFile(path, earlier)));
 }
 
 /** Stops at the first failure, so that a new file is removed only once its text is back where it was. */

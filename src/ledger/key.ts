@@ -1,8 +1,8 @@
 import { createPrivateKey, createPublicKey, hash, type KeyObject, randomBytes, sign } from 'node:crypto';
 import { closeSync, existsSync, fsyncSync, openSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { BriefedError } from '../config/errors.js';
+import { replaceFile } from '../config/replace-file.js';
 import { checkpointBody, ED25519, partsOfKey, verifierKey } from './checkpoint.js';
 import type { Tree } from './merkle.js';
 
@@ -57,7 +57,7 @@ export function ensureKey(path: string): LedgerKey {
   const seed = randomBytes(32);
   const key = new LedgerKey(`briefed/${randomBytes(12).toString('hex')}`, seed);
   const line = `${PREFIX}${key.origin}+${key.id}+${Buffer.concat([ED25519, seed]).toString('base64')}\n`;
-  writeFileAtomic.sync(path, line, { mode: 0o600 });
+  replaceFile(path, line, 0o600);
   // The key's name must be on the disk before anything that it signed. Windows cannot open a folder.
   if (process.platform !== 'win32') {
     const folder = openSync(dirname(path), 'r');

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { sync as writeAtomically } from 'write-file-atomic';
 import { BriefedError } from '../../config/errors.js';
+import { replaceFile } from '../../config/replace-file.js';
 import type { Context } from '../../loader/context.js';
 import { findRepository } from '../../loader/git.js';
 import { writing } from './settings-file.js';
@@ -73,7 +73,7 @@ export function copyHooks(data: string, from: Bundles): void {
   const files = readdirSync(from.folder).sort();
   const put = (name: string, bytes: Buffer): void => {
     const path = join(folder, name);
-    if (!(keeps ? existsSync(path) : holds(path, bytes))) writeAtomically(path, bytes, { mode: 0o600 });
+    if (!(keeps ? existsSync(path) : holds(path, bytes))) replaceFile(path, bytes, 0o600);
   };
   writing(folder, () => {
     mkdirSync(folder, { recursive: true, mode: 0o700 });

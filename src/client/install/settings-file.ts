@@ -1,7 +1,7 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { sync as writeAtomically } from 'write-file-atomic';
 import { BriefedError, causeOf } from '../../config/errors.js';
+import { replaceFile } from '../../config/replace-file.js';
 import type { Context } from '../../loader/context.js';
 import { shortPath } from '../../loader/paths.js';
 import { isObject } from '../../loader/settings/keys.js';
@@ -104,6 +104,6 @@ export function writing(path: string, action: () => void): void {
 export function writeText(path: string, text: string | Buffer): void {
   writing(path, () => {
     mkdirSync(dirname(path), { recursive: true });
-    writeAtomically(path, text);
+    replaceFile(path, text);
   });
 }
