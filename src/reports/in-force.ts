@@ -1,5 +1,6 @@
 import { BriefedError } from '../config/errors.js';
-import { type Commit, inForce, type Load, type Moment, type Session } from '../witness/session.js';
+import { type Commit, inForce, type Load, type Moment, type Prompt, type Session } from '../witness/session.js';
+import { localTime } from './time.js';
 
 /** One moment of one agent, and the loads in its context then. */
 export interface InForce {
@@ -14,7 +15,7 @@ const MAX_LISTED = 10;
 
 export function ambiguous(written: string, what: string, candidates: string[], remedy: string): BriefedError {
   const more = candidates.length > MAX_LISTED ? ['… and more'] : [];
-  const lines = [...candidates.slice(0, MAX_LISTED), ...more].map((line) => `\n  ${line}`);
+  const lines = [...candidates.slice(0, MAX_LISTED), ...more].map((line) => `\n  ${line.replaceAll('\n', '\\x0a')}`);
   return new BriefedError(`"${written}" fits more than one ${what}. ${remedy}:${lines.join('')}`);
 }
 
@@ -39,6 +40,12 @@ export function agentIn(session: Session, written: string): string {
   return theOne(session, ids, written, 'subagent');
 }
 
+/** The step from which only hooks tell of an agent, so that its requests are unseen. */
+function unseenFrom({ gaps }: Session, prompts: Prompt[], agentId?: string): number {
+  if (!gaps.some((gap) => gap.kind === 'no-transcript' && (gap.agentId ?? agentId) === agentId)) return END;
+  return prompts.findLast(({ requested }) => requested)?.requested?.[1] ?? -1;
+}
+
 /** What any request of a prompt carried. For a prompt that shows no request, what was in force at its end. */
 export function atPrompt(session: Session, written: string, agentId?: string): InForce {
   const prompts = session.prompts.filter((prompt) => prompt.agentId === agentId);
@@ -47,9 +54,10 @@ export function atPrompt(session: Session, written: string, agentId?: string): I
   // A fork gives the id of its own first prompt to some of what it copies.
   const named = prompts.filter((prompt) => prompt.promptId === promptId);
   const chosen = named.some(({ inherited }) => !inherited) ? named.filter(({ inherited }) => !inherited) : named;
+  const unseen = unseenFrom(session, prompts, agentId);
   const spans = chosen.map((prompt): [number, number] => {
     const end = (prompts[prompts.indexOf(prompt) + 1]?.step ?? END) - 1;
-    return prompt.requested ?? [end, end];
+    return prompt.requested ?? [prompt.step > unseen ? prompt.step : end, end];
   });
   // A compaction can drop a file between the call that brought it and the next request.
   const wasSent = ({ requests, inherited, sha256 }: Load): boolean => requests > 0 || !!inherited || !sha256;
@@ -62,11 +70,24 @@ export function atPrompt(session: Session, written: string, agentId?: string): I
   };
 }
 
+/** Before its first record a subagent has no context, which is not the same as one without instructions. */
+function assertBegun({ prompts, loads }: Session, step: number, time: string, agentId?: string): void {
+  const own = [...prompts, ...loads].filter((each) => each.agentId === agentId);
+  const [first] = own.sort((a, b) => a.step - b.step);
+  if (agentId && first && first.step > step)
+    throw new BriefedError(
+      `Subagent ${agentId} began at ${localTime(first.at)}, after ${localTime(time)}. Ask for a later moment, or leave out --agent.`,
+    );
+}
+
 export function atTime(session: Session, time: string, agentId?: string): InForce {
   const moments: Moment[] = [...session.prompts, ...session.loads, ...session.compactions, ...session.changeNotes];
   const step = moments.reduce((latest, each) => (each.at <= time ? Math.max(latest, each.step) : latest), -1);
   if (step < 0 && time < session.started)
-    throw new BriefedError(`${time} is before the session began, at ${session.started}. Give a later time.`);
+    throw new BriefedError(
+      `${localTime(time)} is before the session began, at ${localTime(session.started)}. Give a later time.`,
+    );
+  assertBegun(session, step, time, agentId);
   const promptId = session.prompts.findLast((each) => each.agentId === agentId && each.step <= step)?.promptId;
   return { at: { time, promptId, agentId }, step, loads: inForce(session, step, agentId) };
 }
@@ -77,5 +98,6 @@ export function commitsLike({ commits }: Session, sha: string): Commit[] {
 }
 
 export function atCommit(session: Session, { sha, step, at, promptId, agentId }: Commit): InForce {
+  assertBegun(session, step, at, agentId);
   return { at: { time: at, promptId, commit: sha, agentId }, step, loads: inForce(session, step, agentId) };
 }

@@ -40,21 +40,32 @@ async function byPrompt(ledger: Ledger, query: SessionQuery, prompt: string): Pr
   return momentReport(session, atPrompt(session, prompt, agentOf(session, query)));
 }
 
+/** A session can run past midnight. */
+function momentIn({ started, ended }: Session, written: string): string {
+  const onFirstDay = momentOf(written, started);
+  return onFirstDay < started ? momentOf(written, ended) : onFirstDay;
+}
+
 async function byTime(ledger: Ledger, query: SessionQuery, written: string): Promise<SessionReport> {
   const given = momentOf(written);
-  const isNamed = query.id !== undefined || isTimeOfDay(written);
-  const session = await (isNamed ? namedOrLatest(ledger, query) : sessionByTime(ledger, query.projects, given));
+  const named = query.id !== undefined || isTimeOfDay(written) ? await namedOrLatest(ledger, query) : undefined;
+  const time = named ? momentIn(named, written) : given;
+  const isFound = named && (query.id !== undefined || time >= named.started);
+  const session = isFound ? named : await sessionByTime(ledger, query.projects, time);
   if (!session)
-    throw new BriefedError(`No session of this project was under way at ${localTime(given)}. Give a session's id.`);
-  // A session can run past midnight.
-  const onFirstDay = momentOf(written, session.started);
-  const time = onFirstDay < session.started ? momentOf(written, session.ended) : onFirstDay;
+    throw new BriefedError(`No session of this project was under way at ${localTime(time)}. Give a session's id.`);
   return momentReport(session, atTime(session, time, agentOf(session, query)));
 }
 
-async function byCommit(ledger: Ledger, query: SessionQuery, sha: string, timeOf?: CommitTime): Promise<SessionReport> {
+async function byCommit(
+  ledger: Ledger,
+  query: SessionQuery,
+  written: string,
+  timeOf?: CommitTime,
+): Promise<SessionReport> {
+  const sha = written.toLowerCase();
   if (!/^[0-9a-f]{4,64}$/.test(sha))
-    throw new BriefedError(`"${sha}" is no commit hash. Give at least four of its digits, as git log shows them.`);
+    throw new BriefedError(`"${written}" is no commit hash. Give at least four of its digits, as git log shows them.`);
   const named = await (query.id === undefined ? sessionByCommit(ledger, sha) : sessionById(ledger, query.id));
   const commits = named ? commitsLike(named, sha) : [];
   const hashes = [...new Set(commits.map((commit) => commit.sha))];
@@ -80,7 +91,7 @@ async function byCommit(ledger: Ledger, query: SessionQuery, sha: string, timeOf
 
 function select(ledger: Ledger, query: SessionQuery, timeOf?: CommitTime): Promise<SessionReport> {
   const { at, commit } = query;
-  if (commit !== undefined) return byCommit(ledger, query, commit.toLowerCase(), timeOf);
+  if (commit !== undefined) return byCommit(ledger, query, commit, timeOf);
   if (at === undefined) return whole(ledger, query);
   return isTime(at) ? byTime(ledger, query, at) : byPrompt(ledger, query, at);
 }

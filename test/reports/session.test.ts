@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fixture, PACKAGE } from '../support/fixture.js';
+import { CLI, fixture, PACKAGE } from '../support/fixture.js';
 import { needs } from '../support/needs.js';
 import { Transcript } from '../support/transcript.js';
 
@@ -85,8 +85,11 @@ describe('session', () => {
     ['--at p', 'more than one prompt. Give more of it:\n  p1\n  p2\n  p3'],
     ['--at 25:00', 'is no time'],
     ['--at 2026-04-01', 'No session of this project was under way'],
-    ['aa --at 2026-01-01', 'before the session began'],
-    ['--commit HEAD~1', 'is no commit hash'],
+    ['aa --at 2026-01-01', '2026-01-01 00:00:00 is before the session began, at 2026-03-02 10:00:00'],
+    ['--at 9:00', 'No session of this project was under way at 2026-03-02 09:00:00'],
+    ['--at 10:00:01 --agent helper1', 'Subagent helper1 began at 2026-03-02 10:00:10, after 2026-03-02 10:00:01'],
+    ['--commit abc1234 --agent helper1', 'Subagent helper1 began at'],
+    ['--commit HEAD~1', '"HEAD~1" is no commit hash'],
     ['--commit 0123456', 'No recorded session shows a commit 0123456'],
     ['--agent nobody', 'has no subagent "nobody"'],
   ])('refuses %s', (args, message) => {
@@ -109,6 +112,67 @@ describe('session', () => {
     const { run, write, cwd } = recorded();
     write(new Transcript({ cwd, id: 'aa99' }).prompt().answer().files());
     expect(run(['aa'])).toMatchObject({ status: 2, stderr: expect.stringMatching(/\n {2}aa11bb22.*\n {2}aa99 /) });
+  });
+
+  test("keeps each of them on a line, whatever its folder's name", () => {
+    const { run, write } = recorded();
+    write(new Transcript({ cwd: '/a\nb', id: 'aa99' }).prompt().answer().files());
+    expect(run(['aa']).stderr).toContain('/a\\x0ab\n');
+  });
+
+  test('finds an earlier session by a time of day', () => {
+    const { json, write, cwd } = recorded();
+    write(new Transcript({ cwd, id: 'later', start: '2026-03-02T15:00:00Z' }).prompt().answer().files());
+    expect(['10:00:06', '15:00:01'].map((time) => json('--at', time).id)).toEqual([ID, 'later']);
+  });
+
+  test('says when a moment lies after the record', () => {
+    const { run } = recorded();
+    expect(run(['--at', '23:00']).stdout).toContain('record ends earlier, at 2026-03-02 10:00:24.');
+    expect(run(['--at', '10:00:24']).stdout).not.toContain('record ends');
+  });
+
+  test('claims no empty context for a pruned session', () => {
+    const { run, cwd, env } = recorded();
+    execFileSync(process.execPath, [CLI, 'ledger', 'prune', '--before', '2026-03-03'], { cwd, env });
+    expect(run(['aa', '--at', '10:00:06']).stdout).toContain('No load is on record for that moment.');
+  });
+
+  test.each(['60', '80'])("keeps a trigger's name in %s columns", (COLUMNS) => {
+    const { run, write, cwd } = recorded();
+    const session = new Transcript({ cwd, id: 'deep' }).prompt().read(`api/${'folder/'.repeat(9)}orders.ts`);
+    write(session.lazy('api/CLAUDE.md', 'Type errors.').answer().files());
+    expect(run(['deep'], { env: { COLUMNS } }).stdout).toMatch(/\+ api\/CLAUDE.md +folder: api\S*…\S*\/orders.ts +5/);
+  });
+
+  test('does not say that a compaction before a fork lost nothing', () => {
+    const { run, write, cwd } = recorded();
+    const fork = new Transcript({ cwd, id: 'fork' });
+    fork.lines.push(
+      JSON.stringify({ type: 'queue-operation', operation: 'enqueue', timestamp: '2026-03-03T10:00:00Z' }),
+    );
+    fork.compact().prompt('copied').answer();
+    fork.time = Date.parse('2026-03-03T10:00:01Z');
+    write(fork.prompt('own').answer().files());
+    expect(run(['fork']).stdout).toContain('Compaction (auto) at 10:00:00: before the fork\n');
+  });
+
+  test('with hooks alone, a prompt keeps the loads that a compaction then dropped, and an unread file has no size', () => {
+    const { run, cwd, env, data, path } = fixture({ 'CLAUDE.md': 'Root.' });
+    const loaded = { hook_event_name: 'InstructionsLoaded', memory_type: 'Project' };
+    for (const event of [
+      { ...loaded, file_path: path('CLAUDE.md'), load_reason: 'session_start' },
+      { ...loaded, file_path: path('gone/CLAUDE.md'), load_reason: 'nested_traversal', prompt_id: 'p1' },
+      { hook_event_name: 'SessionStart', source: 'compact', prompt_id: 'p2' },
+      { ...loaded, file_path: path('CLAUDE.md'), load_reason: 'compact', prompt_id: 'p3' },
+    ]) {
+      const input = JSON.stringify({ session_id: 's', cwd, ...event });
+      execFileSync(process.execPath, [join(PACKAGE, 'dist/hooks/record.cjs'), '--data', data], { env, input });
+    }
+    const reasons = (at) => JSON.parse(run(['session', '--at', at, '--json']).stdout).loads.map(({ reason }) => reason);
+    expect(['p1', 'p3'].map(reasons)).toEqual([['session_start', 'nested_traversal'], ['compact']]);
+    expect(run(['session']).stdout).toMatch(/gone\/CLAUDE.md +folder +\? +hook/);
+    expect(run(['report']).stdout).toMatch(/gone\/CLAUDE.md +\? +\? +1 /);
   });
 
   test('prints the texts of a moment, with the notes that had amended them', () => {

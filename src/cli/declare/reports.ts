@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { BriefedError } from '../../config/errors.js';
 import { tokenCount } from './check.js';
 
 export function declareReports(program: Command): void {
@@ -13,7 +14,13 @@ export function declareReports(program: Command): void {
     .option('--verbose', 'list every file, without grouping')
     .option('--json', 'print JSON')
     .addOption(new Option('--csv', 'print the ranked files as CSV').conflicts('json'))
-    .action(async (dir, flags) => (await import('../commands/report.js')).run(dir, flags));
+    .action(async (dir, flags, { args }: Command) => {
+      if (flags.all && args.length > 0)
+        throw new BriefedError(
+          `--all is every project, and "${dir}" is one. Leave out either; --verbose lists every row.`,
+        );
+      await (await import('../commands/report.js')).run(dir, flags);
+    });
 
   program
     .command('session')

@@ -1,3 +1,4 @@
+import type { Load } from '../../witness/session.js';
 import { type Cell, heaviest, type Screen } from '../terminal/layout.js';
 import { number } from '../terminal/text.js';
 
@@ -15,6 +16,11 @@ const REASONS = new Map([
 
 export function reasonWord(reason: string): string {
   return REASONS.get(reason) ?? reason;
+}
+
+/** A hook may have been unable to read the file, whose size is then unknown. */
+export function tokensOf({ tokens, sha256, sourceSha256 }: Load): string {
+  return (sha256 ?? sourceSha256) ? number(tokens) : '?';
 }
 
 export function shortId(id: string): string {

@@ -37,10 +37,13 @@ function neverLoadedSections({ neverLoaded }: Report, screen: Screen): string[][
   const fresh = firstRows(screen, atLaunch, KEPT, ({ path, tokens }) => [
     [indented(screen.show(path)), number(tokens)],
   ]);
-  const list = (title: string, labels: string[], rows: typeof dead): string[] =>
-    rows.length > 0
-      ? table(screen, [{ shrink: 'middle' }, ...labels.map(() => RIGHT)], [heading(title, ...labels), ...rows])
-      : [];
+  const list = (title: string, labels: string[], rows: typeof dead): string[] => {
+    if (rows.length === 0) return [];
+    // A title has the size of the sample, so it is not shortened.
+    const fits = [title, ...labels].join('  ').length < screen.columns;
+    const head = fits ? [heading(title, ...labels)] : [...paragraph(screen, title, 0, 'bold'), heading('', ...labels)];
+    return table(screen, [{ shrink: 'middle' }, ...labels.map(() => RIGHT)], [...head, ...rows]);
+  };
   return [
     list('Never loaded, and cannot', [], dead),
     list(`Not touched yet in ${sample}`, ['~tokens', 'files'], waiting),

@@ -25,11 +25,12 @@ function opening({ project, projects, since, sessions, requests, cost, usage }: 
 }
 
 /** Why a file loaded. Nothing for one that only ever came at launch. */
-function routeOf({ reasons, triggers: [trigger] }: RankedFile, screen: Screen): string | undefined {
+function routeOf({ reasons, triggers: [trigger, second] }: RankedFile, screen: Screen): string | undefined {
   const entries = Object.entries(reasons);
   if (entries.every(([reason]) => reason === 'session_start')) return undefined;
   const counts = entries.map(([reason, count]) => `${reasonWord(reason)} ${number(count)}`).join(', ');
-  return trigger ? `${counts}; most often for ${screen.show(trigger.path)}` : counts;
+  const how = trigger?.count === second?.count ? 'such as' : 'most often';
+  return trigger ? `${counts}; ${how} for ${screen.show(trigger.path)}` : counts;
 }
 
 function filesSection({ files }: Report, screen: Screen): string[] {
@@ -38,7 +39,7 @@ function filesSection({ files }: Report, screen: Screen): string[] {
     [
       indented(screen.show(file.path)),
       file.cost === 0 && file.uncosted > 0 ? '?' : number(file.cost),
-      number(file.tokens),
+      file.tokens === 0 && file.uncosted > 0 ? '?' : number(file.tokens),
       number(file.loads),
       percent(file.share),
       bar(file.cost / (files[0]?.cost || 1)),

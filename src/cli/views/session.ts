@@ -3,8 +3,8 @@ import type { SessionReport } from '../../reports/session.js';
 import { localTime } from '../../reports/time.js';
 import type { Load } from '../../witness/session.js';
 import { type Column, paragraph, type Screen, sections, table } from '../terminal/layout.js';
-import { about, counted, number } from '../terminal/text.js';
-import { firstRows, indented, reasonWord, shortId } from './observed.js';
+import { about, counted } from '../terminal/text.js';
+import { firstRows, indented, reasonWord, shortId, tokensOf } from './observed.js';
 import { agentName, timeline, witnessesOf } from './timeline.js';
 import { heading } from './tree.js';
 
@@ -44,17 +44,21 @@ function momentName(report: SessionReport, at: NonNullable<SessionReport['at']>)
 }
 
 function inForceSection(report: SessionReport, at: NonNullable<SessionReport['at']>, screen: Screen): string[] {
-  const { loads, changeNotes } = report;
+  const { loads, changeNotes, ended } = report;
   const rowOf = (load: Load) => [
     ...[indented(screen.show(load.path)), reasonWord(load.reason)],
     load.inherited ? 'inherited' : localTime(load.at).slice(11),
-    ...[number(load.tokens), { text: witnessesOf(load), style: 'dim' as const }],
+    ...[tokensOf(load), { text: witnessesOf(load), style: 'dim' as const }],
   ];
   const rows = [heading('Files', 'reason', 'since', '~tokens', 'seen by'), ...loads.map(rowOf)];
+  const total = `${counted(loads.length, 'file')}, ${about(totalTokens(loads))} tokens`;
+  const late =
+    localTime(at.time) > localTime(ended) ? `The session's record ends earlier, at ${localTime(ended)}.` : '';
   const amended = [...new Set(changeNotes.map(({ path }) => screen.show(path)))];
   return [
     ...paragraph(screen, `In force at ${momentName(report, at)}`, 0, 'bold'),
-    ...paragraph(screen, `${counted(loads.length, 'file')}, ${about(totalTokens(loads))} tokens`),
+    ...paragraph(screen, late, 0, 'yellow'),
+    ...paragraph(screen, loads.length > 0 ? total : 'No load is on record for that moment.'),
     ...(loads.length > 0 ? ['', ...table(screen, IN_FORCE_COLUMNS, rows)] : []),
     ...amended.flatMap((path) => paragraph(screen, `A change note had amended ${path}.`, 2, 'yellow')),
   ];

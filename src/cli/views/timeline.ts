@@ -2,16 +2,20 @@ import type { SessionReport } from '../../reports/session.js';
 import { localTime } from '../../reports/time.js';
 import { groupBy } from '../../witness/derive/group.js';
 import type { Compaction, Load, Moment, Prompt } from '../../witness/session.js';
-import { type Column, paragraph, type Screen, type Style, table } from '../terminal/layout.js';
-import { counted, number } from '../terminal/text.js';
-import { type Row, reasonWord, shortId } from './observed.js';
+import { type Column, paragraph, type Screen, type Style, shorten, table, widthOf } from '../terminal/layout.js';
+import { counted } from '../terminal/text.js';
+import { type Row, reasonWord, shortId, tokensOf } from './observed.js';
 import { heading } from './tree.js';
+
+const REASONS_FROM = 60;
+const WITNESSES_FROM = 80;
+const LEAST_CAUSE = 12;
 
 const COLUMNS: Column[] = [
   { shrink: 'middle' },
-  { shrink: 'end', from: 60, wraps: true },
+  { shrink: 'end', from: REASONS_FROM, wraps: true },
   { align: 'right' },
-  { from: 80 },
+  { from: WITNESSES_FROM },
 ];
 
 interface Entry {
@@ -28,22 +32,48 @@ export function agentName({ agents }: SessionReport, agentId: string): string {
   return `${type ? `${type} ` : ''}subagent ${agentId}`;
 }
 
+function depth({ agentId }: Moment): number {
+  return agentId ? 4 : 2;
+}
+
+/** What the other columns leave for a reason. On a narrow screen it has lines of its own. */
+function roomForReasons({ loads }: SessionReport, screen: Screen): number {
+  if (screen.columns < REASONS_FROM) return Infinity;
+  const names = loads.reduce((most, load) => Math.max(most, depth(load) + widthOf(`+ ${screen.show(load.path)}`)), 0);
+  const shared = screen.columns - (screen.columns < WITNESSES_FROM ? '    ~tokens' : '    ~tokens  transcript').length;
+  // The table leaves a reason a third, however long the names are.
+  return Math.max(shared - names, Math.floor(shared / 3));
+}
+
+/** The table would cut off the end, which is the name of the importer or trigger. So its folders give way here. */
+function reasonOf({ reason, trigger, parent, inherited }: Load, room: number, screen: Screen): string {
+  const [word, cause] = [reasonWord(reason), trigger ?? parent];
+  if (inherited) return 'inherited';
+  if (!cause) return word;
+  return `${word}: ${shorten(screen.show(cause), Math.max(room - widthOf(`${word}: `), LEAST_CAUSE), 'middle')}`;
+}
+
+/** A fork copies nothing from before its parent's last compaction, so it cannot tell what that lost. */
+function outcomeOf({ lost, inherited }: Compaction): string {
+  if (lost?.length) return `lost ${counted(lost.length, 'file')}`;
+  if (inherited) return 'before the fork';
+  return lost ? 'lost nothing' : 'losses unknown';
+}
+
 function entriesOf(report: SessionReport, screen: Screen): Entry[] {
-  const depth = ({ agentId }: Moment): number => (agentId ? 4 : 2);
+  const room = roomForReasons(report, screen);
   const remark = (moment: Moment, text: string, style: Style): Entry => ({
     moment,
     rows: paragraph(screen, text, depth(moment), style),
   });
   const loaded = (load: Load): Entry => {
-    const { path, reason, trigger, parent, inherited, tokens } = load;
-    const cause = trigger ?? parent;
-    const why = inherited ? 'inherited' : `${reasonWord(reason)}${cause ? `: ${screen.show(cause)}` : ''}`;
-    const name = { lead: `${' '.repeat(depth(load))}+ `, text: screen.show(path) };
-    return { moment: load, rows: [[name, why, number(tokens), { text: witnessesOf(load), style: 'dim' }]] };
+    const why = reasonOf(load, room, screen);
+    const name = { lead: `${' '.repeat(depth(load))}+ `, text: screen.show(load.path) };
+    return { moment: load, rows: [[name, why, tokensOf(load), { text: witnessesOf(load), style: 'dim' }]] };
   };
   const compacted = (compaction: Compaction): Entry => {
     const { trigger, at, lost } = compaction;
-    const outcome = lost ? `lost ${lost.length ? counted(lost.length, 'file') : 'nothing'}` : 'losses unknown';
+    const outcome = outcomeOf(compaction);
     const { rows } = remark(compaction, `Compaction (${trigger}) at ${localTime(at).slice(11)}: ${outcome}`, 'cyan');
     const lead = `${' '.repeat(depth(compaction))}- `;
     for (const path of lost ?? []) rows.push([{ lead, text: screen.show(path), style: 'yellow' }, 'lost']);
