@@ -1,7 +1,17 @@
 // Lays a case out as the root of a bubblewrap sandbox: no network but its own loopback,
 // no environment and no home or /etc but the case's own.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
@@ -87,10 +97,19 @@ export function claudeCode(version) {
   const prefix = join(tmpdir(), `claude-code-${version}`);
   const name = `@anthropic-ai/claude-code-linux-${process.arch}`;
   const binary = join(prefix, 'node_modules', name, 'claude');
-  if (!existsSync(binary)) {
-    execFileSync('npm', ['install', '--silent', '--ignore-scripts', '--prefix', prefix, `${name}@${version}`], {
+  if (existsSync(binary)) return binary;
+  // Another process may be installing too, so the folder gets its name only when it is complete.
+  const staging = mkdtempSync(`${prefix}-`);
+  try {
+    execFileSync('npm', ['install', '--silent', '--ignore-scripts', '--prefix', staging, `${name}@${version}`], {
       stdio: 'inherit',
     });
+    renameSync(staging, prefix);
+  } catch (error) {
+    if (existsSync(binary)) return binary;
+    throw error.code === 'ENOTEMPTY' ? new Error(`${prefix} holds a broken install. Remove it.`) : error;
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
   }
   return binary;
 }
