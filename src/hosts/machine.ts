@@ -5,6 +5,7 @@ import type { LaunchOptions } from '../loader/context.js';
 import type { Machine } from '../loader/host.js';
 import { Model } from '../loader/model.js';
 import { diskHost } from './disk.js';
+import { gitTracks } from './tracked.js';
 
 export interface Options extends Partial<LaunchOptions> {
   /** The folder that Claude Code starts in; by default the process's own. */
@@ -19,6 +20,7 @@ export function thisMachine({ host = diskHost, env = process.env, ...places }: P
     env,
     home: resolve(places.home ?? homedir()),
     managedDir: resolve(places.managedDir ?? managedDir(env)),
+    tracks: places.tracks ?? (host === diskHost ? gitTracks : undefined),
   };
 }
 

@@ -8,6 +8,7 @@ import { withSlashes } from './paths.js';
 import { excludesOf, type Filter, readDenialsOf } from './settings/filters.js';
 import { managedSettingsPaths, readSettings, type SettingsFile } from './settings/read.js';
 import { agentsMode, isOn, type Setting, strongest, variable } from './settings/switches.js';
+import { settingsThatAddFolders } from './settings/trust.js';
 import { type Document, parseDocument } from './text/document.js';
 import { type Client, clientFor } from './versions.js';
 
@@ -42,6 +43,8 @@ export class Context {
   readonly repository: Repository | undefined;
   /** The repository's root, or the starting folder where there is none. */
   readonly root: string;
+  /** The folders whose `.claude/settings.local.json` is read. */
+  readonly localFolders: string[];
   readonly addDirs: string[];
   readonly sources: ReadonlySet<SettingSource>;
   /** Strongest first. */
@@ -55,6 +58,7 @@ export class Context {
   /** The files parsed so far, by real path. */
   readonly documents = new Map<string, Document | undefined>();
   private approval: boolean | undefined;
+  private configured: string[] | undefined;
 
   constructor(
     readonly machine: Machine,
@@ -68,6 +72,7 @@ export class Context {
     this.managedDir = machine.managedDir;
     this.repository = findRepository(files, this.cwd);
     this.root = this.repository?.root ?? this.cwd;
+    this.localFolders = this.findLocalFolders();
     this.addDirs = (options.addDirs ?? []).map((folder) => resolve(this.cwd, folder));
     this.sources = checkedSources(options.settingSources ?? SOURCES);
     const firstConfigDir = this.configDirFrom(machine.env.CLAUDE_CONFIG_DIR);
@@ -91,8 +96,16 @@ export class Context {
 
   /** Whether the user has allowed this project's imports from outside the starting folder. */
   get externalApproved(): boolean {
-    this.approval ??= this.readApproval();
+    this.approval ??= this.accepted('hasClaudeMdExternalIncludesApproved');
     return this.approval;
+  }
+
+  /** The `additionalDirectories` that count, as written. Finding them can take a run of git. */
+  get configuredDirs(): string[] {
+    this.configured ??= settingsThatAddFolders(this).flatMap(
+      ({ data }) => data.permissions?.additionalDirectories ?? [],
+    );
+    return this.configured;
   }
 
   /** Undefined when the file cannot be read. */
@@ -108,10 +121,17 @@ export class Context {
     return value ? resolve(this.cwd, value) : join(this.home, '.claude');
   }
 
+  /** The main checkout's local settings serve its subfolders and worktrees, unless it is bare or the home folder. */
+  private findLocalFolders(): string[] {
+    const { files, cwd, repository, home } = this;
+    if (!repository || [repository.commonDir, files.realPath(home), cwd].includes(repository.main)) return [cwd];
+    return [repository.main, cwd];
+  }
+
   private readLayers(configDir: string): SettingsFile[] {
-    const { files, cwd, repository } = this;
+    const { files, cwd, localFolders } = this;
     const paths: Record<SettingSource, string[]> = {
-      local: [repository?.main ?? cwd, cwd].map((folder) => join(folder, '.claude', 'settings.local.json')),
+      local: localFolders.map((folder) => join(folder, '.claude', 'settings.local.json')),
       project: [join(cwd, '.claude', 'settings.json')],
       user: [join(configDir, 'settings.json')],
     };
@@ -131,15 +151,14 @@ export class Context {
     return by ? { by, source: this.variable(by)?.source } : undefined;
   }
 
-  private readApproval(): boolean {
+  /** Whether the user has said yes to one of the client's dialogs for this project. */
+  accepted(answer: 'hasClaudeMdExternalIncludesApproved' | 'hasTrustDialogAccepted'): boolean {
     const folder = this.machine.env.CLAUDE_CONFIG_DIR
       ? this.configDirFrom(this.machine.env.CLAUDE_CONFIG_DIR)
       : this.home;
     try {
       const state = JSON.parse((this.files.read(join(folder, '.claude.json')) ?? '{}').trim());
-      return (
-        state.projects?.[withSlashes(this.repository?.main ?? this.cwd)]?.hasClaudeMdExternalIncludesApproved === true
-      );
+      return state.projects?.[withSlashes(this.repository?.main ?? this.cwd)]?.[answer] === true;
     } catch {
       return false; // A broken file records no approval.
     }

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Context } from './context.js';
 import { MAX_FILE_BYTES } from './limits.js';
 import { foldersDownTo, isInside } from './paths.js';
@@ -62,12 +62,18 @@ export function definitionsIn(context: Context, { folder, scope }: DefinitionHom
     const real = context.files.realPath(path);
     if (walked.has(real)) return [];
     walked.add(real);
-    return namesIn(context, path).flatMap((name) => {
+    const names = namesIn(context, path);
+    // Among commands, a skill's file takes the name of its folder and hides the files beside it.
+    const skill = subfolder === 'commands' && names.find((name) => /^skill\.md$/i.test(name));
+    return names.flatMap((name) => {
       if (context.files.isDirectory(join(path, name))) return below(join(path, name), `${prefix}${name}:`);
+      if (skill)
+        return name === skill ? read(context, join(path, name), scope, prefix.slice(0, -1) || basename(path)) : [];
       return name.endsWith('.md') ? read(context, join(path, name), scope, prefix + name.slice(0, -3)) : [];
     });
   };
-  return below(join(folder, subfolder), '');
+  const found = below(join(folder, subfolder), '');
+  return subfolder === 'commands' ? found.sort((a, b) => a.name.localeCompare(b.name, 'en')) : found;
 }
 
 export function isTrue(value: unknown): boolean {

@@ -2,6 +2,7 @@ import { estimateTokens } from '../tokens/estimate.js';
 import type { Context } from './context.js';
 import { rootOf, type Visit } from './expand.js';
 import { isInside } from './paths.js';
+import { markHeadings } from './text/headings.js';
 import { countLines, sourceLine } from './text/lines.js';
 import type { Cut, LoadedFile } from './types.js';
 
@@ -61,7 +62,7 @@ function asLazyFile({ client, limits }: Context, text: string): Delivered {
 function deliver(context: Context, visit: Visit, lazy: boolean): Delivered {
   const { text } = visit.document;
   if (visit.kind === 'auto-memory') return asMemory(context, text);
-  if (!lazy) return { text: text.trim() };
+  if (!lazy) return { text: context.client.marksHeadings ? markHeadings(text.trim()) : text.trim() };
   return rootOf(visit).kind === 'agents-md' ? asHookOutput(visit.path, text) : asLazyFile(context, text);
 }
 

@@ -33,4 +33,6 @@ export interface Machine {
   env: Env;
   home: string;
   managedDir: string;
+  /** Whether git tracks the file `name` of a folder. Where this is missing, it tracks none. */
+  tracks?: (folder: string, name: string) => boolean;
 }

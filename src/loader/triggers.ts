@@ -34,11 +34,8 @@ export function lazySwitch(context: Context): Context['disabled'] {
 }
 
 /** The folders in which a touched file counts, as spelled and by their real paths. */
-function workingFolders({ cwd, options, addDirs, settings, files, home }: Context): string[] {
-  const configured = settings
-    .filter(({ layer }) => layer !== 'project')
-    .flatMap(({ data }) => data.permissions?.additionalDirectories ?? [])
-    .map((folder) => resolveImport(folder, cwd, home));
+function workingFolders({ cwd, options, addDirs, configuredDirs, files, home }: Context): string[] {
+  const configured = configuredDirs.map((folder) => resolveImport(folder, cwd, home));
   return [cwd, options.cwd, ...addDirs, ...configured].flatMap((folder) => [folder, files.realPathSoFar(folder)]);
 }
 

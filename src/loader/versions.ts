@@ -16,6 +16,8 @@ export interface Client {
   repeatsLinkedFiles: boolean;
   /** With `CLAUDE_CONFIG_DIR` set elsewhere, `~/.claude` still loads as a parent folder's. */
   readsHomeDespiteConfigDir: boolean;
+  /** A line of a launch file that could pass for the client's own heading gets a mark. */
+  marksHeadings: boolean;
   quotesMemory: boolean;
   reportsAgentsMd: boolean;
   /** Compaction restores a lazy file as a Read of the disk, frontmatter and all. */
@@ -32,6 +34,7 @@ const LATEST: Client = {
   escapesTagsInLazyFiles: true,
   repeatsLinkedFiles: false,
   readsHomeDespiteConfigDir: false,
+  marksHeadings: true,
   quotesMemory: true,
   reportsAgentsMd: true,
   restoresAsRead: false,
@@ -50,6 +53,7 @@ export const CLIENTS: readonly Client[] = [
     escapesTagsInLazyFiles: false,
     repeatsLinkedFiles: true,
     readsHomeDespiteConfigDir: true,
+    marksHeadings: false,
     quotesMemory: false,
     reportsAgentsMd: false,
     restoresAsRead: true,

@@ -7,6 +7,7 @@ import { type Fields, fieldsOf, listOf, Misshapen, required, textsIn } from './r
 const CLOSE = '\n</system-reminder>';
 const CUT_NOTICE = /\n\n(?:> )?(?:WARNING: MEMORY\.md is|Only the start)[^\n]*\s*$/;
 const QUOTING_NOTICE = /^[^\n]*leading "> "[^\n]*\n\n(?=>)/;
+const HEADING_MARK = '[text of this file, not a heading from Claude Code] ';
 const HOOK_CONTEXT = /^(?:<persisted-output>\n[\s\S]*?\n)??Contents of ([^\n]+):\n\n/;
 
 function renderings({ rendered }: Fields): string[] {
@@ -30,12 +31,24 @@ function memoryText(record: Fields, path: string, content: string): string {
   return unquoted.replace(CUT_NOTICE, '');
 }
 
+/** Lines that could pass for the client's own headings are marked only as they are rendered. */
+function markedText(record: Fields, path: string, content: string): string {
+  const text = content.trim();
+  for (const block of renderings(record).filter((each) => each.includes(HEADING_MARK))) {
+    const start = block.indexOf('):\n\n', block.indexOf(`\nContents of ${path} (`) + path.length) + 4;
+    const sent = block.slice(start).split('\n', text.split('\n').length).join('\n');
+    if (sent.replaceAll(HEADING_MARK, '') === text.replaceAll(HEADING_MARK, '')) return sent;
+  }
+  return text;
+}
+
 export function launchFiles(record: Fields, { files }: Fields, texts: Texts): Sent[] {
   if (!Array.isArray(files)) throw new Misshapen('it has no "files"');
   return files.map(fieldsOf).map((file) => {
     const [path, scope] = [required(file.path, 'path'), required(file.type, 'type')];
     const content = required(file.content, 'content');
-    return { path, scope, sha256: texts.delivered(scope === 'AutoMem' ? memoryText(record, path, content) : content) };
+    const text = (scope === 'AutoMem' ? memoryText : markedText)(record, path, content);
+    return { path, scope, sha256: texts.delivered(text) };
   });
 }
 
