@@ -20,6 +20,23 @@ interface Derived {
   prompts: Tables['prompts'][];
 }
 
+/** An entry stays in the log for good, so one that derivation fails on must not stop every report. */
+function sessionOrGap(
+  id: string,
+  observations: Observation[],
+  textOf: (sha256: string) => string | undefined,
+): Session {
+  try {
+    return deriveSession(id, observations, textOf);
+  } catch (error) {
+    const places = observations.filter(({ kind }) => kind === 'place');
+    const times = observations.map(({ at }) => at).sort();
+    const message = `briefed failed on its records (${error}), so nothing of this session is counted.`;
+    const span = { started: times[0] ?? '', ended: times.at(-1) ?? '' };
+    return { ...deriveSession(id, places, textOf), ...span, gaps: [{ kind: 'unreadable-record', message }] };
+  }
+}
+
 /** Derives sessions, and keeps the texts that they share. */
 export class Deriver {
   private readonly texts = new Map<string, string>();
@@ -39,7 +56,7 @@ export class Deriver {
       this.texts.set(sha256, text);
       this.characters += text.length;
     }
-    return { session: deriveSession(id, observations, (sha256) => this.texts.get(sha256)), observations };
+    return { session: sessionOrGap(id, observations, (sha256) => this.texts.get(sha256)), observations };
   }
 }
 

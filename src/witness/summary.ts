@@ -1,3 +1,4 @@
+import { groupBy } from './derive/group.js';
 import { relativeInside } from './place-paths.js';
 import type { GapKind, Session, Usage } from './session.js';
 
@@ -172,6 +173,10 @@ export function summarise(session: Session): Summary {
     unsent: session.unsent.length,
   });
 
+  const losses = groupBy(
+    compactions.flatMap(({ lost = [] }) => lost),
+    (path) => path,
+  );
   const counted = new Set<string>();
   for (const load of loads) {
     const { path, scope, tokens, sha256, at, trigger, inherited } = load;
@@ -188,7 +193,7 @@ export function summarise(session: Session): Summary {
       cost: tokens * load.requests,
       reasons: inherited ? {} : { [load.reason]: 1 },
       triggers: trigger && !inherited ? { [local(trigger)]: 1 } : {},
-      lost: isFirst ? compactions.filter(({ lost }) => lost?.includes(path)).length : 0,
+      lost: isFirst ? (losses.get(path)?.length ?? 0) : 0,
       uncosted: load.witnesses.includes('transcript') ? 0 : 1,
     });
   }

@@ -87,3 +87,25 @@ test('items that are repeated or reordered give the same sessions', async () => 
   const property = fc.asyncProperty(orders, async (order) => void expect(await outcome(order)).toEqual(expected));
   await fc.assert(property, { seed: 1, numRuns: 8 });
 }, 60_000);
+
+test('a record that the reader fails on is a gap, and costs no other', async () => {
+  const attachment = { type: 'instructions', files: [], removed: [{ toString: 1 }] };
+  const odd = JSON.stringify({ type: 'attachment', uuid: 'odd', attachment });
+  const { ledger, places } = await withLedger({ [transcript('s')]: `${odd}\n${answers(1)}` });
+  await ingest(ledger, places);
+  const { requests, gaps } = await sessionOf(ledger, 's');
+  const message = 'The record at byte 0 of the transcript is unread: it has an unexpected form.';
+  expect([requests, gaps[0]]).toEqual([1, { kind: 'unreadable-record', message }]);
+});
+
+test('a session that derivation fails on is a gap, and costs no other', async () => {
+  const { ledger, places } = await withLedger();
+  const [bad, good] = ['s', 't'].map((id) => sessionItems(id, '2026-03-01T10:00:00.000Z'));
+  delete bad[3].observation.usage;
+  await ledger.append([...bad, ...good], { via: 'test' });
+  await ingest(ledger, places);
+  expect(await sessionRows(ledger)).toMatchObject([
+    { id: 't', requests: 1 },
+    { id: 's', project: 'app', requests: 0, gaps: 1, ended: '2026-03-01T10:00:00.000Z' },
+  ]);
+});

@@ -36,11 +36,10 @@ export function gapsOfSession(observations: Observation[], isUsed: boolean): Gap
     });
   if (isUsed && !has('place') && !has('pruned'))
     gaps.push({ kind: 'no-project', message: 'No record names the project, as those of the http hook do not.' });
-  for (const each of observations) {
-    if (each.kind === 'lost')
-      gaps.push({ kind: 'unreadable-record', message: `A line of the spool is unread: ${each.cause}.` });
-    if (each.kind === 'pruned')
-      gaps.push({ kind: 'pruned', message: `Its records were pruned on ${each.at.slice(0, 10)}.` });
-  }
+  const causes = observations.flatMap((each) => (each.kind === 'lost' ? [each.cause] : []));
+  for (const cause of new Set(causes.sort()))
+    gaps.push({ kind: 'unreadable-record', message: `A line of the spool is unread: ${cause}.` });
+  const days = observations.flatMap(({ kind, at }) => (kind === 'pruned' ? [at.slice(0, 10)] : []));
+  for (const day of new Set(days.sort())) gaps.push({ kind: 'pruned', message: `Its records were pruned on ${day}.` });
   return gaps;
 }

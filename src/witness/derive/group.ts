@@ -7,3 +7,16 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   }
   return groups;
 }
+
+/** How many items lie before the first that fails a test. All later ones must fail it too. */
+export function countWhile<T>(sorted: readonly T[], passes: (item: T) => boolean): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(sorted[middle] as T)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));

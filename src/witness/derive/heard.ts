@@ -2,18 +2,11 @@ import type { Seen } from '../observation.js';
 import type { Compaction, Load, Prompt } from '../session.js';
 import { type LoadEvent, occasionOf } from './events.js';
 import type { Facts } from './facts.js';
-import { groupBy } from './group.js';
+import { byText, countWhile, groupBy } from './group.js';
 import type { Lane } from './lane.js';
+import type { Reach } from './reach.js';
 
 type Event = Seen<'event'>;
-
-/** The times of an agent's compactions by its hooks. Each kind of event from each entry tells of every one. */
-function compactionEvents(events: Event[]): Event[] {
-  const told = events.filter(
-    ({ name, reason }) => name === 'PostCompact' || (name === 'SessionStart' && reason === 'compact'),
-  );
-  return [...groupBy(told, ({ name, via }) => `${name} ${via}`).values()].sort((a, b) => b.length - a.length)[0] ?? [];
-}
 
 export interface Heard {
   loads: Load[];
@@ -21,62 +14,66 @@ export interface Heard {
   prompts: Prompt[];
 }
 
+/** Drops the events that tell of no new load: those that several entries heard, and a resume's for an unchanged file. */
+function withoutRepeats(alone: LoadEvent[], lane: Lane, epochAt: (at: string) => number): LoadEvent[] {
+  const told = alone.map((event) => ({ ...event, epoch: epochAt(event.at), lazy: occasionOf(event) === 'lazy' }));
+  const launched = new Map<string, { sourceSha256?: string }>();
+  const heard = new Map<string, { sourceSha256?: string }>();
+  const kept: LoadEvent[] = [];
+  for (const each of [...lane.loads, ...told].sort((a, b) => byText(a.at, b.at))) {
+    const { epoch, path, promptId, reason, parent, sourceSha256 } = each;
+    const file = `${epoch} ${path}`;
+    if ('kind' in each) {
+      const key = [file, promptId, reason, parent].join('\0');
+      const known = occasionOf(each) === 'start' ? launched.get(file) : heard.get(key);
+      if (known && (!known.sourceSha256 || !sourceSha256 || known.sourceSha256 === sourceSha256)) {
+        if ('kind' in known) known.sourceSha256 ??= sourceSha256;
+        continue;
+      }
+      heard.set(key, each);
+      kept.push(each);
+    }
+    if (!each.lazy) launched.set(file, each);
+  }
+  return kept;
+}
+
+/** The first event of each prompt that the transcript does not reach. The id of `/clear` belongs to the next session. */
+function promptEvents(events: Event[], lane: Lane, reach: Reach): (Event & { promptId: string })[] {
+  const seen = new Set(lane.prompts.map(({ promptId }) => promptId));
+  const later = events.filter(
+    (event) =>
+      event.at > lane.end && !reach.covers(event) && !(event.name === 'SessionEnd' && event.reason === 'clear'),
+  );
+  return [...groupBy(later, ({ promptId }) => promptId)].flatMap(([promptId, [first]]) =>
+    promptId && first && !seen.has(promptId) ? [{ ...first, promptId }] : [],
+  );
+}
+
 /** What the hooks alone tell of the time after the transcript's end, which without a transcript is all of it. */
 export function heardAlone(
   alone: LoadEvent[],
   events: Event[],
-  lane: Lane,
-  facts: Facts,
+  { lane, reach, facts }: { lane: Lane; reach: Reach; facts: Facts },
   stepAt: (at: string) => number,
 ): Heard {
   const { agentId } = lane;
-  const end = lane.times.at(-1)?.[1] ?? '';
-  const seenPrompts = new Set(lane.prompts.map(({ promptId }) => promptId));
-  const isLater = ({ at, promptId }: Event): boolean => at > end && !(promptId && seenPrompts.has(promptId));
-  const compactions = compactionEvents(events)
-    .filter(isLater)
-    .map(({ at, promptId, name, reason }, index): Compaction => {
-      const trigger = (name === 'PostCompact' && reason) || 'unknown';
-      return { step: stepAt(at), at, epoch: lane.compactions.length + index + 1, promptId, agentId, trigger };
-    });
-  const epochAt = (at: string): number => [...lane.compactions, ...compactions].filter((each) => each.at <= at).length;
-  const prompts = [...groupBy(events.filter(isLater), ({ promptId }) => promptId)].flatMap(([promptId, [first]]) =>
-    promptId && first ? [{ step: stepAt(first.at), at: first.at, epoch: epochAt(first.at), promptId, agentId }] : [],
-  );
+  const compactions = reach.compactions.map(({ at, promptId, name, reason }, index): Compaction => {
+    const trigger = (name === 'PostCompact' && reason) || 'unknown';
+    return { step: stepAt(at), at, epoch: lane.compactions.length + index + 1, promptId, agentId, trigger };
+  });
+  const all = [...lane.compactions, ...compactions];
+  const epochAt = (at: string): number => countWhile(all, (each) => each.at <= at);
+  const momentAt = (at: string) => ({ step: stepAt(at), at, epoch: epochAt(at), agentId });
+  const prompts = promptEvents(events, lane, reach).map(({ at, promptId }) => ({ ...momentAt(at), promptId }));
 
-  const keyOf = ({ at, promptId, path, reason, parent, sourceSha256 }: Event): string =>
-    [epochAt(at), promptId, path, reason, parent, sourceSha256].join('\0');
-  const loads = [...groupBy(alone, keyOf).values()].map(([event]): Load => {
-    const {
-      at,
-      path,
-      scope = 'unknown',
-      reason = 'unknown',
-      promptId,
-      parent,
-      trigger,
-      globs,
-      sourceSha256,
-    } = event as LoadEvent;
+  const loads = withoutRepeats(alone, lane, epochAt).map((event): Load => {
+    const { path, scope = 'unknown', reason = 'unknown', promptId, parent, trigger, globs, sourceSha256 } = event;
+    const file = { path, scope, reason, lazy: occasionOf(event) === 'lazy', parent, trigger, globs, sourceSha256 };
     const tokens = sourceSha256 ? facts.tokensOfSource(sourceSha256) : 0;
-    const lazy = occasionOf(event as Event) === 'lazy';
-    const moment = { step: stepAt(at), at, epoch: epochAt(at), promptId, agentId };
-    return {
-      path,
-      scope,
-      reason,
-      lazy,
-      parent,
-      trigger,
-      globs,
-      sourceSha256,
-      ...moment,
-      tokens,
-      requests: 0,
-      witnesses: ['hook'],
-    };
+    return { ...file, ...momentAt(event.at), promptId, tokens, requests: 0, witnesses: ['hook'] };
   });
   for (const load of lane.loads) load.until ??= compactions[0]?.step;
-  for (const load of loads) load.until = [...lane.compactions, ...compactions][load.epoch]?.step;
+  for (const load of loads) load.until = all[load.epoch]?.step;
   return { loads, compactions, prompts };
 }

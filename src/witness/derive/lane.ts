@@ -1,6 +1,7 @@
 import type { Call, Line, Seen, Sent } from '../observation.js';
 import type { ChangeNote, Commit, Compaction, Edit, Load, Moment, Prompt, Usage } from '../session.js';
 import type { Facts } from './facts.js';
+import { countWhile } from './group.js';
 import { triggerOf, withParents } from './lineage.js';
 
 export interface Surroundings {
@@ -26,9 +27,13 @@ export class Lane {
   model: string | undefined;
   /** False while the latest prompt may have records to come. */
   isAtRest = false;
+  /** The time of the latest request. */
+  answered = '';
 
   private now: Moment;
   private inForce: Load[] = [];
+  /** The requests and compactions. */
+  private readonly stirs: Moment[] = [];
   private readonly recordOf = new Map<Load, string>();
   private readonly messages = new Set<string>();
   private readonly editsOf = new Map<string, Edit[]>();
@@ -43,6 +48,21 @@ export class Lane {
     private readonly around: Surroundings,
   ) {
     this.now = { step: 0, at: '', epoch: 0, agentId };
+  }
+
+  /** The time of the last record. Empty without a transcript. */
+  get end(): string {
+    return this.now.at;
+  }
+
+  /** The time of the latest request or compaction before a step. */
+  stirredBefore(step: number): string {
+    return this.stirs[countWhile(this.stirs, (each) => each.step < step) - 1]?.at ?? '';
+  }
+
+  /** The prompt by which records and events are paired. A subagent may outlive the one that its transcript names. */
+  promptOf({ promptId }: { promptId?: string }): string | undefined {
+    return this.agentId ? undefined : promptId;
   }
 
   play(line: Line, inherited: boolean): void {
@@ -79,8 +99,8 @@ export class Lane {
     if (promptId === this.now.promptId) return;
     // `/compact` is a prompt of its own, which first shows in the summary.
     const compaction = summary ? this.compactions.at(-1) : undefined;
-    for (const each of compaction ? [compaction, ...this.loads.filter(({ step }) => step > compaction.step)] : [])
-      each.promptId = promptId;
+    const since = compaction && this.loads.slice(countWhile(this.loads, ({ step }) => step <= compaction.step));
+    for (const each of since ? [compaction, ...since] : []) each.promptId = promptId;
     this.now.promptId = promptId;
     this.prompts.push({ ...this.now, ...(compaction && { step: compaction.step, at: compaction.at }), promptId });
     this.touched = [];
@@ -91,6 +111,8 @@ export class Lane {
     if (this.messages.size < this.messages.add(message).size) {
       this.touched = [];
       this.settle();
+      this.stirs.push(this.now);
+      this.answered = this.now.at;
       const { step, inherited } = this.now;
       const prompt = this.prompts.at(-1);
       if (prompt) prompt.requested = [prompt.requested?.[0] ?? step, step];
@@ -107,19 +129,20 @@ export class Lane {
 
   private call({ id, tool, reads = [], changes = [] }: Call): void {
     // Of the calls that change a file, only these load its rules.
-    this.touched.push(...reads, ...(tool === 'Bash' || tool === 'NotebookEdit' ? [] : changes));
+    for (const path of tool === 'Bash' || tool === 'NotebookEdit' ? reads : [...reads, ...changes])
+      this.touched.push(path);
     if (changes.length > 0) {
       const had = [...new Set([...this.inForce.map(({ path }) => path), ...this.opened])];
       const edits = changes.map((path) => ({ ...this.now, path, tool, had }));
       this.editsOf.set(id, edits);
-      this.edits.push(...edits);
+      for (const edit of edits) this.edits.push(edit);
     }
     for (const path of [...reads, ...changes])
       if (/(?:CLAUDE|AGENTS|[\\/]rules[\\/]).*\.md$/.test(path)) this.opened.add(path);
   }
 
   private result({ failed = [], commits = [] }: Seen<'result'>): void {
-    for (const edit of failed.flatMap((id) => this.editsOf.get(id)?.splice(0) ?? []))
+    for (const edit of failed.flatMap((id) => this.editsOf.get(id)?.splice(0).reverse() ?? []))
       this.edits.splice(this.edits.lastIndexOf(edit), 1);
     for (const sha of commits) this.commits.push({ ...this.now, sha });
   }
@@ -152,6 +175,7 @@ export class Lane {
     this.isRelaunching = true;
     const compaction = { ...this.now, trigger };
     this.compactions.push(compaction);
+    this.stirs.push(compaction);
     this.unsettled = [compaction, dropped.filter(({ lazy }) => lazy).map(({ path }) => path)];
   }
 

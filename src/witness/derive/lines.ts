@@ -7,7 +7,9 @@ export function inOrder(lines: Line[]): Line[] {
   for (const line of lines) {
     if (line.kind === 'mended' || (line.kind === 'unreadable' && mended.has(line.offset))) continue;
     const key = 'uuid' in line ? line.uuid : `${line.kind} ${line.offset}`;
-    if ((latest.get(key)?.extractor ?? -1) < line.extractor) latest.set(key, line);
+    const known = latest.get(key);
+    // 2.1.300 can write a record again, and its place is the first.
+    if (!known || (line.extractor - known.extractor || known.offset - line.offset) > 0) latest.set(key, line);
   }
   return [...latest.values()].sort((a, b) => a.offset - b.offset);
 }

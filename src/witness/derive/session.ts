@@ -3,23 +3,35 @@ import type { Moment, Session } from '../session.js';
 import { type LoadEvent, reconcile } from './events.js';
 import { Facts } from './facts.js';
 import { gapsOfAgent, gapsOfSession } from './gaps.js';
-import { groupBy } from './group.js';
+import { byText, groupBy } from './group.js';
 import { heardAlone } from './heard.js';
 import { Lane, type Surroundings } from './lane.js';
 import { inheritanceOf, inOrder } from './lines.js';
+import { isCompaction, Reach } from './reach.js';
 
 /** Raise it when the same observations would give another result, so that ledgers work out their summaries again. */
-export const DERIVATION = 1;
-
-const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+export const DERIVATION = 2;
 
 function isLoadEvent(event: Seen<'event'>): event is LoadEvent {
   return event.name === 'InstructionsLoaded' && event.path !== undefined;
 }
 
-/** A session that was opened and closed without a prompt reports its launch files, and sends nothing. */
-function neverPrompted(events: Seen<'event'>[]): boolean {
-  return events.some(({ name }) => name === 'SessionEnd') && events.every(({ promptId }) => !promptId);
+/** In order of time, each once. */
+function eventsIn(observations: Observation[]): Seen<'event'>[] {
+  const events = observations.filter((each) => each.kind === 'event');
+  const distinct = new Map(events.map((event) => [event.at + JSON.stringify(event), event]));
+  return [...distinct].sort(([a], [b]) => byText(a, b)).map(([, event]) => event);
+}
+
+/** When a subagent compacted, if no event names it as having done so. */
+function unnamedCompactions(observations: Observation[]): string[] {
+  if (observations.some((each) => each.kind === 'event' && isCompaction(each))) return [];
+  return [...new Set(observations.flatMap(({ kind, at }) => (kind === 'compaction' ? [at] : [])))].sort();
+}
+
+/** `push(...list)` overflows the stack on a long list. */
+function append<T>(to: T[], ...lists: T[][]): void {
+  for (const list of lists) for (const item of list) to.push(item);
 }
 
 class Derivation {
@@ -40,11 +52,10 @@ class Derivation {
     for (const { started, ended } of prunings) this.span(started, ended);
   }
 
-  addAgent(agentId: string | undefined, observations: Observation[]): void {
+  addAgent(agentId: string | undefined, observations: Observation[], unnamed: string[] = []): void {
     const { session } = this;
     const lines = inOrder(observations.filter((each) => 'offset' in each));
-    const events = observations.filter((each) => each.kind === 'event');
-    events.sort((a, b) => byText(a.at, b.at) || byText(JSON.stringify(a), JSON.stringify(b)));
+    const events = eventsIn(observations);
     const type = [...lines, ...events].flatMap((each) => ('agentType' in each && each.agentType) || [])[0];
     // Compaction runs an agent of its own, which has no type and no transcript.
     if (agentId && !type && lines.length === 0 && !events.some(isLoadEvent)) return;
@@ -54,23 +65,23 @@ class Derivation {
 
     const lane = this.play(agentId, lines);
     const isWhole = !lines.some(({ kind }) => kind === 'unreadable');
-    const { alone, unsent } = reconcile(events.filter(isLoadEvent), lane, isWhole);
-    const isIdle = !agentId && lines.length === 0 && neverPrompted(events);
-    if (isIdle) unsent.push(...alone.splice(0).map(({ at, path, reason = 'unknown' }) => ({ at, path, reason })));
-    const heard = heardAlone(alone, events, lane, this.around.facts, (at) => this.stepAt(at));
+    const reach = new Reach(events, lane, unnamed);
+    const { alone, unsent } = reconcile(events.filter(isLoadEvent), lane, reach, isWhole);
+    const heard = heardAlone(alone, events, { lane, reach, facts: this.around.facts }, (at) => this.stepAt(at));
 
     session.requests += lane.requests;
     for (const key of ['input', 'cacheWrite', 'cacheRead', 'output'] as const) session.usage[key] += lane.usage[key];
     session.model ??= lane.model;
-    session.prompts = session.prompts.concat(lane.prompts, heard.prompts);
-    session.loads = session.loads.concat(lane.loads, heard.loads);
-    session.compactions = session.compactions.concat(lane.compactions, heard.compactions);
-    session.edits = session.edits.concat(lane.edits);
-    session.commits.push(...lane.commits);
-    session.changeNotes.push(...lane.changeNotes);
-    session.unsent.push(...unsent);
-    const isAhead = heard.compactions.length > 0 || (isWhole && heard.loads.length > 0);
-    session.gaps.push(...gapsOfAgent(agentId, lines, isAhead || (lines.length === 0 && events.length > 0 && !isIdle)));
+    append(session.prompts, lane.prompts, heard.prompts);
+    append(session.loads, lane.loads, heard.loads);
+    append(session.compactions, lane.compactions, heard.compactions);
+    append(session.edits, lane.edits);
+    append(session.commits, lane.commits);
+    append(session.changeNotes, lane.changeNotes);
+    append(session.unsent, unsent);
+    const isAhead = heard.compactions.length > 0 || (isWhole && (reach.isBehind || heard.loads.length > 0));
+    const isMissing = lines.length === 0 && events.some((event) => !reach.isUnprompted(event));
+    session.gaps.push(...gapsOfAgent(agentId, lines, isAhead || isMissing));
   }
 
   /** Puts the agents' moments into one order, by time. */
@@ -108,7 +119,7 @@ class Derivation {
       if (!isInherited) this.span(line.at);
     }
     lane.finish();
-    for (const time of lane.times) this.times.push(time);
+    append(this.times, lane.times);
     this.main ??= lane;
     return lane;
   }
@@ -148,7 +159,9 @@ export function deriveSession(
 ): Session {
   const derivation = new Derivation(id, observations, new Facts(textOf));
   const agents = groupBy(observations, ({ agent }) => agent ?? '');
-  for (const agent of new Set(['', ...[...agents.keys()].sort()]))
-    derivation.addAgent(agent || undefined, agents.get(agent) ?? []);
+  const subagents = [...agents].filter(([agent]) => agent).sort(([a], [b]) => byText(a, b));
+  const unnamed = subagents.flatMap(([, own]) => unnamedCompactions(own));
+  derivation.addAgent(undefined, agents.get('') ?? [], unnamed);
+  for (const [agent, own] of subagents) derivation.addAgent(agent, own);
   return derivation.finish(observations);
 }

@@ -102,8 +102,9 @@ class Reader {
       if (found?.kind === 'prompt' && transcript.agent) found.agentType = this.agentType();
       if (found) this.add(offset, found, cursor.at, uuid, texts.byHash);
     } catch (error) {
-      if (!(error instanceof Misshapen)) throw error;
-      this.add(offset, { kind: 'unreadable', cause: error.message });
+      // One record must not stop every report. Another error's message could quote it.
+      const cause = error instanceof Misshapen ? error.message : 'it has an unexpected form';
+      this.add(offset, { kind: 'unreadable', cause });
     }
   }
 
