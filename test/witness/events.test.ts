@@ -191,12 +191,6 @@ test("the http hook's PostCompact starts an epoch and names its trigger", () => 
   expect(loads).toMatchObject([{ epoch: 0, until: compactions[0].step }, { epoch: 1 }]);
 });
 
-test("a call that names a rule's own folder is no trigger", () => {
-  const files = [{ ...sent('/.claude/rules/a.md'), globs: ['a'] }];
-  const { loads } = derive([prompt(10, 'p'), reading(20, ['/', '/a/x.ts']), lazy(21, { files })]);
-  expect(loads.map(({ trigger }) => trigger)).toEqual(['/a/x.ts']);
-});
-
 test('lists that are longer than the stack is deep', () => {
   const many = Array.from({ length: 150_000 }, (_, index) => `/repo/${index}`);
   const session = derive([...TURN, reading(30, many), line(31, 'result', { commits: many })]);

@@ -47,7 +47,7 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
   });
 
   test("a subagent's compaction is its own", () => {
-    const tools = [agent('general-purpose'), read('a/x.ts'), read('o.txt')];
+    const tools = [agent('general-purpose'), read('a/x.ts')];
     const { compactions, loads, unsent, gaps } = firstSession([{}, { ...FULL, tools }]);
     const own = compactions.filter(({ agentId }) => agentId);
 

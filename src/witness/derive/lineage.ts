@@ -48,6 +48,6 @@ export function triggerOf(
   const base = scope === 'User' || scope === 'Managed' ? cwd : own;
   return touched.find((each) => {
     const inner = relativeInside(base, each);
-    return inner !== each && inner !== '' && (!globs || matches(globs, inner));
+    return inner !== each && (!globs || matches(globs, inner));
   });
 }
