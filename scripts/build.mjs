@@ -1,7 +1,7 @@
 // Bundles the command and the library into dist/, with their types and the licences of what they include.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { compileAhead } from './compile-ahead.mjs';
 
@@ -29,13 +29,19 @@ const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false 
 /** What Claude Code runs. `briefed init` copies dist/hooks out of the package, so each must stand alone. */
 const HOOKS = ['record', 'capture'].map((name) => `src/hooks/${name}.ts`);
 
-/** Leaves out the commands that src/cli/start.ts never runs from the small bundle. */
-const onlyQuickCommands = {
-  name: 'only-quick-commands',
+/** The entry point of each command's bundle, by its name. */
+const commands = {};
+
+/** Gives each module that a command's declaration imports on demand a bundle of its own, which src/cli/start.ts runs. */
+const commandsApart = {
+  name: 'commands-apart',
   setup(bundler) {
-    bundler.onResolve({ filter: /\.\.\/commands\// }, ({ path }) =>
-      /\/(?:explain|why|check)\.js$/.test(path) ? undefined : { external: true },
-    );
+    bundler.onResolve({ filter: /\/commands\// }, ({ path, kind, resolveDir }) => {
+      if (kind !== 'dynamic-import') return undefined;
+      const name = `command-${basename(path, '.js')}`;
+      commands[name] = join(resolveDir, path.replace(/js$/, 'ts'));
+      return { path: `./${name}.cjs`, external: true };
+    });
   },
 };
 
@@ -51,7 +57,14 @@ function licences(results) {
 }
 
 rmSync('dist', { recursive: true, force: true });
+const main = await build({
+  ...script,
+  entryPoints: ['src/cli/main.ts'],
+  outfile: 'dist/main.cjs',
+  plugins: [commandsApart],
+});
 const results = await Promise.all([
+  main,
   // CommonJS starts about 10 ms sooner than a module.
   build({
     ...script,
@@ -59,8 +72,7 @@ const results = await Promise.all([
     outfile: 'dist/cli.cjs',
     banner: { js: '#!/usr/bin/env node' },
   }),
-  build({ ...script, entryPoints: ['src/cli/main.ts'], outfile: 'dist/main.cjs' }),
-  build({ ...script, entryPoints: ['src/cli/main.ts'], outfile: 'dist/quick.cjs', plugins: [onlyQuickCommands] }),
+  build({ ...script, entryPoints: commands, outdir: 'dist', outExtension: { '.js': '.cjs' } }),
   build({ ...script, entryPoints: HOOKS, outdir: 'dist/hooks', outExtension: { '.js': '.cjs' } }),
   build({ ...common, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm' }),
 ]);

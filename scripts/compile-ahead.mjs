@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 
 const COMMANDS = [
   ['explain', 'example'],
+  ['why', 'example/CLAUDE.md', '--dir', 'example'],
   ['check', 'example'],
   ['trim', 'example'],
 ];
@@ -12,8 +13,10 @@ const COMMANDS = [
 const RUN_AND_SAVE = `
   const [, cli] = process.argv;
   process.execArgv = [];
-  const { bundle, script } = require(cli);
-  process.on('exit', () => require('node:fs').writeFileSync(bundle + '.cache', script.createCachedData()));`;
+  const { scripts } = require(cli);
+  process.on('exit', () => {
+    for (const [path, script] of scripts) require('node:fs').writeFileSync(path + '.cache', script.createCachedData());
+  });`;
 
 /** A copy of the example with one session on record, as a report on no history would call little. */
 function workedExample(home) {
@@ -42,7 +45,9 @@ export function compileAhead() {
   const home = realpathSync.native(mkdtempSync(join(tmpdir(), 'briefed-build-')));
   const env = { HOME: home, USERPROFILE: home, BRIEFED_HOME: home, BRIEFED_MANAGED_DIR: home };
   try {
-    for (const args of [...COMMANDS, ['report', workedExample(home)]]) {
+    const report = ['report', workedExample(home)];
+    // The second report finds the ledger, and the first one's answer.
+    for (const args of [...COMMANDS, report, report, ['session', 'session']]) {
       const { status, stderr } = spawnSync(process.execPath, ['-e', RUN_AND_SAVE, resolve('dist/cli.cjs'), ...args], {
         env,
       });

@@ -1,5 +1,4 @@
 import { CommanderError } from 'commander';
-import { BriefedError } from '../config/errors.js';
 import { runProgram } from './program.js';
 import { printable } from './terminal/text.js';
 
@@ -12,7 +11,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 runProgram(process.argv.slice(2)).catch((error: unknown) => {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
-  if (error instanceof BriefedError)
+  // Each bundle has its own copy of the class.
+  if (error instanceof Error && error.name === 'BriefedError')
     process.stderr.write(`briefed: ${error.message.split('\n').map(printable).join('\n')}\n`);
   else if (!(error instanceof CommanderError)) console.error(error);
 });

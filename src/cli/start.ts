@@ -1,9 +1,16 @@
 import { join } from 'node:path';
+import type { Script } from 'node:vm';
 import { runBundle } from '../config/bundle.js';
 
-/** The commands that people wait for most often have a smaller bundle of their own. */
-const isQuick = /^(?:explain$|why$|check$|-)/.test(process.argv[2] ?? 'explain');
+/** The bundles that have run, by path. Exported so that the build can save their bytecode. */
+export const scripts = new Map<string, Script>();
 
-/** Exported so that the build can save the bytecode of a run. */
-export const bundle = join(__dirname, isQuick ? 'quick.cjs' : 'main.cjs');
-export const script = runBundle(bundle, require);
+/** A `require` that runs the bundles beside this file with their bytecode. Each command has one of its own. */
+function load(name: string): unknown {
+  if (!name.startsWith('./')) return require(name);
+  const [path, bundle] = [join(__dirname, name), { exports: {} }];
+  scripts.set(path, runBundle(path, load, bundle));
+  return bundle.exports;
+}
+
+load('./main.cjs');

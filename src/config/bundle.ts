@@ -5,12 +5,12 @@ import { Script } from 'node:vm';
  * Runs a CommonJS bundle, with the bytecode that lies beside it as `PATH.cache`. Compiling is a third of a short run.
  * V8 passes over bytecode from another version of itself, and then compiles as usual.
  */
-export function runBundle(path: string, require: NodeJS.Require): Script {
+export function runBundle(path: string, require: (name: string) => unknown, module?: object): Script {
   const cache = `${path}.cache`;
-  const script = new Script(`(function (require, __filename) {${readFileSync(path, 'utf8')}\n})`, {
+  const script = new Script(`(function (require, __filename, module) {${readFileSync(path, 'utf8')}\n})`, {
     filename: path,
     cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
   });
-  script.runInThisContext()(require, path);
+  script.runInThisContext()(require, path, module);
   return script;
 }

@@ -82,7 +82,10 @@ class Comparison {
   }
 
   private isNewer(path: string): boolean {
-    return (this.model.context.files.stat(path)?.mtimeMs ?? 0) > Date.parse(this.session.started);
+    const { files } = this.model.context;
+    // A remembered report watches the time of a folder only if it was listed.
+    files.list(path);
+    return (files.stat(path)?.mtimeMs ?? 0) > Date.parse(this.session.started);
   }
 
   private isChanged(path: string): boolean {

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Ledger } from '../ledger/ledger.js';
 import { type DaySummary, type Filter, type SessionRow, sessionOf } from '../ledger/queries.js';
+import { metaOf } from '../ledger/schema.js';
 import type { Place } from '../witness/place.js';
 import type { Session } from '../witness/session.js';
 import type { Summary } from '../witness/summary.js';
@@ -18,6 +19,20 @@ export async function sessionsOf(ledger: Ledger, rows: SessionRow[]): Promise<Se
     if (session) sessions.push(session);
   }
   return sessions;
+}
+
+/**
+ * Names the sessions of a period as they now are: the log's head, and the first end of a session in the period. So a
+ * period that moves with the clock keeps its mark until a session leaves it. Undefined while sums lag behind the log.
+ */
+export function historyMark({ store }: Ledger, since = ''): Promise<string | undefined> {
+  return store.read(async (db) => {
+    for (const table of ['dirty_sessions', 'dirty_days'] as const)
+      if (await db.selectFrom(table).selectAll().limit(1).executeTakeFirst()) return undefined;
+    const ends = db.selectFrom('sessions').select('ended').where('ended', '>=', since);
+    const first = await ends.orderBy('ended').limit(1).executeTakeFirst();
+    return JSON.stringify([await metaOf(db, 'head'), await metaOf(db, 'derivation'), first?.ended]);
+  });
 }
 
 /** For each day, when the earliest of the sessions that ended on it began. */

@@ -1,8 +1,8 @@
 import type { Ledger } from '../ledger/ledger.js';
-import { daySummaries, projectRoots, sessionRows } from '../ledger/queries.js';
+import { type DaySummary, daySummaries, projectRoots, sessionRows } from '../ledger/queries.js';
 import type { Model } from '../loader/model.js';
 import type { Place } from '../witness/place.js';
-import type { GapKind } from '../witness/session.js';
+import type { GapKind, Session } from '../witness/session.js';
 import { judgeBudget } from './budget.js';
 import { disagreementsIn, type ModelOf } from './disagreements.js';
 import { governing } from './governing.js';
@@ -10,7 +10,7 @@ import { beginnings, keysOf, sessionsOf } from './history.js';
 import { missedRules } from './missed-rules.js';
 import { neverLoaded } from './never-loaded.js';
 import { byText, launchesByDay, rank } from './ranking.js';
-import type { Report } from './types.js';
+import type { Budget, Report } from './types.js';
 
 export interface ReportQuery {
   /** One project; by default, all. */
@@ -30,16 +30,36 @@ export interface Today {
 /** Each is derived from the log and compared file by file. Older ones mostly differ by what has changed since. */
 const COMPARED_SESSIONS = 3;
 
-export async function buildReport(ledger: Ledger, query: ReportQuery, today: Today = {}): Promise<Report> {
+/** All that a report takes from the ledger. */
+export interface Observed {
+  query: ReportQuery;
+  days: DaySummary[];
+  roots: Map<string, string>;
+  /** Newest first. */
+  latest: Session[];
+  began: Map<string, string>;
+  budget?: Budget;
+}
+
+export async function observedIn(ledger: Ledger, query: ReportQuery): Promise<Observed> {
   const { place, since, budget } = query;
   const filter = { projects: place && keysOf(place), since };
   const stored = await daySummaries(ledger, filter);
-  const days = place ? stored.map((day) => ({ ...day, project: place.project })) : stored;
-  const roots = new Map((place ? [place] : await projectRoots(ledger)).map(({ project, root }) => [project, root]));
+  const rows = await sessionRows(ledger, { ...filter, used: true, limit: COMPARED_SESSIONS });
+  return {
+    query,
+    days: place ? stored.map((day) => ({ ...day, project: place.project })) : stored,
+    roots: new Map((place ? [place] : await projectRoots(ledger)).map(({ project, root }) => [project, root])),
+    latest: await sessionsOf(ledger, rows),
+    began: place ? await beginnings(ledger, keysOf(place), since) : new Map(),
+    budget: budget === undefined ? undefined : await judgeBudget(ledger, stored, filter, budget),
+  };
+}
+
+export function reportOn({ query, days, roots, latest, began, budget }: Observed, today: Today = {}): Report {
+  const { place, since } = query;
   const { total, cost, projects, files } = rank(days, (project) => roots.get(project));
   const { sessions, requests, compactions, usage, unsent } = total;
-  const rows = await sessionRows(ledger, { ...filter, used: true, limit: COMPARED_SESSIONS });
-  const latest = await sessionsOf(ledger, rows);
 
   const model = place && sessions > 0 ? today.model?.() : undefined;
   const surveyed = model && { model, visitsFor: governing(model) };
@@ -47,8 +67,11 @@ export async function buildReport(ledger: Ledger, query: ReportQuery, today: Tod
     surveyed && {
       neverLoaded: neverLoaded(surveyed.model, files, sessions),
       editsWithoutRule: missedRules(surveyed.model, surveyed.visitsFor, {
-        ...{ root: place.root, days, files, recent: latest.flatMap(({ loads }) => loads) },
-        began: await beginnings(ledger, keysOf(place), since),
+        root: place.root,
+        days,
+        began,
+        files,
+        recent: latest.flatMap(({ loads }) => loads),
       }),
     };
   return {
@@ -59,6 +82,10 @@ export async function buildReport(ledger: Ledger, query: ReportQuery, today: Tod
     gaps: Object.entries(total.gaps)
       .map(([kind, count]) => ({ kind: kind as GapKind, sessions: count }))
       .sort((a, b) => byText(a.kind, b.kind)),
-    budget: budget === undefined ? undefined : await judgeBudget(ledger, stored, filter, budget),
+    budget,
   };
+}
+
+export async function buildReport(ledger: Ledger, query: ReportQuery, today?: Today): Promise<Report> {
+  return reportOn(await observedIn(ledger, query), today);
 }

@@ -5,6 +5,7 @@ import { databasePath } from '../../ledger/ledger.js';
 import { prune } from '../../ledger/prune.js';
 import { verify } from '../../ledger/verify.js';
 import { ledgerPlaces, withLedger, withStoredLedger } from '../open-ledger.js';
+import { forgetReports } from '../remembered-report.js';
 import type { Screen } from '../terminal/layout.js';
 import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
@@ -49,7 +50,8 @@ export function runKey({ json }: Flags): Promise<void> {
 
 export function runPrune(flags: Flags & { before: string }): Promise<void> {
   const before = cutoffOf(flags.before);
-  return withLedger(async (ledger, { notes }) => {
+  return withLedger(async (ledger, { notes, data }) => {
+    forgetReports(data);
     const pruned = await withProgress((onProgress) => prune(ledger, { before }, onProgress));
     if (flags.json) printJson({ schema: 1, before, ...pruned });
     else printLines(prunedView(pruned, before, screen()));
@@ -59,6 +61,7 @@ export function runPrune(flags: Flags & { before: string }): Promise<void> {
 
 export function runRebuild(): Promise<void> {
   return withStoredLedger(async (ledger) => {
+    forgetReports(ledgerPlaces().data);
     await withProgress((onProgress) => ledger.rebuild(onProgress));
     printLines(['All sessions and sums were worked out again from the log.']);
   });
