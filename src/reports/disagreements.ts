@@ -20,6 +20,8 @@ type Found = Omit<Disagreement, 'sessionId'>;
 
 /** One session beside today's prediction. Whatever a change on disk could explain is no disagreement. */
 class Comparison {
+  private readonly reads = new Map<string, Visit[]>();
+
   constructor(
     private readonly session: Session,
     private readonly model: Model,
@@ -43,11 +45,20 @@ class Comparison {
     return [...distinct.values()].flatMap((load) => {
       if (!load.trigger) return [];
       const waiting = visitsFor?.(load.trigger) ?? [];
-      if (waiting.some(({ path }) => path === load.path)) return this.judge(load, waiting);
-      const reached = this.model.session([]).read(load.trigger, true).added;
-      const predicted = reached.map(({ visit }) => visit);
-      return this.judge(load, predicted);
+      return this.judge(load, waiting.some(({ path }) => path === load.path) ? waiting : this.readOf(load.trigger));
     });
+  }
+
+  /** A Read tries every rule, and one trigger often has several loads. */
+  private readOf(trigger: string): Visit[] {
+    const visits =
+      this.reads.get(trigger) ??
+      this.model
+        .session([])
+        .read(trigger, true)
+        .added.map(({ visit }) => visit);
+    this.reads.set(trigger, visits);
+    return visits;
   }
 
   private judge(load: Load, predicted: Visit[]): Found[] {

@@ -57,7 +57,8 @@ class Rules {
     const { path, realPath } = visit;
     const rule = this.byPath.get(path) ?? {
       path,
-      names: [path, realPath].map((each) => relativeInside(this.root, each)),
+      // Copies, as V8 compares a slice of a string several times slower, and these meet millions of others.
+      names: structuredClone([...new Set([path, realPath])].map((each) => relativeInside(this.root, each))),
       since: this.sinceOf(visit),
       counts: new Map(),
     };

@@ -85,7 +85,3 @@ export function reportOn({ query, days, roots, latest, began, budget }: Observed
     budget,
   };
 }
-
-export async function buildReport(ledger: Ledger, query: ReportQuery, today?: Today): Promise<Report> {
-  return reportOn(await observedIn(ledger, query), today);
-}

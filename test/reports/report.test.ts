@@ -2,7 +2,7 @@ import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { openLedger } from '../../src/ledger/ledger.js';
-import { buildReport } from '../../src/reports/report.js';
+import { observedIn, reportOn } from '../../src/reports/report.js';
 import { sinceOf } from '../../src/reports/time.js';
 import { placeOf } from '../../src/witness/place.js';
 import { fixture, scoped } from '../support/fixture.js';
@@ -221,7 +221,7 @@ describe('report', () => {
     const { json, data, cwd } = worked();
     const { neverLoaded: _, editsWithoutRule: __, ...observed } = json();
     const ledger = await openLedger({ data });
-    const report = await buildReport(ledger, { place: placeOf(cwd) }).finally(() => ledger.close());
+    const report = reportOn(await observedIn(ledger, { place: placeOf(cwd) }).finally(() => ledger.close()));
     expect(report).toEqual({ ...observed, compared: 0 });
   });
 
