@@ -10,6 +10,19 @@ export function dayOf(time: string): string {
   return time.slice(0, 10);
 }
 
+/** A day's contexts repeat the same few paths, so its row names each once. */
+function packed(summary: Summary): string {
+  const paths = [...new Set(summary.contexts.flat())];
+  const indexes = new Map(paths.map((path, index) => [path, index]));
+  const contexts = summary.contexts.map((context) => context.map((path) => indexes.get(path)));
+  return JSON.stringify({ ...summary, paths, contexts });
+}
+
+export function unpacked(row: string): Summary {
+  const { paths, contexts, ...rest } = JSON.parse(row);
+  return { ...rest, contexts: contexts.map((context: number[]) => context.map((index) => paths[index])) };
+}
+
 /** Adds up a project's sessions that ended on a day, from a time on. Undefined when there are none. */
 export async function totalOf(db: Db, { project, day }: Day, since = day): Promise<Summary | undefined> {
   const sessions = await db
@@ -56,7 +69,7 @@ async function refreshDay(db: Db, day: Day): Promise<void> {
   if (!total) return;
   await db
     .insertInto('days')
-    .values({ ...day, summary: JSON.stringify(total) })
+    .values({ ...day, summary: packed(total) })
     .execute();
 }
 

@@ -1,7 +1,7 @@
 import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
 import type { Session } from '../witness/session.js';
 import type { Summary } from '../witness/summary.js';
-import { dayOf, totalOf } from './days.js';
+import { dayOf, totalOf, unpacked } from './days.js';
 import { Deriver } from './derived.js';
 import type { Ledger } from './ledger.js';
 import { readTexts } from './read.js';
@@ -89,7 +89,7 @@ export async function daySummaries({ store }: Ledger, { projects, since }: Filte
     if (since) query = query.where('day', '>=', dayOf(since));
     const days: DaySummary[] = [];
     for (const { project, day, summary: whole } of await query.execute()) {
-      const summary = since && day === dayOf(since) ? await totalOf(db, { project, day }, since) : JSON.parse(whole);
+      const summary = since && day === dayOf(since) ? await totalOf(db, { project, day }, since) : unpacked(whole);
       if (summary) days.push({ project, day, summary });
     }
     return days;

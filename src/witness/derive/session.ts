@@ -10,7 +10,7 @@ import { inheritanceOf, inOrder } from './lines.js';
 import { isCompaction, Reach } from './reach.js';
 
 /** Raise it when the same observations would give another result, so that ledgers work out their summaries again. */
-export const DERIVATION = 2;
+export const DERIVATION = 3;
 
 function isLoadEvent(event: Seen<'event'>): event is LoadEvent {
   return event.name === 'InstructionsLoaded' && event.path !== undefined;
