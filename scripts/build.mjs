@@ -27,7 +27,14 @@ const common = {
 const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false } };
 
 /** What Claude Code runs. `briefed init` copies dist/hooks out of the package, so each must stand alone. */
-const HOOKS = ['record', 'capture'].map((name) => `src/hooks/${name}.ts`);
+const HOOKS = Object.fromEntries([
+  ...['record', 'capture', 'model'].map((name) => [name, `src/hooks/${name}.ts`]),
+  // These run on every tool call, so they start from bytecode.
+  ...['keep'].flatMap((name) => [
+    [name, 'src/hooks/launch.ts'],
+    [`${name}-main`, `src/hooks/${name}.ts`],
+  ]),
+]);
 
 /** The entry point of each command's bundle, by its name. */
 const commands = {};

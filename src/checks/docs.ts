@@ -181,7 +181,7 @@ export const CODE_DOCS: Record<Code, CodeDoc> = {
   'needs-hook': {
     title: 'A prohibition that only a hook can guarantee',
     explanation:
-      'An instruction makes an action unlikely, not impossible. What must never happen belongs in a hook or a deny rule as well.',
+      'An instruction makes an action unlikely, not impossible. What must never happen belongs in `forbid` in .claude/briefed.json as well, which `briefed init --keep` enforces, or in a deny rule. The finding gives the entry, and goes once an entry or a deny rule covers the ban.',
     ignoreWhen: 'a slip would be harmless, or something else prevents it.',
   },
 };

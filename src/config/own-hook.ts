@@ -4,6 +4,8 @@ export const PROJECT_DIR = '${CLAUDE_PROJECT_DIR}';
 
 /** How the id of a session that `briefed doctor` makes up starts. Its events are left in the spool for `doctor`. */
 export const TRIAL_SESSION = 'briefed-doctor-';
+/** How many hooks `briefed init --keep` installs for one delivery, as each may add only so much. */
+export const DELIVERY_HOOKS = { compaction: 6, subagent: 3 };
 
 /** A hook entry that `briefed init` wrote. */
 export interface OwnHook {

@@ -1,5 +1,7 @@
 import * as v from 'valibot';
 import { CODES, type Code, SEVERITIES } from './codes.js';
+import { FORBID } from './forbid.js';
+import { KEEP } from './keep.js';
 
 const code = v.picklist(CODES);
 
@@ -30,6 +32,8 @@ export const PROJECT_CONFIG = v.strictObject({
       v.description('Files whose findings are left out.'),
     ),
   ),
+  keep: v.optional(KEEP),
+  forbid: v.optional(FORBID),
   budget: v.optional(
     v.strictObject({
       launch: tokens('The most tokens that may load at launch.'),

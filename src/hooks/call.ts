@@ -31,3 +31,13 @@ export function hookCall(): HookCall {
     data: argument('data') ?? defaultDataDir(home, process.env),
   };
 }
+
+/** The client's version, which only this variable tells. */
+export function clientVersion(): string | undefined {
+  return /^claude-code_(\d+-\d+-\d+)/.exec(process.env.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.');
+}
+
+/** A hook does one thing and then exits, so it has nothing else to do meanwhile. */
+export function sleep(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Math.max(ms, 0));
+}

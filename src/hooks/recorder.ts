@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { eventOf, textIn } from '../witness/event.js';
 import { placeOf } from '../witness/place.js';
 import { appendToSpool, randomId, type SpoolItem } from '../witness/spool-writer.js';
-import type { HookCall } from './call.js';
+import { clientVersion, type HookCall } from './call.js';
 
 /** The client loads no larger file. */
 const MAX_SOURCE_BYTES = 4 << 20;
@@ -22,7 +22,7 @@ export function recordEvent({ payload, at, via, home, data }: HookCall): void {
   const event = eventOf(payload, via, at);
   if (!event) return;
   const { session } = event;
-  event.client = /^claude-code_(\d+-\d+-\d+)/.exec(process.env.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.');
+  event.client = clientVersion();
   const items: SpoolItem[] = [
     { id: `${session}:event:${randomId()}`, observation: event, source: event.path && sourceOf(event.path) },
   ];

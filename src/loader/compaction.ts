@@ -27,14 +27,22 @@ export function neverRestored({ files }: Context, visit: Visit): Fate | undefine
   return (files.stat(visit.path)?.size ?? 0) > MAX_RESTORED_BYTES ? { fate: 'lost', because: 'too-large' } : undefined;
 }
 
-/** What compaction does to each of the on-demand files in a context, given the other files that the model opened. */
-export function fatesOf(context: Context, lazy: Visit[], opened: ReadonlySet<string>): Fate[] {
+/**
+ * What compaction does to each of the on-demand files in a context, given the other files that the model opened.
+ * One that it opened before a resume ranks by its time in `readTimes`.
+ */
+export function fatesOf(
+  context: Context,
+  lazy: Visit[],
+  opened: ReadonlySet<string>,
+  readTimes?: ReadonlyMap<string, number>,
+): Fate[] {
   const { files, client } = context;
   const inSlots = lazy.filter((visit) => rootOf(visit).kind !== 'agents-md');
   const restorable = new Set(inSlots.filter((visit) => !neverRestored(context, visit)).map(({ path }) => path));
   const rivals = [...new Set([...inSlots.map(({ path }) => path), ...opened])].map((path) => {
     const { mtimeMs = 0, size = 0 } = files.stat(path) ?? {};
-    return { path, time: Math.floor(mtimeMs), bytes: restorable.has(path) ? size : 0 };
+    return { path, time: readTimes?.get(path) ?? Math.floor(mtimeMs), bytes: restorable.has(path) ? size : 0 };
   });
 
   return lazy.map((visit): Fate => {

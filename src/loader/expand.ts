@@ -58,6 +58,11 @@ export class Pass {
     return files.stat(path) || files.isLink(path) ? this.visit({ path, kind, scope }, 0) : [];
   }
 
+  /** A file and its imports, under the conditions of an import of the project's. */
+  asImport(path: string): Visit[] {
+    return this.context.files.stat(path) ? this.visit({ path, kind: 'import', scope: 'Project' }, 1) : [];
+  }
+
   /** Every rule below `folder`, scoped or not, each followed by its imports. `owner` is the folder that it belongs to. */
   rules(folder: string, scope: Scope, owner: string): Visit[] {
     const { files } = this.context;
@@ -119,13 +124,13 @@ export class Pass {
     });
   }
 
-  private refusal({ path, scope, parent }: Route, realPath: string, hops: number): Refusal | undefined {
+  private refusal({ path, scope, kind }: Route, realPath: string, hops: number): Refusal | undefined {
     const { cwd, files } = this.context;
     const stat = files.stat(realPath);
     const refuse = (cause: SkipCause): Refusal => ({ cause });
     if (stat?.kind !== 'file') return refuse('not-a-file');
     if (!isImportable(path)) return refuse('extension');
-    const external = parent && scope !== 'User' && !(isInside(path, cwd) && isInside(realPath, cwd));
+    const external = kind === 'import' && scope !== 'User' && !(isInside(path, cwd) && isInside(realPath, cwd));
     if (external && !this.mayLeave()) return refuse('external');
     if (hops > MAX_IMPORT_HOPS) return refuse('too-deep');
     return (

@@ -24,6 +24,8 @@ export interface Candidate {
   base: string;
   /** True when the file's own patterns must match too. */
   scoped: boolean;
+  /** True when a worktree's file is tried as if it were the main checkout's. */
+  inMain?: boolean;
 }
 
 /** On demand, only the user's files may import from outside the starting folder, approved or not. */
@@ -62,19 +64,24 @@ export interface Reached extends Candidate {
   relativePath?: string;
 }
 
-/** Every file but AGENTS.md that a trigger reaches, in order, whether or not the context holds it already. */
-export function reachedBy(context: Context, trigger: string): Reached[] {
+/** Every file but AGENTS.md that a trigger in `folder` can reach, in order. */
+export function candidatesIn(context: Context, folder: string): Candidate[] {
   const pass = onDemandPass(context);
-  const matching = (candidates: Candidate[], path: string): Reached[] =>
-    candidates
-      .map((candidate) => ({ ...candidate, relativePath: relativeTo(candidate.base, path) }))
-      .filter(({ scoped, visit, relativePath }) => !scoped || matches(visit.document.globs ?? [], relativePath));
-  const inMain = asInMainCheckout(context.cwd, trigger);
+  const inMain = (candidates: Candidate[]): Candidate[] => candidates.map((each) => ({ ...each, inMain: true }));
   return [
-    ...matching(globalCandidates(context, pass), inMain),
-    ...nestedFolders(context.cwd, dirname(trigger)).flatMap((folder) =>
-      matching(nestedCandidates(context, pass, folder), trigger),
-    ),
-    ...matching(ancestorCandidates(context, pass), inMain),
+    ...inMain(globalCandidates(context, pass)),
+    ...nestedFolders(context.cwd, folder).flatMap((each) => nestedCandidates(context, pass, each)),
+    ...inMain(ancestorCandidates(context, pass)),
   ];
+}
+
+/** Those that a trigger does reach, whether or not the context holds them already. */
+export function reachedBy(context: Context, trigger: string): Reached[] {
+  const inMain = asInMainCheckout(context.cwd, trigger);
+  return candidatesIn(context, dirname(trigger))
+    .map((candidate) => ({
+      ...candidate,
+      relativePath: relativeTo(candidate.base, candidate.inMain ? inMain : trigger),
+    }))
+    .filter(({ scoped, visit, relativePath }) => !scoped || matches(visit.document.globs ?? [], relativePath));
 }

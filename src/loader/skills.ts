@@ -12,6 +12,8 @@ const MAX_IMPLIED_DESCRIPTION = 100;
 const BUILT_IN_LENGTH = 6400;
 /** Compaction restores an invoked skill whole up to `whole` characters, and otherwise its first `kept`. */
 const RESTORED = { whole: 20_001, kept: 19_900 };
+/** The limits of that, where a token is four characters. */
+const RESTORED_TOKENS = { each: 5000, all: 25_000 };
 /** The length of the line that names a skill's folder, without the folder. */
 const FOLDER_LINE = 33;
 
@@ -59,7 +61,8 @@ export function skillListing(context: Context, skills: Definition[]): SkillListi
   const listed = skills
     .filter(({ data }) => !isTrue(data['disable-model-invocation']) && !patternsOf(data.paths, client))
     .map((skill) => {
-      const alias = skill.path.endsWith('SKILL.md') && skill.data.name !== skill.name && skill.data.name;
+      const alias =
+        /[\\/]skills[\\/][^\\/]+[\\/]SKILL\.md$/.test(skill.path) && skill.data.name !== skill.name && skill.data.name;
       return { skill, label: `- ${skill.name}${typeof alias === 'string' ? ` (${alias})` : ''}` };
     });
   const budget = Number(context.variable('SLASH_COMMAND_TOOL_CHAR_BUDGET')?.value) || limits.skillListing;
@@ -90,4 +93,15 @@ export function compactionCut({ limits }: Context, { path, source, body }: Defin
   const offset = source.length - body.length + RESTORED.kept - lead;
   const lostTokens = estimateTokens(source.slice(offset), limits.tokenizer);
   return { limit: RESTORED.whole, unit: 'characters', line: lineAt(source, offset), lostTokens };
+}
+
+/** Of the skills that were invoked, oldest first, those that compaction restores whole. */
+export function restoredSkills<T extends { length: number }>(invoked: T[]): T[] {
+  let room = RESTORED_TOKENS.all;
+  return invoked.toReversed().filter(({ length }) => {
+    const tokens = Math.min(Math.round(length / 4), RESTORED_TOKENS.each);
+    if (tokens > room) return false;
+    room -= tokens;
+    return length <= RESTORED.whole;
+  });
 }

@@ -144,6 +144,7 @@ class Reader implements CommandLine {
         : this.assign(each, place, DECLARES.has(node.name?.value ?? '')),
     );
     const redirections = this.redirections(node.redirects, place);
+    this.options.written?.(written);
     const { words, folders } = unwrap(written);
     const cwd = folders.reduce((from, folder) => pathOf(folder, from), state.cwd);
     const [program, args] = [programOf(words), words.slice(1)];

@@ -77,6 +77,13 @@ class Tally {
   }
 }
 
+/** The files that one command names as changed. */
+export function changesOf(command: SimpleCommand): Required<Pick<Effects, 'changes' | 'patterns' | 'perhaps'>> {
+  const tally = new Tally();
+  tally.command(command);
+  return { changes: [...tally.changes], patterns: [...tally.patterns], perhaps: [...tally.perhaps] };
+}
+
 /** It runs nothing, reads no file and never throws. */
 export function effectsOf(line: string, options: ShellOptions): Effects {
   const { commands, complete } = simpleCommands(line, options);

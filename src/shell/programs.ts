@@ -184,9 +184,14 @@ const RUNNER =
 const INSTALLED =
   /^(?:(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/bin\/|(?:.*\/)?(?:node_modules\/\.|\.?venv\/)bin\/)?[^/]+$/;
 
+/** The command that `npx` and its like start, or else the same words. */
+export function withoutRunner(words: ShellWord[]): ShellWord[] {
+  const start = words.slice(0, 4).map(({ text }) => text.replaceAll(' ', '_'));
+  return words.slice((RUNNER.exec(start.join(' '))?.[0].split(' ').length ?? 1) - 1);
+}
+
 export function programWrites(all: ShellWord[]): Writes {
-  const start = all.slice(0, 4).map(({ text }) => text.replaceAll(' ', '_'));
-  const words = all.slice((RUNNER.exec(start.join(' '))?.[0].split(' ').length ?? 1) - 1);
+  const words = withoutRunner(all);
   const [first, second] = words;
   if (!first) return {};
   if (!INSTALLED.test(first.text)) return { unclear: true };

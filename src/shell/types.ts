@@ -41,6 +41,8 @@ export interface ShellOptions {
   variables?: Record<string, string>;
   /** What the commands of a `$(...)` print, where the caller can tell. */
   substitute?: (commands: SimpleCommand[]) => string | undefined;
+  /** Is told the words of each command as they stand, with wrappers, `eval` and `bash -c`. */
+  written?: (words: ShellWord[]) => void;
 }
 
 export interface CommandLine {

@@ -80,6 +80,14 @@ export function unwrap(words: ShellWord[]): Unwrapped {
   return current;
 }
 
+/** The words, then what each wrapper among them runs. */
+export function layersOf(words: ShellWord[]): ShellWord[][] {
+  const layers: ShellWord[][] = [];
+  let current: Unwrapped | undefined = { words, folders: [] };
+  for (; current && layers.length <= MAX_WRAPPERS; current = unwrapOnce(current)) layers.push(current.words);
+  return layers;
+}
+
 /** What a shell is asked to run: a command line after `-c`, or else a file. */
 export function shellCall(words: ShellWord[]): { inline: boolean; script: ShellWord; args: ShellWord[] } | undefined {
   if (!SHELLS.has(programOf(words))) return undefined;

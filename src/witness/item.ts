@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { type Item, WITNESSED } from './observation.js';
+import { storable } from './storable.js';
 import { sha256Of, Texts, textsNamedBy } from './texts.js';
 
 const SPOOLED = v.object({
@@ -9,16 +10,6 @@ const SPOOLED = v.object({
   texts: v.optional(v.record(v.string(), v.string())),
   source: v.optional(v.string()),
 });
-
-/** Canonical JSON has no lone surrogate, and no database here takes a NUL. */
-export function storable<T>(value: T): T {
-  if (typeof value === 'string') return value.toWellFormed().replaceAll('\0', '\uFFFD') as T;
-  if (Array.isArray(value)) return value.map(storable) as T;
-  if (value === null || typeof value !== 'object') return value;
-  const copy: Partial<T> = {};
-  for (const key in value) if (value[key] !== undefined) copy[key] = storable(value[key]);
-  return copy as T;
-}
 
 /** Checks one line of a spool or batch. It gives the item, with only the texts that it names, or what is wrong. */
 export function itemOf(value: unknown): Item | string {

@@ -46,6 +46,18 @@ const event = v.object({
   sourceSha256: maybe(sha256),
 });
 
+/** Files that briefed handed to the client for the model. Only the transcript shows that they arrived. */
+const delivery = v.object({
+  ...seen,
+  kind: v.literal('delivery'),
+  via: name,
+  promptId: maybe(name),
+  /** `compaction`, `change` or `subagent`. */
+  occasion: name,
+  trigger: maybe(path),
+  files: v.array(v.object({ ...sent.entries, sourceSha256: sha256 })),
+});
+
 /** Where a session started. `root` is its worktree's, or else `cwd`. */
 const place = v.object({ ...seen, kind: v.literal('place'), project: path, root: path, cwd: path, home: path });
 
@@ -78,8 +90,23 @@ const transcript = [
     calls: maybe(v.array(call)),
     from: maybe(name),
   }),
-  /** The result of a call that failed or made commits. */
-  v.object({ ...record, kind: v.literal('result'), failed: maybe(v.array(name)), commits: maybe(v.array(name)) }),
+  /** The result of a call that failed or made commits, with the files that briefed refused it with. */
+  v.object({
+    ...record,
+    kind: v.literal('result'),
+    failed: maybe(v.array(name)),
+    commits: maybe(v.array(name)),
+    files: maybe(v.array(sent)),
+  }),
+  /** Files that arrived from briefed's hooks, and those that the model was told to read instead. */
+  v.object({ ...record, kind: v.literal('parcel'), files: v.array(sent), named: maybe(v.array(path)) }),
+  /** Skills that were invoked or restored. Their text can hold a prompt or a command's output, so only its length is kept. */
+  v.object({
+    ...record,
+    kind: v.literal('skills'),
+    skills: v.array(v.object({ path, length: count })),
+    restored: maybe(v.literal(true)),
+  }),
   /** Launch files. With `changed` it is the difference at a resume. */
   v.object({
     ...record,
@@ -96,8 +123,8 @@ const transcript = [
     restored: maybe(v.literal(true)),
     raw: maybe(v.literal(true)),
   }),
-  /** A file that a prompt named with an `@`. */
-  v.object({ ...record, kind: v.literal('mention'), path }),
+  /** A file that a prompt named with an `@`, or one that is no instruction file and had a place after a compaction. */
+  v.object({ ...record, kind: v.literal('mention'), path, restored: maybe(v.literal(true)) }),
   /** The client told the model of the changed lines of an instruction file. `sha256` is that of those lines. */
   v.object({ ...record, kind: v.literal('change-note'), path, sha256 }),
   /** `preserved` names the records before it that stay in the context. */
@@ -115,7 +142,7 @@ const transcript = [
 const lost = v.object({ ...seen, kind: v.literal('lost'), cause: name });
 
 /** What witnesses report. A ledger takes these from anywhere. */
-export const WITNESSED = v.variant('kind', [event, place, ...transcript, lost]);
+export const WITNESSED = v.variant('kind', [event, delivery, place, ...transcript, lost]);
 
 /** The ledger dropped the content of these entries of `session`, each range from its first index to its last. */
 export interface Pruning {

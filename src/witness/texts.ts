@@ -1,14 +1,15 @@
-import { hash } from 'node:crypto';
 import type { Observation } from './observation.js';
 
 /** A stored text is known by the SHA-256 of its UTF-8 bytes. */
 export function sha256Of(text: string): string {
-  return hash('sha256', text);
+  // Most runs of a hook hash nothing, and should not pay for loading the module.
+  return process.getBuiltinModule('node:crypto').hash('sha256', text);
 }
 
 /** The hashes of the texts that an observation names. */
 export function textsNamedBy(observation: Observation): string[] {
-  if ('files' in observation) return observation.files.map(({ sha256 }) => sha256);
+  if (observation.kind === 'delivery') return observation.files.flatMap((file) => [file.sha256, file.sourceSha256]);
+  if ('files' in observation) return observation.files?.map(({ sha256 }) => sha256) ?? [];
   if (observation.kind === 'change-note') return [observation.sha256];
   return observation.kind === 'event' && observation.sourceSha256 ? [observation.sourceSha256] : [];
 }

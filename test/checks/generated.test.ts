@@ -25,6 +25,6 @@ test('the page of codes says what --explain does', async () => {
 test('the published schema is that of the validator', async () => {
   await expectFile(
     'briefed.schema.json',
-    `${JSON.stringify({ title: '.claude/briefed.json', ...toJsonSchema(PROJECT_CONFIG) }, null, 2)}\n`,
+    `${JSON.stringify({ title: '.claude/briefed.json', ...toJsonSchema(PROJECT_CONFIG, { ignoreActions: ['check'] }) }, null, 2)}\n`,
   );
 });

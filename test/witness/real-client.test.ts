@@ -179,7 +179,9 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
     const texts = ({ loads }, epoch) =>
       loads.filter((load) => load.epoch === epoch).map(({ reason, sha256 }) => [reason, sha256]);
 
-    expect(texts(fork, 1)).toEqual(texts(parent, 1));
+    // In a fork of 2.1.300, a restored import looks like any file that was read.
+    const told = (load) => version !== '2.1.300' || !load.path.endsWith('j.md');
+    expect(texts(fork, 1)).toEqual(texts({ loads: parent.loads.filter(told) }, 1));
     expect(fork.prompts.filter(({ inherited }) => !inherited)).toHaveLength(1);
     expect(new Set(fork.prompts.map(({ promptId }) => promptId)).size).toBe(fork.prompts.length);
     const [{ mean, most }] = run.json('report').launches;

@@ -71,6 +71,7 @@ test('reading in pieces, cut at any bytes, gives what reading at once does', () 
 test.each([
   ['CRLF', WHOLE.replaceAll('}\n', '}\r\n')],
   ['a byte-order mark and blank lines', `\uFEFF${WHOLE.replaceAll('}\n', '}\n\n')}`],
+  ['records without ids', WHOLE.replaceAll('"uuid"', '"other"')],
   ['no last line end', WHOLE.trimEnd()],
   ['records written twice', WHOLE + LAUNCH + RULE],
   [

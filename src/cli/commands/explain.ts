@@ -2,7 +2,9 @@ import { modelFor } from '../../hosts/machine.js';
 import { explain } from '../../loader/explain.js';
 import { fileArgument } from '../files.js';
 import { type LaunchFlags, launchOptions } from '../flags.js';
+import { sections } from '../terminal/layout.js';
 import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
+import { keepView } from '../views/compaction.js';
 import { explanationView } from '../views/explain.js';
 import { deliveredText } from '../views/text.js';
 
@@ -15,12 +17,16 @@ interface Flags extends LaunchFlags {
   json?: boolean;
 }
 
-export function run(dir: string, flags: Flags): void {
+export async function run(dir: string, flags: Flags): Promise<void> {
   const model = modelFor(launchOptions(dir, flags));
   const explanation = explain(model, { ...flags, touch: flags.touch?.map((file) => fileArgument(file, dir)) });
+  const keep =
+    flags.afterCompact && !flags.agent
+      ? (await import('../../keep/preview.js')).previewOf(model, explanation)
+      : undefined;
   const screen = screenFor(model.context, flags.all);
-  if (flags.json) printJson(explanation);
+  if (flags.json) printJson({ ...explanation, keep });
   else if (flags.text) printText(deliveredText(explanation));
-  else printLines(explanationView(explanation, screen));
-  printNotes(explanation.notes, screen);
+  else printLines(sections(explanationView(explanation, screen), keep ? keepView(keep, screen) : []));
+  printNotes([...explanation.notes, ...(keep?.problems ?? []).map((message) => ({ message }))], screen);
 }

@@ -9,6 +9,7 @@ export function declareInstall(program: Command): void {
     .argument(...DIR)
     .addOption(new Option('--user', 'for you in every project').conflicts('project'))
     .option('--project', 'for the team, in settings to commit; briefed must be a dependency')
+    .option('--keep', 'also keep rules in force through compaction and shell edits, and apply "forbid"')
     .action(async (dir, flags) => (await import('../commands/install.js')).runInit(dir, flags));
 
   program

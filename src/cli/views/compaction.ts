@@ -1,3 +1,4 @@
+import type { KeepPreview } from '../../keep/preview.js';
 import type { Fate } from '../../loader/compaction.js';
 import type { AfterCompact } from '../../loader/explain.js';
 import { totalTokens } from '../../loader/model.js';
@@ -67,4 +68,22 @@ export function compactionView({ files, skills }: AfterCompact, screen: Screen):
     : [];
   const lines = sections(...fates, skillSection);
   return lines.length ? lines : paragraph(screen, 'No instruction file loads, so compaction loses none.');
+}
+
+export function keepView({ files, named, tokens }: KeepPreview, screen: Screen): string[] {
+  if (files.length + named.length === 0) return [];
+  const row = (file: KeepPreview['files'][0], remark = ''): (Cell | string)[] => [
+    { lead: '  ', text: screen.show(file.path) },
+    about(file.tokens),
+    { text: remark, style: 'dim' },
+  ];
+  return table(
+    screen,
+    [{ shrink: 'middle' }, { align: 'right' }, {}],
+    [
+      ...paragraph(screen, `Put back by briefed init --keep: ${about(tokens)} tokens`, 0, 'bold'),
+      ...files.map((file) => row(file)),
+      ...named.map((file) => row(file, 'only named')),
+    ],
+  );
 }

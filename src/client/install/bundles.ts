@@ -41,13 +41,20 @@ function isNewer(a: string, b: string): boolean {
   return key(a).localeCompare(key(b), 'en', { numeric: true }) > 0;
 }
 
+/** Beside a bundle may lie its bytecode, which the hook makes for the Node that runs it. */
+function bundlesIn({ folder }: Bundles): string[] {
+  return readdirSync(folder)
+    .filter((name) => !name.includes('.cache'))
+    .sort();
+}
+
 function holds(path: string, bytes: Buffer): boolean {
   return existsSync(path) && readFileSync(path).equals(bytes);
 }
 
 /** Whether a folder holds exactly these bundles. */
 export function isCopyOf(from: Bundles, folder: string): boolean {
-  return readdirSync(from.folder).every((name) => holds(join(folder, name), readFileSync(join(from.folder, name))));
+  return bundlesIn(from).every((name) => holds(join(folder, name), readFileSync(join(from.folder, name))));
 }
 
 /** Makes the data folder, private and outside every repository. */
@@ -70,10 +77,12 @@ export function copyHooks(data: string, from: Bundles): void {
   const folder = join(data, 'hooks');
   const before = stampIn(folder);
   const keeps = before !== undefined && isNewer(before.version, from.version);
-  const files = readdirSync(from.folder).sort();
+  const files = bundlesIn(from);
   const put = (name: string, bytes: Buffer): void => {
     const path = join(folder, name);
-    if (!(keeps ? existsSync(path) : holds(path, bytes))) replaceFile(path, bytes, 0o600);
+    if (keeps ? existsSync(path) : holds(path, bytes)) return;
+    replaceFile(path, bytes, 0o600);
+    rmSync(`${path}.cache`, { force: true });
   };
   writing(folder, () => {
     mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,4 +1,4 @@
-import type { OwnHook } from '../../config/own-hook.js';
+import { DELIVERY_HOOKS, type OwnHook, PROJECT_DIR } from '../../config/own-hook.js';
 
 /** One hook of a feature. */
 export interface Entry {
@@ -21,6 +21,14 @@ interface Feature {
   valueIn(hooks: OwnHook[]): string | undefined;
 }
 
+function keep(event: string, matcher: string | undefined, ...args: string[]): Entry {
+  return { event, matcher, bundle: 'keep.cjs', args: ['--cwd', PROJECT_DIR, ...args] };
+}
+
+function parts(event: string, matcher: string | undefined, length: number): Entry[] {
+  return Array.from({ length }, (_, index) => keep(event, matcher, '--part', String(index + 1)));
+}
+
 const FEATURES = {
   record: {
     entries: () => [
@@ -34,6 +42,16 @@ const FEATURES = {
     ],
     // Every other feature includes it.
     valueIn: () => 'on',
+  },
+  keep: {
+    entries: () => [
+      keep('PreToolUse', 'Write|Edit|MultiEdit|NotebookEdit|Bash'),
+      keep('PostToolUse', 'Bash'),
+      keep('SessionStart', 'resume|fork'),
+      ...parts('SessionStart', 'compact', DELIVERY_HOOKS.compaction),
+      ...parts('SubagentStart', undefined, DELIVERY_HOOKS.subagent),
+    ],
+    valueIn: (hooks) => (hooks.some(({ bundle }) => bundle === 'keep.cjs') ? 'on' : undefined),
   },
 } satisfies Record<string, Feature>;
 

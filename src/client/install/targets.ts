@@ -18,15 +18,9 @@ function inFolder(scope: 'local' | 'project', folder: string): Target {
   return { scope, path: join(folder, '.claude', scope === 'local' ? 'settings.local.json' : 'settings.json') };
 }
 
-/** The main checkout's local settings serve its subfolders and worktrees, unless it is bare or the home folder. */
-function localFolder({ repository, cwd, home, files }: Context): string {
-  if (!repository || repository.main === repository.commonDir) return cwd;
-  return repository.main === files.realPath(home) ? cwd : repository.main;
-}
-
 export function targetOf(context: Context, scope: Scope): Target {
   if (scope === 'user') return { scope, path: join(context.configDir, 'settings.json') };
-  return inFolder(scope, scope === 'local' ? localFolder(context) : context.cwd);
+  return inFolder(scope, scope === 'local' ? (context.localFolders[0] ?? context.cwd) : context.cwd);
 }
 
 /** In the home folder, the project's settings are the user's. */
@@ -42,14 +36,14 @@ function foldersFromRoot({ cwd, root }: Context): string[] {
 export function projectTargets(context: Context): Target[] {
   const folders = foldersFromRoot(context);
   return [
-    ...[...new Set([localFolder(context), ...folders])].map((folder) => inFolder('local', folder)),
+    ...[...new Set([context.localFolders[0] ?? context.cwd, ...folders])].map((folder) => inFolder('local', folder)),
     ...folders.map((folder) => inFolder('project', folder)),
   ].filter(({ path }) => !isUsers(context, path));
 }
 
 /** The settings that a session in the starting folder takes hooks from, strongest first. */
 export function settingsSeen(context: Context): SettingsFile[] {
-  const local = [localFolder(context), context.cwd].map((folder) => inFolder('local', folder).path);
+  const local = [context.localFolders[0] ?? context.cwd, context.cwd].map((folder) => inFolder('local', folder).path);
   return context.settings.filter(({ layer, path }) =>
     layer === 'local' ? local.includes(path) : layer !== 'project' || !isUsers(context, path),
   );
@@ -77,7 +71,15 @@ export function launcherOf(context: Context, scope: Scope, data: string, bundles
   return {
     command: stableNode(context.machine.env.PATH),
     script: (bundle) => join(data, 'hooks', bundle),
-    args: ['--via', 'user', '--data', data, '--home', context.home],
+    args: [
+      '--via',
+      'user',
+      '--data',
+      data,
+      '--home',
+      context.home,
+      ...(context.machine.env.BRIEFED_MANAGED_DIR ? ['--managed', context.managedDir] : []),
+    ],
   };
 }
 

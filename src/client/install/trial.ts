@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { causeOf } from '../../config/errors.js';
-import { TRIAL_SESSION } from '../../config/own-hook.js';
+import { PROJECT_DIR, TRIAL_SESSION } from '../../config/own-hook.js';
 import { defaultDataDir } from '../../config/places.js';
 import type { Context } from '../../loader/context.js';
 import { isInside } from '../../loader/paths.js';
@@ -101,15 +101,19 @@ function run(
     cwd: context.cwd,
     hook_event_name: hook.event,
   };
-  const result = spawnSync(node, [script, ...hook.args.slice(1)], {
-    cwd: context.cwd,
-    env,
-    input: JSON.stringify(payload),
-    encoding: 'utf8',
-    timeout: TIMEOUT_MS,
-    // The recorder outlasts SIGTERM.
-    killSignal: 'SIGKILL',
-  });
+  const result = spawnSync(
+    node,
+    [script, ...hook.args.slice(1).map((each) => (each === PROJECT_DIR ? context.cwd : each))],
+    {
+      cwd: context.cwd,
+      env,
+      input: JSON.stringify(payload),
+      encoding: 'utf8',
+      timeout: TIMEOUT_MS,
+      // The recorder outlasts SIGTERM.
+      killSignal: 'SIGKILL',
+    },
+  );
   const traces = namesIn(spool).filter((name) => !earlier.has(name) && mentions(join(spool, name), session));
   for (const name of traces) rmSync(join(spool, name), { force: true });
 
@@ -123,6 +127,8 @@ function run(
   if (result.status === null) return failed(`did not finish (${result.error ? causeOf(result.error) : result.signal})`);
   const said = /^.*(?:Error\b|^node:).*/m.exec(result.stderr)?.[0].slice(0, 200);
   if (result.status !== 0) return failed(`exited with ${result.status}${said ? ` (${said})` : ''}`);
+  const complaint = /"briefed: (keep failed \([^)]*\))/.exec(result.stdout)?.[1];
+  if (complaint) return failed(`ran, but ${complaint}`);
   return spools && traces.length === 0 ? failed('ran, but its event did not reach the spool') : undefined;
 }
 

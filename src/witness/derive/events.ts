@@ -5,12 +5,14 @@ import type { Lane } from './lane.js';
 import { msBetween, type Reach, SLACK_MS } from './reach.js';
 
 type Event = Seen<'event'>;
+/** An InstructionsLoaded event, or one file of a delivery by briefed. */
 export type LoadEvent = Event & { path: string };
-type Occasion = 'lazy' | 'compact' | 'start';
+type Occasion = 'lazy' | 'compact' | 'start' | 'kept';
 type Pairs = [Load, LoadEvent][];
 
 /** A launch event names a prompt only after compaction, and only an on-demand one names a trigger. */
 export function occasionOf({ trigger, promptId, reason }: Event): Occasion {
+  if (reason === 'reinjected') return 'kept';
   if (trigger || reason === 'nested_traversal' || reason === 'path_glob_match') return 'lazy';
   return reason === 'compact' || (promptId && reason !== 'session_start') ? 'compact' : 'start';
 }
@@ -32,9 +34,9 @@ const keyOf = (occasion: Occasion, path: string, promptId = ''): string => [occa
 /** The keys of the events that could tell of a load. An event that names no prompt fits any. */
 function keysOf(load: Load, lane: Lane): string[] {
   const { path, lazy, epoch, reason } = load;
-  if (reason === 'restored' || reason === 'reinjected') return [];
+  if (reason === 'restored') return [];
   const prompts = [undefined, lane.promptOf(load)];
-  if (lazy) return prompts.map((promptId) => keyOf('lazy', path, promptId));
+  if (lazy) return prompts.map((promptId) => keyOf(reason === 'reinjected' ? 'kept' : 'lazy', path, promptId));
   const compaction = lane.compactions[epoch - 1];
   const compacting = compaction ? [...prompts, lane.promptOf(compaction)] : [];
   return [keyOf('start', path), ...compacting.map((promptId) => keyOf('compact', path, promptId))];

@@ -14,9 +14,11 @@ export interface Heard {
   prompts: Prompt[];
 }
 
+const isLazy = (event: Event): boolean => ['lazy', 'kept'].includes(occasionOf(event));
+
 /** Drops the events that tell of no new load: those that several entries heard, and a resume's for an unchanged file. */
 function withoutRepeats(alone: LoadEvent[], lane: Lane, epochAt: (at: string) => number): LoadEvent[] {
-  const told = alone.map((event) => ({ ...event, epoch: epochAt(event.at), lazy: occasionOf(event) === 'lazy' }));
+  const told = alone.map((event) => ({ ...event, epoch: epochAt(event.at), lazy: isLazy(event) }));
   const launched = new Map<string, { sourceSha256?: string }>();
   const heard = new Map<string, { sourceSha256?: string }>();
   const kept: LoadEvent[] = [];
@@ -58,6 +60,13 @@ export function heardAlone(
   stepAt: (at: string) => number,
 ): Heard {
   const { agentId } = lane;
+  // A prompt that its compaction is the first to show still comes before it.
+  const begun = promptEvents(events, lane, reach).map(({ at, promptId }) => ({
+    step: stepAt(at),
+    at,
+    promptId,
+    agentId,
+  }));
   const compactions = reach.compactions.map(({ at, promptId, name, reason }, index): Compaction => {
     const trigger = (name === 'PostCompact' && reason) || 'unknown';
     return { step: stepAt(at), at, epoch: lane.compactions.length + index + 1, promptId, agentId, trigger };
@@ -65,11 +74,11 @@ export function heardAlone(
   const all = [...lane.compactions, ...compactions];
   const epochAt = (at: string): number => countWhile(all, (each) => each.at <= at);
   const momentAt = (at: string) => ({ step: stepAt(at), at, epoch: epochAt(at), agentId });
-  const prompts = promptEvents(events, lane, reach).map(({ at, promptId }) => ({ ...momentAt(at), promptId }));
+  const prompts = begun.map((prompt) => ({ ...prompt, epoch: countWhile(all, (each) => each.at < prompt.at) }));
 
   const loads = withoutRepeats(alone, lane, epochAt).map((event): Load => {
     const { path, scope = 'unknown', reason = 'unknown', promptId, parent, trigger, globs, sourceSha256 } = event;
-    const file = { path, scope, reason, lazy: occasionOf(event) === 'lazy', parent, trigger, globs, sourceSha256 };
+    const file = { path, scope, reason, lazy: isLazy(event), parent, trigger, globs, sourceSha256 };
     const tokens = sourceSha256 ? facts.tokensOfSource(sourceSha256) : 0;
     return { ...file, ...momentAt(event.at), promptId, tokens, requests: 0, witnesses: ['hook'] };
   });

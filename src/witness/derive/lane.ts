@@ -38,6 +38,8 @@ export class Lane {
   private readonly messages = new Set<string>();
   private readonly editsOf = new Map<string, Edit[]>();
   private touched: string[] = [];
+  /** The files that had a place at the last compaction. After an automatic one they are triggers too. */
+  private placed: string[] = [];
   private readonly opened = new Set<string>();
   /** The latest compaction, with the files that it dropped, until the next request shows which came back. */
   private unsettled: [Compaction, string[]] | undefined;
@@ -72,8 +74,9 @@ export class Lane {
     else if (line.kind === 'result') this.result(line);
     else if (line.kind === 'launch') this.launch(line);
     else if (line.kind === 'lazy') this.lazy(line);
+    else if (line.kind === 'parcel') this.reinject(line);
     else if (line.kind === 'compaction') this.compact(line);
-    else if (line.kind === 'mention') this.touched.push(line.path);
+    else if (line.kind === 'mention') (line.restored ? this.placed : this.touched).push(line.path);
     else if (line.kind === 'change-note') this.changeNotes.push({ ...this.now, path: line.path, sha256: line.sha256 });
   }
 
@@ -141,7 +144,13 @@ export class Lane {
       if (/(?:CLAUDE|AGENTS|[\\/]rules[\\/]).*\.md$/.test(path)) this.opened.add(path);
   }
 
-  private result({ failed = [], commits = [] }: Seen<'result'>): void {
+  private reinject({ files = [], uuid }: Seen<'parcel' | 'result'>): void {
+    for (const file of files) this.add(this.loadOf(file, 'reinjected', true), uuid);
+  }
+
+  private result(line: Seen<'result'>): void {
+    const { failed = [], commits = [] } = line;
+    this.reinject(line);
     for (const edit of failed.flatMap((id) => this.editsOf.get(id)?.splice(0).reverse() ?? []))
       this.edits.splice(this.edits.lastIndexOf(edit), 1);
     for (const sha of commits) this.commits.push({ ...this.now, sha });
@@ -160,7 +169,9 @@ export class Lane {
     for (const { isImport: _, ...file } of withParents(files, this.around.facts, this.around.home)) {
       const onDemand = file.globs ? 'path_glob_match' : file.parent ? 'include' : 'nested_traversal';
       const importer = this.inForce.findLast(({ path, lazy }) => lazy && path === file.parent);
-      const trigger = restored ? undefined : (importer?.trigger ?? triggerOf(file, this.touched, this.around.cwd));
+      const trigger = restored
+        ? undefined
+        : (importer?.trigger ?? triggerOf(file, [...this.touched, ...this.placed], this.around.cwd));
       this.add({ ...this.loadOf(file, restored ? 'restored' : onDemand, true), trigger, raw }, uuid);
     }
   }
@@ -172,6 +183,7 @@ export class Lane {
     for (const load of dropped) load.until = this.now.step;
     this.inForce = this.inForce.filter(({ until }) => until === undefined);
     this.opened.clear();
+    this.placed = [];
     this.isRelaunching = true;
     const compaction = { ...this.now, trigger };
     this.compactions.push(compaction);

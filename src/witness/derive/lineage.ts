@@ -46,8 +46,9 @@ export function triggerOf(
   if (touched.length <= 1) return touched[0];
   const own = path.replace(/[\\/](?:\.claude[\\/].*|[^\\/]*)$/, '');
   const base = scope === 'User' || scope === 'Managed' ? cwd : own;
-  return touched.find((each) => {
+  const fitting = touched.find((each) => {
     const inner = relativeInside(base, each);
     return inner !== each && (!globs || matches(globs, inner));
   });
+  return fitting ?? touched[0];
 }

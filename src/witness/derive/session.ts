@@ -16,9 +16,16 @@ function isLoadEvent(event: Seen<'event'>): event is LoadEvent {
   return event.name === 'InstructionsLoaded' && event.path !== undefined;
 }
 
+/** briefed's own delivery tells of each file as the client's hook would. */
+function eventsOf({ files, occasion: _, ...common }: Seen<'delivery'>): Seen<'event'>[] {
+  return files.map((file) => ({ ...common, ...file, kind: 'event', name: 'InstructionsLoaded', reason: 'reinjected' }));
+}
+
 /** In order of time, each once. */
 function eventsIn(observations: Observation[]): Seen<'event'>[] {
-  const events = observations.filter((each) => each.kind === 'event');
+  const events = observations.flatMap((each) =>
+    each.kind === 'event' ? [each] : each.kind === 'delivery' ? eventsOf(each) : [],
+  );
   const distinct = new Map(events.map((event) => [event.at + JSON.stringify(event), event]));
   return [...distinct].sort(([a], [b]) => byText(a, b)).map(([, event]) => event);
 }

@@ -1,4 +1,6 @@
 import type { Sent } from '../observation.js';
+import { unpacked } from '../parcel.js';
+import { pathsFor } from '../place-paths.js';
 import type { Texts } from '../texts.js';
 import { type Fields, fieldsOf, listOf, Misshapen, required, textsIn } from './record.js';
 
@@ -81,5 +83,19 @@ export function agentsMdFiles({ hookName, content }: Fields, texts: Texts): Sent
     if (!header || !path) return [];
     const text = (part as string).slice(header.length).replace(/<(?=\s*(?:\/\s*)?system-reminder\b)/gi, '&lt;');
     return [{ path, scope: 'Project', sha256: texts.delivered(text) }];
+  });
+}
+
+/** What briefed's own hooks delivered, as context or as the reason for a refusal. */
+export function parcelIn(outputs: string[], texts: Texts): { files: Sent[]; named: string[] } {
+  const { files, named } = unpacked(outputs);
+  return { files: files.map(({ path, scope, text }) => ({ path, scope, sha256: texts.delivered(text) })), named };
+}
+
+/** An invoked skill's text starts by naming its folder. */
+export function skillsIn(contents: unknown[]): { path: string; length: number }[] {
+  return contents.flatMap((content) => {
+    const folder = typeof content === 'string' && /^Base directory for this skill: (.+)/.exec(content)?.[1];
+    return folder ? [{ path: pathsFor(folder).join(folder, 'SKILL.md'), length: (content as string).length }] : [];
   });
 }

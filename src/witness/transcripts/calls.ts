@@ -2,13 +2,11 @@ import { isAbsolute, resolve } from 'node:path';
 import { effectsOf } from '../../shell/effects.js';
 import { textIn } from '../event.js';
 import type { Call } from '../observation.js';
-import { type Fields, fieldsOf, listOf, textsIn } from './record.js';
+import { type Fields, fieldsOf, listOf, some, textsIn } from './record.js';
 
 const WRITERS = new Set(['Write', 'Edit', 'MultiEdit', 'NotebookEdit']);
 /** What `git commit` prints first: `[main 02fb5bf] subject`, or `[main (root-commit) 02fb5bf] subject`. */
 const COMMIT_LINE = /^\[(?:detached HEAD|\S+)(?: \([^)\n]*\))? ([0-9a-f]{7,64})\] /gm;
-
-const some = (paths: string[]): string[] | undefined => (paths.length > 0 ? paths : undefined);
 
 /** The files that a tool call names. Undefined when it has to do with none. The command itself is dropped. */
 export function callOf(

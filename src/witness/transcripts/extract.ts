@@ -1,9 +1,9 @@
 import { textIn } from '../event.js';
 import type { Line } from '../observation.js';
 import type { Texts } from '../texts.js';
-import { agentsMdFiles, launchFiles, lazyFiles } from './attachments.js';
+import { agentsMdFiles, launchFiles, lazyFiles, parcelIn, skillsIn } from './attachments.js';
 import { callOf, commitsIn } from './calls.js';
-import { type Fields, fieldsOf, listOf, required, textsIn } from './record.js';
+import { type Fields, fieldsOf, listOf, required, some, textsIn } from './record.js';
 
 /** What the records so far say about the next. It is saved with the offset, so that reading can go on from there. */
 export interface Memory {
@@ -18,6 +18,8 @@ export interface Memory {
   scopes: [path: string, scope: string][];
   /** The committing calls whose results have not come yet. */
   awaited: string[];
+  /** The latest tool calls, each with its message. */
+  calls?: [id: string, message: string][];
 }
 
 type Common = 'session' | 'agent' | 'at' | 'offset' | 'extractor' | 'uuid';
@@ -32,7 +34,8 @@ export interface Extraction {
 }
 
 const INSTRUCTION_NAME = /[\\/]CLAUDE(\.local)?\.md$|[\\/]\.claude[\\/]rules[\\/].*\.md$/;
-const MAX_AWAITED = 20;
+const MAX_CALLS = 20;
+const HOOK_ERROR = /^(?:Error: )?PreToolUse:\w+ hook error: /;
 
 function count(value: unknown): number {
   return Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : 0;
@@ -50,8 +53,10 @@ function fromAssistant(record: Fields, { session, home, memory }: Extraction): E
   const cwd = textIn(record.cwd) ?? home;
   const blocks = listOf(content).map(fieldsOf);
   const calls = blocks.flatMap((block) => (block.type === 'tool_use' && callOf(block, cwd, home)) || []);
-  memory.awaited = [...memory.awaited, ...calls.flatMap((call) => (call.commits ? [call.id] : []))].slice(-MAX_AWAITED);
   memory.restoring &&= isPreserved(record, memory);
+  memory.awaited = [...memory.awaited, ...calls.flatMap((call) => (call.commits ? [call.id] : []))].slice(-MAX_CALLS);
+  for (const { type, id: call } of blocks)
+    if (type === 'tool_use') memory.calls = [...(memory.calls?.slice(1 - MAX_CALLS) ?? []), [String(call), message]];
   if (message === memory.message && calls.length === 0) return undefined;
   memory.message = message;
   const counted = fieldsOf(usage);
@@ -71,13 +76,18 @@ function fromAssistant(record: Fields, { session, home, memory }: Extraction): E
   };
 }
 
-function fromResults(record: Fields, results: Fields[], { memory }: Extraction): Extract | undefined {
+function fromResults(record: Fields, results: Fields[], { memory, texts }: Extraction): Extract | undefined {
   const failed = results.flatMap(({ is_error, tool_use_id }) => (is_error === true && textIn(tool_use_id)) || []);
   const isAwaited = ({ tool_use_id }: Fields): boolean => memory.awaited.includes(tool_use_id as string);
   const commits = results.filter(isAwaited).flatMap((result) => commitsIn(record, result));
   memory.awaited = memory.awaited.filter((id) => !results.some(({ tool_use_id }) => tool_use_id === id));
   if (failed.length + commits.length === 0) return undefined;
-  return { kind: 'result', failed: failed[0] ? failed : undefined, commits: commits[0] ? commits : undefined };
+  const errors = results.flatMap(({ is_error, content }) => (is_error === true ? textsIn(content) : []));
+  const { files } = parcelIn(
+    errors.flatMap((text) => (HOOK_ERROR.test(text) ? [text.replace(HOOK_ERROR, '')] : [])),
+    texts,
+  );
+  return { kind: 'result', failed: some(failed), commits: some(commits), files: some(files) };
 }
 
 function fromUser(record: Fields, extraction: Extraction): Extract | undefined {
@@ -87,6 +97,8 @@ function fromUser(record: Fields, extraction: Extraction): Extract | undefined {
     .map(fieldsOf)
     .filter(({ type }) => type === 'tool_result');
   if (results.length > 0) return fromResults(record, results, extraction);
+  const skills = record.isMeta ? skillsIn(textsIn(content)) : [];
+  if (skills.length > 0) return { kind: 'skills', skills };
   const isTyped =
     !record.isMeta && !record.isCompactSummary && !/^<(?:command-|local-command-)/.test(textsIn(content)[0] ?? '');
   // A fork gives every copied record the id of its own first prompt. Only newer clients keep the true one too.
@@ -110,7 +122,7 @@ function fromFile({ filename, content }: Fields, { memory, texts, home }: Extrac
   const [isNamed, local] = INSTRUCTION_NAME.exec(filename) ?? [];
   const byName = local ? 'Local' : filename.startsWith(`${home}/.claude/`) ? 'User' : 'Project';
   const scope = memory.scopes.find(([path]) => path === filename)?.[1] ?? (isNamed && byName);
-  if (!scope) return undefined;
+  if (!scope) return { kind: 'mention', path: filename, restored: true };
   const sha256 = texts.delivered(required(fieldsOf(fieldsOf(content).file).content, 'content'));
   return { kind: 'lazy', files: [{ path: filename, scope, sha256 }], restored: true, raw: true };
 }
@@ -126,7 +138,7 @@ function fromAttachment(record: Fields, extraction: Extraction): Extract | undef
         kind: 'launch',
         files,
         changed: attachment.changed ? true : undefined,
-        removed: removed[0] ? removed : undefined,
+        removed: some(removed),
       };
     }
     case 'nested_memory':
@@ -137,8 +149,18 @@ function fromAttachment(record: Fields, extraction: Extraction): Extract | undef
       };
     case 'hook_additional_context': {
       const files = agentsMdFiles(attachment, texts);
-      return files.length > 0 ? { kind: 'lazy', files } : undefined;
+      if (files.length > 0) return { kind: 'lazy', files };
+      const { files: kept, named } = parcelIn(listOf(attachment.content).map(String), texts);
+      return kept.length + named.length > 0 ? { kind: 'parcel', files: kept, named: some(named) } : undefined;
     }
+    case 'invoked_skills':
+      return {
+        kind: 'skills',
+        skills: skillsIn(listOf(attachment.skills).map((skill) => fieldsOf(skill).content)),
+        restored: true,
+      };
+    case 'compact_file_reference':
+      return { kind: 'mention', path: required(attachment.filename, 'filename'), restored: true };
     case 'file':
       return fromFile(attachment, extraction);
     case 'edited_text_file': {
@@ -166,7 +188,7 @@ export function extract(record: Fields, extraction: Extraction): Extract | undef
   if (record.subtype === 'compact_boundary') return fromBoundary(record, extraction);
   const found = record.type === 'attachment' ? fromAttachment(record, extraction) : undefined;
   const { scopes } = extraction.memory;
-  for (const { path, scope } of found && 'files' in found ? found.files : [])
+  for (const { path, scope } of found?.kind === 'launch' || found?.kind === 'lazy' ? found.files : [])
     if (!scopes.some(([known]) => known === path)) scopes.push([path, scope]);
   return found;
 }

@@ -54,6 +54,15 @@ export function transcriptsOfSession(path: string, onUnreadable: OnUnreadable = 
   ];
 }
 
+/** The transcript of one agent. A subagent's hooks are given the path of the main agent's. */
+export function transcriptOfAgent(path: string, agent: string | undefined): Transcript | undefined {
+  const session = SESSION_FILE.exec(basename(path))?.[1];
+  if (!session) return undefined;
+  const own = agent ? join(dirname(path), session, 'subagents', `agent-${agent}.jsonl`) : path;
+  const [direct] = transcriptAt(own, { session, agent }, () => {});
+  return direct ?? (agent ? transcriptsOfSession(path).find((each) => each.agent === agent) : undefined);
+}
+
 /** Every transcript under Claude Code's configuration folder. */
 export function transcriptsIn(claudeDir: string, onUnreadable: OnUnreadable): Transcript[] {
   const projects = join(claudeDir, 'projects');

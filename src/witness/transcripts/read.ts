@@ -1,8 +1,9 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { checksum } from '../../config/checksum.js';
 import { textIn } from '../event.js';
-import { storable } from '../item.js';
 import type { Item, Line } from '../observation.js';
 import { placeOf } from '../place.js';
+import { storable } from '../storable.js';
 import { sha256Of, Texts } from '../texts.js';
 import { type Extract, extract, type Memory } from './extract.js';
 import type { Transcript } from './find.js';
@@ -22,7 +23,7 @@ const BATCH = { items: 2000, characters: 4 << 20 };
 export interface Cursor {
   extractor: number;
   offset: number;
-  /** A hash of the bytes before the offset, which tells a file that was replaced. */
+  /** A checksum of the bytes before the offset, which tells a file that was replaced. */
   mark: string;
   memory: Memory;
   /** The time of the latest record. Absent until the first record of the conversation. */
@@ -40,7 +41,7 @@ export interface TranscriptBatch {
 function markAt(fd: number, offset: number): string {
   const bytes = Buffer.alloc(Math.min(offset, 512));
   const read = readSync(fd, bytes, 0, bytes.length, offset - bytes.length);
-  return sha256Of(bytes.toString('latin1', 0, read)).slice(0, 16);
+  return checksum(bytes.toString('latin1', 0, read));
 }
 
 function timeOf({ timestamp }: Fields): string | undefined {
@@ -86,7 +87,8 @@ class Reader {
 
   private take(record: Fields, offset: number): void {
     const { cursor, transcript, home } = this;
-    const uuid = textIn(record.uuid);
+    const isConversation = ['user', 'assistant', 'attachment', 'system'].includes(record.type as string);
+    const uuid = textIn(record.uuid) ?? (isConversation ? `at-${offset}` : undefined);
     const at = timeOf(record);
     if (!uuid) {
       if (record.type === 'fork-context-ref') this.add(offset, { kind: 'forked' });

@@ -28,3 +28,8 @@ export function textsIn(content: unknown): string[] {
     return typeof text === 'string' ? [text] : [];
   });
 }
+
+/** An empty list is left out of an observation. */
+export function some<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}

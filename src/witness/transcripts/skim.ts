@@ -5,7 +5,7 @@ const RECORD_START = Buffer.from('{"parentUuid":');
 const BOOKKEEPING =
   /^\{"type":"(?:api-request[\w-]*|last-prompt|atis-latch|tools-used|call-started|file-history-snapshot)"/;
 const UNWANTED_ATTACHMENT =
-  /^\{"parentUuid":[^{]*"attachment":\{"type":"(?!(?:instructions|nested_memory|hook_additional_context|file|edited_text_file)")/;
+  /^\{"parentUuid":[^{]*"attachment":\{"type":"(?!(?:instructions|nested_memory|hook_additional_context|file|edited_text_file|invoked_skills|compact_file_reference)")/;
 const TOOL_RESULT =
   /^\{"parentUuid":[^{]*"type":"user","message":\{"role":"user","content":\[\{"(?:tool_use_id":"|type":"tool_result")/;
 const FAILED = Buffer.from('"is_error":true');

@@ -1,0 +1,38 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hookSession } from './hook-session.mjs';
+import { confirm } from './measure.mjs';
+
+const FORBID = [
+  { push: 'main', reason: 'Open a pull request.' },
+  { command: 'npm publish', reason: 'CI publishes.' },
+  { path: 'generated/', reason: 'Change the schema.' },
+];
+
+export async function keep(scratch, env) {
+  const { cwd, append, briefed, call, time } = await hookSession(scratch, env);
+  writeFileSync(join(cwd, '.claude', 'briefed.json'), JSON.stringify({ forbid: FORBID }));
+  briefed('init', '--keep');
+  await sleep(1100);
+  let serial = 0;
+  // Each is a file that the hook has not seen before.
+  const edit = (folder) => call('Edit', { file_path: join(cwd, folder, `new-${++serial}.ts`) });
+  const timed = (name, limit, next, event = 'PreToolUse') => time(`keep, ${name}`, 'keep.cjs', event, limit, next);
+
+  const delivered = timed('a delivery', 2.5, () => {
+    append({ type: 'system', subtype: 'compact_boundary' });
+    return edit('packages/p24/src');
+  });
+  confirm('delivered', delivered.includes('Rule 124'), true);
+  const shell = (command) => () => call('Bash', { command });
+  const first = timed('an edit whose rules are there', 1.5, () => edit('packages/p28/src'));
+  confirm('delivered at the first', first.includes('Rule 28'), true);
+  const quiet = [
+    timed('an edit with no rules', 1.5, () => edit('tools')),
+    timed('a command', 1.5, shell('git status && ls -l | head')),
+    timed('after a test run', 1.5, shell('npm test'), 'PostToolUse'),
+    timed('after a script, asking git', 2.5, shell('node migrate.js'), 'PostToolUse'),
+  ];
+  confirm('output', quiet.join(''), '');
+}

@@ -1,0 +1,77 @@
+import { readState, type StateKey, writeState } from '../config/state.js';
+import type { Sent } from '../keep/before-change.js';
+import { follow, type Held, nothingHeld } from '../keep/held.js';
+import { textIn } from '../witness/event.js';
+import { type Transcript, transcriptOfAgent } from '../witness/transcripts/find.js';
+import { type Cursor, readTranscript } from '../witness/transcripts/read.js';
+import { type HookCall, sleep } from './call.js';
+
+/** The client writes its transcript about ten times a second. */
+const LAG = { mostMs: 700, pollMs: 5, idleMs: 5000 };
+
+interface State {
+  cursor?: Cursor;
+  held: Held;
+  sent: Sent[];
+  /** The files whose changes were refused since `sent` last grew. None is refused twice without a delivery. */
+  refused: string[];
+  /** True after a wait for the transcript in vain, until it shows a call again. */
+  blind?: boolean;
+  /** True once git was too slow to say what a script changed. */
+  slowGit?: boolean;
+}
+
+/** What keep knows of one agent's context. It follows that agent's transcript from where the last hook stopped. */
+export class Agent {
+  readonly state: State;
+  private readonly key: StateKey;
+  private saved: string;
+
+  constructor(
+    private readonly call: HookCall,
+    readonly id: string | undefined = textIn(call.payload.agent_id),
+  ) {
+    this.key = { data: call.data, session: String(call.payload.session_id), agent: id, owner: `keep.${call.via}` };
+    this.state = readState<State>(this.key) ?? { held: nothingHeld(), sent: [], refused: [] };
+    this.saved = JSON.stringify(this.state);
+  }
+
+  /** Reads what the transcript has gained. */
+  catchUp(): Transcript | undefined {
+    const { state, call } = this;
+    const transcript = transcriptOfAgent(textIn(call.payload.transcript_path) ?? '', this.id);
+    if (!transcript || transcript.size === state.cursor?.offset) return transcript;
+    const { compaction } = state.held;
+    for (const { items, cursor } of readTranscript(transcript, state.cursor, call.home)) {
+      for (const { observation } of items) if ('offset' in observation) follow(state.held, observation);
+      state.cursor = cursor;
+    }
+    if (state.held.compaction !== compaction) this.forgetSent();
+    return transcript;
+  }
+
+  /** Waits until the transcript shows a call, and so all that came before it. It gives the call's message. */
+  waitFor(id: string): string | undefined {
+    const { state, call } = this;
+    for (; ; sleep(LAG.pollMs)) {
+      const transcript = this.catchUp();
+      const message = state.cursor?.memory.calls?.find(([each]) => each === id)?.[1];
+      if (message) state.blind = undefined;
+      // After a long silence, nothing but the call itself can be waiting to be written.
+      const isIdle = transcript && Date.now() - transcript.mtimeMs > LAG.idleMs && state.sent.length === 0;
+      if (message || state.blind || isIdle) return message;
+      state.blind = Date.now() - call.at.getTime() > LAG.mostMs || undefined;
+    }
+  }
+
+  forgetSent(): void {
+    this.state.sent = [];
+    this.state.refused = [];
+  }
+
+  save(): void {
+    const now = JSON.stringify(this.state);
+    if (now !== this.saved) writeState(this.key, this.state);
+    this.saved = now;
+  }
+}

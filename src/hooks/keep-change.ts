@@ -1,0 +1,128 @@
+import { handOver, isDue, SAME_MESSAGE } from '../keep/before-change.js';
+import { changedSince, changesOfCall, runsScript } from '../keep/changes.js';
+import { realPathOf } from '../keep/forbid/disk.js';
+import type { ToolCall } from '../keep/forbid/forbid.js';
+import { has } from '../keep/held.js';
+import { governs, type Rule, type Sendable } from '../keep/rule.js';
+import type { Rulebook } from '../keep/rulebook.js';
+import type { Setup } from '../keep/setup.js';
+import { isInside } from '../loader/paths.js';
+import { Agent } from './agent.js';
+import type { HookCall } from './call.js';
+import type { HookProject } from './project.js';
+import { type Reply, recordDelivery } from './reply.js';
+
+interface Governing {
+  rule: Rule;
+  trigger: string;
+  file(): Sendable;
+}
+
+/** The tools after which the client itself loads a file's rules. */
+const LOADING_TOOLS = ['Write', 'Edit', 'MultiEdit'];
+/** How long the client may take from a command's end to the start of this hook, when it is busy. */
+const HOOK_DELAY_MS = 1000;
+
+function rulebookAt(project: HookProject, folder: string): { head: Rulebook['head']; body(): Rulebook['body'] } {
+  return project.ask(['rules', folder], (machine) => project.heavy.rulebookOf(project.model(machine), folder));
+}
+
+/** Each on-demand file that a Read of one of these would bring. */
+function governing(project: HookProject, paths: string[]): Governing[] {
+  const { cwd } = project;
+  const books = new Map<string, ReturnType<typeof rulebookAt>>();
+  const found = new Map<string, Governing>();
+  for (const path of paths) {
+    const trigger = isInside(path, cwd) ? path : realPathOf(path);
+    if (!isInside(trigger, cwd)) continue;
+    const home = project.homeOf(trigger);
+    const book = books.get(home) ?? rulebookAt(project, home);
+    books.set(home, book);
+    for (const rule of book.head.rules.filter(governs(cwd, trigger))) {
+      if (found.has(rule.path) || rule.path === trigger) continue;
+      found.set(rule.path, { rule, trigger, file: () => book.body()[rule.path] as Sendable });
+    }
+  }
+  return [...found.values()];
+}
+
+function deliver(call: HookCall, agent: Agent, rules: Governing[], mode: 'refuse' | 'advise'): Reply {
+  const { state } = agent;
+  const id = String(call.payload.tool_use_id);
+  const sentOf = ({ rule }: Governing): (typeof state.sent)[0] | undefined =>
+    state.sent.find(({ path }) => path === rule.path);
+  const lacking = (): Governing[] =>
+    rules.filter((each) => !has(state.held, each.rule.path) && isDue(sentOf(each), state.held.failed));
+  const isUnseen = (each: Governing): boolean => {
+    const sent = sentOf(each);
+    return (
+      sent !== undefined &&
+      (sent.message === state.held.message || (sent.unsure === true && !has(state.held, sent.path)))
+    );
+  };
+  agent.catchUp();
+  if (lacking().length === 0 && !rules.some(isUnseen)) return {};
+
+  const message = agent.waitFor(id);
+  const missing = lacking();
+  const triggers = rules.map(({ trigger }) => trigger);
+  if (missing.length === 0) {
+    const isSibling =
+      mode === 'refuse' && message !== undefined && rules.some((each) => sentOf(each)?.message === message);
+    if (!isSibling || triggers.every((path) => state.refused.includes(path))) return {};
+    state.refused.push(...triggers);
+    return { refusal: SAME_MESSAGE };
+  }
+
+  const { refusal, context, files, unsure } = handOver(
+    missing.map(({ file }) => file()),
+    mode,
+  );
+  const sent = missing.map((each) => {
+    const { path } = each.rule;
+    return {
+      path,
+      unsure: unsure.some((file) => file.path === path),
+      tries: (sentOf(each)?.tries ?? 0) + 1,
+      call: id,
+      message,
+    };
+  });
+  state.sent = [...state.sent.filter(({ path }) => !sent.some((each) => each.path === path)), ...sent];
+  state.refused = triggers;
+  // If this cannot be saved, nothing is refused, as the retry would be refused too.
+  agent.save();
+  recordDelivery(call, agent.id, 'change', files, missing[0]?.trigger);
+  return { refusal, context };
+}
+
+/** Before a call: gives the model the rules of the files that it is about to change, if it lacks them. */
+export function beforeChange(call: HookCall, project: HookProject, { keep }: Setup, tool: ToolCall): Reply {
+  const mode = keep.beforeChange ?? 'refuse';
+  if (mode === 'off') return {};
+  // A call that goes through gets these with its result anyway.
+  const comesAnyway = ({ rule }: Governing): boolean =>
+    mode === 'advise' && rule.loadsOnWrite && LOADING_TOOLS.includes(tool.tool);
+  const rules = governing(project, changesOfCall(tool, call.home).paths).filter((each) => !comesAnyway(each));
+  if (rules.length === 0) return {};
+  const agent = new Agent(call);
+  const answer = deliver(call, agent, rules, mode);
+  agent.save();
+  return answer;
+}
+
+/** After a command whose changes could not be told in advance: asks git what it changed. */
+export function afterScript(call: HookCall, project: HookProject, { keep }: Setup, tool: ToolCall): Reply {
+  if (keep.beforeChange === 'off' || keep.afterScripts === 'off' || !changesOfCall(tool, call.home).unclear) return {};
+  if (keep.afterScripts !== 'all' && !runsScript(tool)) return {};
+  const agent = new Agent(call);
+  if (agent.state.slowGit) return {};
+  const changed = changedSince(project.cwd, call.at.getTime() - Number(call.payload.duration_ms ?? 0) - HOOK_DELAY_MS);
+  agent.state.slowGit = changed === undefined || undefined;
+  const rules = governing(project, changed ?? []);
+  const answer = rules.length > 0 ? deliver(call, agent, rules, 'advise') : {};
+  agent.save();
+  const notice =
+    'git is missing or too slow here, so in this session the rules of files that a script changes are not sent.';
+  return changed ? answer : { notices: [notice] };
+}

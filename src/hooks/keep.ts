@@ -1,0 +1,92 @@
+import { causeOf } from '../config/errors.js';
+import { refusalOf, type ToolCall } from '../keep/forbid/forbid.js';
+import type { Setup } from '../keep/setup.js';
+import { textIn } from '../witness/event.js';
+import { placeOf } from '../witness/place.js';
+import { argument, type HookCall, hookCall } from './call.js';
+import { afterScript, beforeChange } from './keep-change.js';
+import { afterCompaction, atSubagentStart, noteResume, takePart } from './keep-parts.js';
+import { HookProject } from './project.js';
+import { type Reply, reply } from './reply.js';
+
+function setupIn(project: HookProject): Setup {
+  const { root } = placeOf(project.cwd);
+  return project.ask(['setup', root], ({ host }) => {
+    const { Files, setupOf } = project.heavy;
+    return { head: setupOf(new Files(host), project.cwd, root), body: null };
+  }).head;
+}
+
+/** A guard that cannot be evaluated refuses, but for the edit that would mend it. */
+function forbidden({ forbid, path, root, problem }: Setup, tool: ToolCall, home: string): string | undefined {
+  const unknown = (cause: string): string =>
+    `Nothing was run or changed: "forbid" cannot be checked. ${cause} Tell the user.`;
+  if (!forbid) return (tool.input as { file_path?: unknown })?.file_path === path ? undefined : unknown(problem ?? '');
+  try {
+    return refusalOf(forbid, tool, { root, home });
+  } catch (error) {
+    return unknown(`briefed failed (${causeOf(error)}).`);
+  }
+}
+
+/** When even the configuration cannot be had, only a project that names no `forbid` may go on. */
+function refusalAfterCrash(call: HookCall, cause: string): string | undefined {
+  const { readFileSync, existsSync } = process.getBuiltinModule('node:fs');
+  const cwd = argument('cwd') ?? '.';
+  const paths = [cwd, placeOf(cwd).root]
+    .map((folder) => `${folder}/.claude/briefed.json`)
+    .filter((path) => existsSync(path));
+  const isGuarded =
+    call.payload.hook_event_name === 'PreToolUse' && paths.some((path) => /forbid/i.test(readFileSync(path, 'utf8')));
+  return isGuarded
+    ? `Nothing was run or changed: "forbid" cannot be checked, as briefed failed (${cause}). Tell the user to run briefed doctor.`
+    : undefined;
+}
+
+class Keeper {
+  /** True once `forbid` has let the call pass. */
+  isChecked = false;
+  problem: string | undefined;
+
+  constructor(private readonly call: HookCall) {}
+
+  answer(): Reply {
+    const { call } = this;
+    const { hook_event_name: event, source, tool_name, tool_input, cwd } = call.payload;
+    const part = Number(argument('part') ?? 1);
+    if (event === 'SessionStart' && source !== 'compact')
+      return source === 'resume' || source === 'fork' ? noteResume(call) : {};
+    if (event === 'SessionStart' && part > 1) return takePart(call, part);
+    const project = new HookProject(call);
+    if (event === 'SessionStart') return afterCompaction(call, project, () => this.setup(project));
+
+    const setup = this.setup(project);
+    if (event === 'SubagentStart') {
+      if (!setup.keep.subagents) return {};
+      return part > 1 ? takePart(call, part) : atSubagentStart(call, project, setup);
+    }
+    const tool = { tool: String(tool_name), input: tool_input, cwd: textIn(cwd) ?? project.cwd };
+    if (event === 'PostToolUse') return afterScript(call, project, setup, tool);
+    if (event !== 'PreToolUse') return {};
+    const refusal = forbidden(setup, tool, call.home);
+    this.isChecked = true;
+    return refusal ? { refusal } : beforeChange(call, project, setup, tool);
+  }
+
+  private setup(project: HookProject): Setup {
+    const setup = setupIn(project);
+    this.problem = setup.problem;
+    return setup;
+  }
+}
+
+const call = hookCall();
+const keeper = new Keeper(call);
+try {
+  const answer = keeper.answer();
+  reply(call, { ...answer, notices: [keeper.problem, ...(answer.notices ?? [])] });
+} catch (error) {
+  const cause = causeOf(error);
+  const notice = `keep failed (${cause}), so rules may be missing from this session. Run briefed doctor.`;
+  reply(call, { refusal: keeper.isChecked ? undefined : refusalAfterCrash(call, cause), notices: [notice] });
+}

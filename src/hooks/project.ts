@@ -1,0 +1,57 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { managedDir } from '../config/places.js';
+import { diskHost } from '../hosts/disk.js';
+import { type Answer, remembered } from '../hosts/remembered.js';
+import { AGENTS_MD_NAMES, foldersBelow, LOCAL_NAME } from '../loader/folders.js';
+import type { Machine } from '../loader/host.js';
+import type { Model } from '../loader/model.js';
+import { textIn } from '../witness/event.js';
+import { argument, clientVersion, type HookCall } from './call.js';
+
+declare const BRIEFED_VERSION: string;
+
+export type Heavy = typeof import('./model.js');
+
+/** A folder that has none of these adds nothing to what governs the files below it. */
+const SIGNS = ['CLAUDE.md', '.claude', LOCAL_NAME, AGENTS_MD_NAMES[0] as string];
+
+/** The project that a hook runs in, and its way to the model. */
+export class HookProject {
+  readonly cwd: string;
+  readonly machine: Machine;
+  private readonly client = clientVersion();
+
+  constructor(private readonly call: HookCall) {
+    const given = argument('cwd');
+    // The client fills the argument in. The payload's folder follows the shell's `cd`.
+    this.cwd = realpathSync.native(given && !given.startsWith('${') ? given : (textIn(call.payload.cwd) ?? '.'));
+    this.machine = {
+      host: diskHost,
+      env: process.env,
+      home: call.home,
+      managedDir: argument('managed') ?? managedDir({}),
+    };
+  }
+
+  get heavy(): Heavy {
+    return require(join(dirname(__filename), 'model.cjs'));
+  }
+
+  model(machine: Machine = this.machine): Model {
+    return new this.heavy.Model(machine, { cwd: this.cwd, client: this.client });
+  }
+
+  /** An answer of the model, which is worked out again only when something that it was read from has changed. */
+  ask<Head, Body>(question: string[], answer: (machine: Machine) => { head: Head; body: Body }): Answer<Head, Body> {
+    const { home, managedDir: managed } = this.machine;
+    const whole = JSON.stringify([BRIEFED_VERSION, this.client, home, managed, this.cwd, ...question]);
+    return remembered(join(this.call.data, 'cache'), whole, this.machine, answer);
+  }
+
+  /** The deepest folder above a file that may hold instructions. All the files that share it have the same ones. */
+  homeOf(path: string): string {
+    const holdsAny = (folder: string): boolean => SIGNS.some((name) => existsSync(join(folder, name)));
+    return foldersBelow(this.cwd, dirname(path)).findLast(holdsAny) ?? this.cwd;
+  }
+}

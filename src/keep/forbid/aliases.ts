@@ -1,0 +1,32 @@
+import { listed } from '../../shell/arguments.js';
+import { simpleCommands } from '../../shell/commands.js';
+import { gitCall } from '../../shell/git.js';
+import { wordsOf } from '../../shell/match.js';
+import type { ShellWord, SimpleCommand } from '../../shell/types.js';
+import type { Repositories } from './repository.js';
+
+const MAX_DEPTH = 4;
+/** An alias cannot hide one of git's own commands, so these need no question. */
+const BUILT_IN =
+  'add am apply archive bisect blame branch cat-file check-ignore checkout cherry cherry-pick clean clone commit ' +
+  'config describe diff diff-tree fetch for-each-ref format-patch gc grep help init log ls-files ls-remote ls-tree ' +
+  'merge merge-base mv notes pull push rebase reflog remote reset restore rev-list rev-parse revert rm shortlog show ' +
+  'show-ref stash status submodule switch symbolic-ref tag update-ref version worktree';
+
+function quote({ text, known }: ShellWord): string {
+  return known ? `'${text.replaceAll("'", "'\\''")}'` : '"$UNKNOWN"';
+}
+
+/** The commands that a git alias stands for, or else the command itself. */
+export function withoutAlias(command: SimpleCommand, git: Repositories, depth = 0): SimpleCommand[] {
+  const call = gitCall(command);
+  if (!call?.subcommand || listed(BUILT_IN, call.subcommand) || depth >= MAX_DEPTH) return [command];
+  const value = git.setting(call, `alias.${call.subcommand}`).at(-1);
+  if (value === undefined || call.cwd === undefined) return [command];
+  const before = command.words.slice(0, -call.args.length - 1);
+  const variables = Object.fromEntries(call.args.flatMap(({ text, known }, at) => (known ? [[at + 1, text]] : [])));
+  const expanded = value.startsWith('!')
+    ? simpleCommands([value.slice(1), ...call.args.map(quote)].join(' '), { cwd: call.cwd, variables }).commands
+    : [{ ...command, words: [...before, ...wordsOf(`git ${value}`).slice(1), ...call.args] }];
+  return [command, ...expanded.flatMap((each) => withoutAlias(each, git, depth + 1))];
+}

@@ -1,0 +1,100 @@
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { listed } from '../../shell/arguments.js';
+import { changesOf } from '../../shell/effects.js';
+import { gitCall } from '../../shell/git.js';
+import type { ShellWord, SimpleCommand } from '../../shell/types.js';
+import { programOf } from '../../shell/wrappers.js';
+import { below, kindOf, matchesOf, realPathOf } from './disk.js';
+
+/** A name that only a pattern for a whole folder matches. */
+const ANY_FILE = '\u0001';
+
+export interface Change {
+  path: string;
+  /** True when all that it holds goes with it. */
+  whole: boolean;
+}
+
+/** `db/$name.sql` lands in `db`, whatever the name is. */
+function asWritten(word: ShellWord): ShellWord {
+  return !word.known && /^[^$`~<>{]+\//.test(word.text) ? { ...word, known: true } : word;
+}
+
+export function changesBy(command: SimpleCommand): Change[] {
+  const { changes, patterns, perhaps } = changesOf({
+    ...command,
+    words: command.words.map(asWritten),
+    redirections: command.redirections.map((each) => ({ ...each, target: asWritten(each.target) })),
+  });
+  const whole = listed('rm mv', gitCall(command)?.subcommand ?? programOf(command.words));
+  // `cp a b` changes `b/a` if `b` is a folder, and else `b`.
+  const inFolders = perhaps.filter((path) => kindOf(dirname(path)) === 'folder');
+  const named = changes.filter((path) => !inFolders.some((each) => dirname(each) === path));
+  // The pattern itself stands for the new files of `cp *.sql db/`.
+  const matched = patterns.flatMap((pattern) => [...matchesOf(pattern), pattern.replace(/\\(.)/g, '$1')]);
+  return [...named, ...inFolders, ...matched].map((path) => ({ path, whole }));
+}
+
+function within(folder: string, path: string): string | undefined {
+  const rest = relative(folder, path);
+  return rest === '..' || rest.startsWith(`..${sep}`) || isAbsolute(rest) ? undefined : rest;
+}
+
+/** The part of a pattern before its first wildcard, below which all its matches lie. */
+function baseOf(pattern: string): string {
+  if (!/\/./.test(pattern)) return /[*?[\\]/.test(pattern) ? '' : pattern;
+  return pattern.replace(/[^/]*[*?[\\].*/, '');
+}
+
+/** The files that one entry's patterns name. */
+export class ForbiddenPaths {
+  private readonly patterns: Ignore;
+  /** Places in the project with their real paths, since a link may lead from one to somewhere else. */
+  private readonly places: [string, string][];
+  private readonly searched: string[];
+
+  constructor(
+    written: string[],
+    private readonly root: string,
+  ) {
+    const patterns = written.map((each) => each.trim().normalize());
+    this.patterns = ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true }).add(patterns);
+    const positive = patterns.filter((each) => !each.startsWith('!'));
+    this.places = [...new Set(['', ...positive.map(baseOf)])].map((base) => [base, realPathOf(join(root, base))]);
+    this.searched = positive.map((each) => realPathOf(join(root, /\/./.test(each) ? baseOf(each) : '')));
+  }
+
+  /** The forbidden file that the change reaches, from the project's root. */
+  reachedBy({ path, whole }: Change): string | undefined {
+    const real = realPathOf(path);
+    const kind = kindOf(real);
+    const own = this.match(path, kind !== 'file') ?? this.match(real, kind !== 'file');
+    if (own !== undefined || !whole || kind !== 'folder') return own;
+    for (const base of new Set(this.searched)) {
+      const top = within(real, base) !== undefined ? base : within(base, real) !== undefined ? real : undefined;
+      if (top === undefined || !kindOf(top)) continue;
+      for (const paths of [[top], below(top)]) {
+        for (const each of paths) {
+          const name = this.match(each, false);
+          if (name !== undefined) return name;
+        }
+      }
+    }
+    return undefined;
+  }
+
+  private match(path: string, mayBeFolder: boolean): string | undefined {
+    return [['', this.root] as const, ...this.places]
+      .flatMap(([base, real]) => {
+        const rest = within(real, path);
+        return rest === undefined ? [] : [join('.', base, rest).replaceAll(sep, '/').replace(/\/$/, '').normalize()];
+      })
+      .find((name) => name !== '.' && (this.patterns.ignores(name) || (mayBeFolder && this.isWholeFolder(name))));
+  }
+
+  /** A name that the patterns make an exception for is no such folder. */
+  private isWholeFolder(name: string): boolean {
+    return !this.patterns.test(name).unignored && this.patterns.ignores(`${name}/${ANY_FILE}`);
+  }
+}

@@ -1,0 +1,146 @@
+import { Arguments } from '../../shell/arguments.js';
+import type { GitCall } from '../../shell/git.js';
+import { matchesWildcard } from '../../shell/match.js';
+import type { ShellWord } from '../../shell/types.js';
+import type { Checkout } from './checkout.js';
+import type { Repositories } from './repository.js';
+
+const VALUED = '-o --push-option --repo --receive-pack --exec --recurse-submodules -P --prefix';
+const HEADS = 'refs/heads/';
+const ALL = `${HEADS}*:${HEADS}*`;
+
+/** A branch of the remote, which has a `*` when the push may delete any that match. Undefined when it cannot be told. */
+export type Target = string | undefined;
+
+export function isPush({ subcommand, args }: GitCall): boolean {
+  return subcommand === 'push' || (subcommand === 'subtree' && args.some(({ text }) => text === 'push'));
+}
+
+/** Whether a push to `target` may change a branch that `pattern` names. */
+export function reaches(target: string, pattern: string): boolean {
+  if (!target.includes('*')) return matchesWildcard(pattern, target);
+  return matchesWildcard(target, pattern) || matchesWildcard(pattern, target);
+}
+
+/** The branches that one `git push` would change, by the rules of git-push(1). */
+export class Push {
+  private readonly args: Arguments;
+  private readonly operands: ShellWord[];
+  private found: Checkout | undefined;
+
+  constructor(
+    private readonly git: Repositories,
+    private readonly call: GitCall,
+    private readonly look: () => Checkout,
+  ) {
+    this.args = new Arguments(call.args, { valued: VALUED });
+    this.operands = this.args.operands.slice(call.subcommand === 'subtree' ? 1 : 0);
+  }
+
+  targets(): Target[] {
+    const { args } = this;
+    const [remote, ...refspecs] = this.operands;
+    if (args.has('-n --dry-run -h --help')) return [];
+    if (args.has('--mirror')) return ['*'];
+    if (args.has('--all --branches')) return this.expand([ALL]);
+    if (refspecs.length > 0) return this.named(refspecs);
+    if (args.has('--tags')) return [];
+    return remote?.known === false ? [undefined] : this.configured();
+  }
+
+  /** Explicit refspecs need no question to git. */
+  private get checkout(): Checkout {
+    this.found ??= this.look();
+    return this.found;
+  }
+
+  private setting(name: string): string | undefined {
+    return this.git.setting(this.call, name).at(-1);
+  }
+
+  private remoteSetting(key: string): string[] {
+    const { branch } = this.checkout;
+    const remote =
+      (this.operands[0] ?? this.args.values('--repo')[0])?.text ??
+      this.setting(`branch.${branch}.pushRemote`) ??
+      this.setting('remote.pushDefault') ??
+      this.setting(`branch.${branch}.remote`) ??
+      'origin';
+    return this.git.setting(this.call, `remote.${remote}.${key}`);
+  }
+
+  private named(words: ShellWord[]): Target[] {
+    const refspecs = words.filter(({ text }, at) => text !== 'tag' && words[at - 1]?.text !== 'tag');
+    // An unknown source does no harm when the destination is spelled out.
+    if (refspecs.some(({ text, known }) => !known && !/:[\w./-]+$/.test(text))) return [undefined];
+    const texts = refspecs.map(({ text }) => text);
+    return this.expand(texts.map((text) => (this.args.has('-d --delete') ? `:${text}` : this.mapped(text))));
+  }
+
+  /** The configuration may give a destination to a branch that is named without one. */
+  private mapped(refspec: string): string | undefined {
+    if (/[:*^]/.test(refspec)) return refspec;
+    const ref = this.checkout.resolve(refspec.replace(/^\+/, ''));
+    if (!ref) return refspec;
+    if (this.checkout.reconfigured) return undefined;
+    for (const each of this.remoteSetting('push')) {
+      const [source = '', destination] = each.replace(/^\+/, '').split(':');
+      if (destination && matchesWildcard(source, ref)) return `${ref}:${substituted(source, destination, ref)}`;
+    }
+    return ref.startsWith(HEADS) && this.toUpstream() ? this.upstreamOf(ref.slice(HEADS.length)) : ref;
+  }
+
+  private toUpstream(): boolean {
+    return /^(?:upstream|tracking)$/.test(this.setting('push.default') ?? '');
+  }
+
+  private upstreamOf(branch: string): string | undefined {
+    if (this.checkout.retracked) return undefined;
+    return `${HEADS}${branch}:${this.setting(`branch.${branch}.merge`) ?? HEADS + branch}`;
+  }
+
+  private configured(): Target[] {
+    const { branch, reconfigured } = this.checkout;
+    if (reconfigured || this.call.settings.some(({ known }) => !known)) return [undefined];
+    if (/^(?:true|yes|on|1)$/i.test(this.remoteSetting('mirror').at(-1) ?? '')) return ['*'];
+    const refspecs = this.remoteSetting('push');
+    if (refspecs.length > 0) return this.expand(refspecs);
+    const mode = this.setting('push.default');
+    if (mode === 'nothing') return [];
+    if (mode === 'matching') return this.expand([':']);
+    return branch && this.toUpstream() ? this.expand([this.upstreamOf(branch)]) : [branch];
+  }
+
+  private expand(refspecs: (string | undefined)[]): Target[] {
+    const excluded = refspecs.flatMap((each) => (each?.startsWith('^') ? [each.slice(1)] : []));
+    return refspecs
+      .flatMap((each) => (each === undefined ? [undefined] : each.startsWith('^') ? [] : this.destinations(each)))
+      .filter((ref) => !ref || !excluded.some((each) => matchesWildcard(each, ref)))
+      .flatMap((ref) => (ref === undefined ? [undefined] : ref.startsWith(HEADS) ? [ref.slice(HEADS.length)] : []));
+  }
+
+  /** Full names of refs. */
+  private destinations(written: string): Target[] {
+    const refspec = written.replace(/^\+/, '').replace(/^:$/, ALL);
+    const colon = refspec.lastIndexOf(':');
+    const [source, destination] = [colon < 0 ? refspec : refspec.slice(0, colon), refspec.slice(colon + 1)];
+    if (source.includes('*')) {
+      if (this.args.has('--prune')) return [destination.replace(/^refs\/\*$/, `${HEADS}*`)];
+      const { refs } = this.checkout;
+      if (!refs) return [undefined];
+      return [...refs]
+        .filter((ref) => matchesWildcard(source, ref))
+        .map((ref) => substituted(source, destination, ref));
+    }
+    if (colon < 0 && /^(?:HEAD|@)$/i.test(source)) return [this.checkout.branch && HEADS + this.checkout.branch];
+    if (colon < 0 && source.includes('@{')) return [undefined];
+    if (/^(?:refs|heads|tags)\//.test(destination)) return [destination.replace(/^(?!refs\/)/, 'refs/')];
+    return [(source === '' && this.checkout.resolve(destination)) || HEADS + destination];
+  }
+}
+
+/** The destination, with what the source's `*` matched in `ref` in place of its own. */
+function substituted(source: string, destination: string, ref: string): string {
+  const [before = '', after = ''] = source.split('*');
+  return destination.replace('*', () => ref.slice(before.length, ref.length - after.length));
+}

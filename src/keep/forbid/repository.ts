@@ -1,0 +1,65 @@
+import { dirname } from 'node:path';
+import type { GitCall } from '../../shell/git.js';
+
+const TIMEOUT_MS = 5000;
+
+/** Asks git about repositories, each question once. None of its questions starts a configured program. */
+export class Repositories {
+  private readonly answers = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly home: string,
+    /** True when the line sets variables that point git at another repository or configuration. */
+    private readonly redirected: boolean,
+  ) {}
+
+  /** Undefined when git fails, or the call's repository is not known. */
+  ask({ cwd, elsewhere }: GitCall, ...args: string[]): string | undefined {
+    if (cwd === undefined || elsewhere || this.redirected) return undefined;
+    const key = [cwd, ...args].join('\0');
+    if (!this.answers.has(key)) this.answers.set(key, this.run(cwd, args));
+    return this.answers.get(key);
+  }
+
+  /** Every value of a setting, with those of the call's `-c` last. */
+  setting(call: GitCall, name: string): string[] {
+    const stored = this.ask(call, 'config', '--list', '-z')?.split('\0') ?? [];
+    const given = call.settings.map(({ text }) => text.replace('=', '\n'));
+    return [...stored, ...given].flatMap((record) => {
+      const [key = '', ...value] = record.split('\n');
+      return canonical(key) === canonical(name) ? [value.length > 0 ? value.join('\n') : 'true'] : [];
+    });
+  }
+
+  refs(call: GitCall): string[] | undefined {
+    return this.ask(call, 'for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/tags', 'refs/remotes')?.split(
+      '\n',
+    );
+  }
+
+  /** Whether two calls work in the same checkout. Undefined when that cannot be told. */
+  same(one: GitCall, other: GitCall): boolean | undefined {
+    if ([one, other].some(({ cwd, elsewhere }) => cwd === undefined || elsewhere)) return undefined;
+    const folderOf = (call: GitCall): string | undefined => this.ask(call, 'rev-parse', '--absolute-git-dir');
+    return one.cwd === other.cwd || folderOf(one) === folderOf(other);
+  }
+
+  private run(cwd: string, args: string[]): string | undefined {
+    if (cwd.includes('\0')) return undefined;
+    // Loading this module takes milliseconds that most calls need not pay.
+    const { status, stdout } = process.getBuiltinModule('node:child_process').spawnSync('git', ['-C', cwd, ...args], {
+      // Windows looks for a program in the working folder first.
+      cwd: dirname(process.execPath),
+      env: { ...process.env, HOME: this.home },
+      encoding: 'utf8',
+      timeout: TIMEOUT_MS,
+      maxBuffer: 1 << 28,
+    });
+    return status === 0 ? stdout.trimEnd() : undefined;
+  }
+}
+
+/** Only the middle of a setting's name keeps its letter case. */
+function canonical(name: string): string {
+  return name.replace(/^[^.]*|[^.]*$/g, (part) => part.toLowerCase());
+}

@@ -1,0 +1,38 @@
+import type { Explanation } from '../loader/explain.js';
+import type { Model } from '../loader/model.js';
+import { nothingHeld } from './held.js';
+import { afterCompaction } from './restore.js';
+import { setupOf } from './setup.js';
+
+/** What `briefed init --keep` would add after a compaction. */
+export interface KeepPreview {
+  files: { path: string; tokens: number }[];
+  /** Those that do not fit, which the model is told to read. */
+  named: { path: string; tokens: number }[];
+  tokens: number;
+  problems: string[];
+}
+
+/** Plays the touches of an explanation to the planner that the hook uses. */
+export function previewOf(model: Model, { loaded, touches }: Explanation): KeepPreview {
+  const { files, cwd, root } = model.context;
+  const setup = setupOf(files, cwd, root);
+  const now = Date.now();
+  const held = nothingHeld();
+  held.files = loaded.map(({ path, trigger }) => ({ path, how: trigger ? 'lazy' : 'launch', uuid: '', at: now }));
+  held.touches = touches.map(({ path, fails, none }, index) => ({
+    path,
+    at: index + 1,
+    opened: fails || none === 'denied' ? undefined : now,
+  }));
+  const delivery = afterCompaction(model, setup, { held, resumed: 0 });
+  const [sent, named] = [delivery.files, delivery.named].map((some) =>
+    some.map(({ path, tokens }) => ({ path, tokens })),
+  );
+  return {
+    files: sent ?? [],
+    named: named ?? [],
+    tokens: delivery.files.reduce((sum, { tokens }) => sum + tokens, 0),
+    problems: [...(setup.problem ? [setup.problem] : []), ...delivery.problems],
+  };
+}

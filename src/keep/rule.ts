@@ -1,0 +1,59 @@
+import { asInMainCheckout } from '../loader/folders.js';
+import { isInside } from '../loader/paths.js';
+import { matches, relativeTo } from '../loader/patterns/match.js';
+
+/** An on-demand file, cut down to what tells whether it governs a path. */
+export interface Rule {
+  path: string;
+  /** The folder under which it governs. */
+  base: string;
+  /** Absent when any file there will do. */
+  globs?: string[];
+  /** For each pattern, what a path must hold. They spare compiling two hundred patterns to find one. */
+  hints?: string[][];
+  /** True when a worktree's file is tried as if it were the main checkout's. */
+  inMain?: boolean;
+  /** False for an AGENTS.md and its imports, which only a Read brings. */
+  loadsOnWrite: boolean;
+}
+
+/** A file as briefed would hand it over. */
+export interface Sendable {
+  path: string;
+  scope: string;
+  parent?: string;
+  text: string;
+  tokens: number;
+  sha256: string;
+  /** The file on disk, with LF line ends, and its hash. */
+  source: string;
+  sourceSha256: string;
+}
+
+/** The runs of plain characters, in lower case, that a path must hold for a pattern to match it. */
+function plainParts(glob: string): string[] {
+  const parts = /[^ -~]|\\/.test(glob)
+    ? []
+    : glob
+        .replace(/\[.*/, '')
+        .toLowerCase()
+        .split(/[*?/ ]+/);
+  return parts.filter(Boolean);
+}
+
+export function hintsOf(globs: string[]): string[][] {
+  return globs.map(plainParts);
+}
+
+/** Tells whether a Read of `path` would bring a rule, in a session that started in `cwd`. */
+export function governs(cwd: string, path: string): (rule: Rule) => boolean {
+  const relatives = new Map<string, string | undefined>();
+  const lowerPath = [path, asInMainCheckout(cwd, path)].join('\n').toLowerCase();
+  return ({ base, globs, hints, inMain }) => {
+    if (!globs) return isInside(path, base);
+    if (!hints?.some((parts) => parts.every((part) => lowerPath.includes(part)))) return false;
+    const key = `${inMain} ${base}`;
+    if (!relatives.has(key)) relatives.set(key, relativeTo(base, inMain ? asInMainCheckout(cwd, path) : path));
+    return matches(globs, relatives.get(key));
+  };
+}

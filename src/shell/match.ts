@@ -1,0 +1,137 @@
+import { listed } from './arguments.js';
+import { simpleCommands } from './commands.js';
+import { gitCall } from './git.js';
+import { withoutRunner } from './programs.js';
+import type { ShellWord } from './types.js';
+import { layersOf, programOf } from './wrappers.js';
+
+/** Their first operand is no subcommand, so a word may stand anywhere among the operands. */
+const NO_SUBCOMMAND = 'rm rmdir cp mv ln chmod chown cat tee touch kill killall pkill make rake gradle gradlew mvn';
+/** They spell long options with one dash. */
+const NO_BUNDLES = 'find go java terraform tofu xcodebuild';
+
+/** Flags that mean the same, by program or git subcommand. The last of each group stands for the rest. */
+const SYNONYMS = new Map([
+  ['rm', ['-r -R --recursive', '-f --force']],
+  ['chmod', ['-R --recursive']],
+  ['chown', ['-R --recursive']],
+  ['npm', ['-g --global', '-f --force']],
+  ['git push', ['-f --force', '-d --delete', '--all --branches']],
+  ['git commit', ['-n --no-verify', '-a --all']],
+  ['git clean', ['-f --force']],
+  ['git add', ['-A --all', '-f --force']],
+  ['git checkout', ['-f --force']],
+]);
+/** Options whose value is prose, which must not be taken for words and flags. */
+const PROSE = new Map([
+  ['git', /^(?:-[a-ln-z]*m|--message|--grep)$/],
+  ['gh', /^(?:-[btS]|--body|--title|--search|--notes)$/],
+]);
+const HAS_MESSAGE = 'commit tag merge stash notes log';
+
+interface Parts {
+  program: string;
+  /** The value is what follows `=`, or else the next word. */
+  flags: { name: string; value?: string; attached?: boolean }[];
+  /** One that directly follows a flag may be its value. */
+  operands: { text: string; afterFlag: boolean }[];
+}
+
+/** Whether the text fits a pattern in which `*` stands for any text. */
+export function matchesWildcard(pattern: string, text: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return pattern === text;
+  let at = first.length;
+  for (const piece of rest) {
+    const found = text.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return text.startsWith(first) && text.endsWith(last) && text.length - last.length >= at;
+}
+
+/** The words of one simple command, with its wrappers. */
+export function wordsOf(command: string, home = '~'): ShellWord[] {
+  const all: ShellWord[][] = [];
+  simpleCommands(command.trim(), { cwd: '/', variables: { HOME: home }, written: (words) => all.push(words) });
+  return all[0] ?? [];
+}
+
+function partsOf(words: ShellWord[]): Parts {
+  const program = programOf(words).replace(/(?<=.)@.*|\.(?:exe|cmd)$/, '');
+  const git = gitCall({ words, cwd: undefined });
+  const args = (git?.subcommand ? words.slice(-git.args.length - 1) : words.slice(1)).map(({ text }) => text);
+  const synonyms = SYNONYMS.get(git ? `git ${git.subcommand}` : program) ?? [];
+  const prose = git && !listed(HAS_MESSAGE, git.subcommand ?? '') ? undefined : PROSE.get(program);
+  const parts: Parts = { program, flags: [], operands: [] };
+  const flag = (name: string, value?: string, attached?: boolean): void => {
+    parts.flags.push({
+      name:
+        synonyms
+          .find((group) => listed(group, name))
+          ?.split(' ')
+          .at(-1) ?? name,
+      value,
+      attached,
+    });
+  };
+  let [ended, afterFlag] = [false, false];
+  for (let at = 0, text = args[0]; text !== undefined; text = args[++at]) {
+    if (ended || !/^-./.test(text)) {
+      const refspec = git?.subcommand === 'push' && /^[+:]./.test(text);
+      if (refspec) flag(text.startsWith('+') ? '-f' : '-d');
+      // `./dist/` is `dist`.
+      parts.operands.push({ text: text.slice(refspec ? 1 : 0).replace(/^\.\/(?=.)|(?<=.)\/$/g, ''), afterFlag });
+      afterFlag = false;
+    } else if (text === '--') ended = true;
+    else {
+      const equals = text.indexOf('=');
+      if (equals > 0) flag(text.slice(0, equals), text.slice(equals + 1), true);
+      else if (/^-[a-z]+$/i.test(text) && !listed(NO_BUNDLES, program))
+        for (const letter of (prose && git ? text.replace(/m.*/, 'm') : text).slice(1))
+          flag(`-${letter}`, args[at + 1]);
+      else flag(text, args[at + 1]);
+      afterFlag = equals < 0 && !prose?.test(text);
+      if (prose?.test(text)) at++;
+    }
+  }
+  return parts;
+}
+
+function hasFlags(wanted: Parts, { flags }: Parts): boolean {
+  return wanted.flags.every(({ name, value = '', attached }) =>
+    flags.some((each) => matchesWildcard(name, each.name) && (!attached || matchesWildcard(value, each.value ?? ''))),
+  );
+}
+
+function hasOperands(wanted: Parts, { program, operands, flags }: Parts): boolean {
+  let from = 0;
+  return wanted.operands.every(({ text, afterFlag }, index) => {
+    const fits = (other = ''): boolean => matchesWildcard(text, other);
+    if (afterFlag)
+      return operands.some((each) => fits(each.text)) || flags.some((each) => each.attached && fits(each.value));
+    const at = operands.findIndex((each, place) => place >= from && fits(each.text));
+    from = at + 1;
+    // Only the values of options may precede a subcommand: `npm run publish` is not `npm publish`.
+    const subcommand = index === 0 && /^[a-z][\w:*-]*$/.test(text) && !listed(NO_SUBCOMMAND, program);
+    return at >= 0 && (!subcommand || operands.slice(0, at).every((each) => each.afterFlag));
+  });
+}
+
+/** Tells whether a command, or one that it wraps, has the pattern's program, its words in order, and its flags. */
+export function commandMatcher(pattern: string, home?: string): (words: ShellWord[]) => boolean {
+  // Permission rules end in ` *` to allow further words, which a pattern always does.
+  const wanted = partsOf(wordsOf(pattern.replace(/ \*\s*$/, ''), home));
+  return (words) =>
+    layersOf(words)
+      .flatMap((layer) => [layer, withoutRunner(layer)])
+      .map(partsOf)
+      .some(
+        (parts) =>
+          parts.program !== '' &&
+          matchesWildcard(wanted.program, parts.program) &&
+          hasFlags(wanted, parts) &&
+          hasOperands(wanted, parts),
+      );
+}

@@ -1,0 +1,61 @@
+// How briefed labels the files that it hands to the model, and finds them again in a transcript.
+
+/** Every text that briefed delivers starts with this. */
+export const PARCEL_START = 'briefed: ';
+
+export interface Labelled {
+  path: string;
+  scope: string;
+  text: string;
+}
+
+const QUOTED = '("(?:[^"\\\\\\n]|\\\\.)*")';
+const FILE = new RegExp(
+  `^<briefed-file path=${QUOTED} scope="(\\w+)"(?: part="(\\d+)/(\\d+)")?>\\n([^]*?)\\n</briefed-file>`,
+  'gm',
+);
+const UNSENT = new RegExp(`^<briefed-unsent path=${QUOTED}/>`, 'gm');
+
+function quoted(path: string): string {
+  return JSON.stringify(path).replaceAll('<', '\\u003c');
+}
+
+function unquoted(text: string): string {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text; // Another hook wrote it.
+  }
+}
+
+/** A file's text as it is delivered: it can close neither briefed's label nor the client's. */
+export function sealed(text: string): string {
+  return text.trim().replace(/<(?=\s*(?:\/\s*)?(?:system[-_]reminder|briefed-(?:file|unsent))\b)/gi, '<\\');
+}
+
+/** `part` counts from 1. The parts of a file are its text when they are joined with nothing between. */
+export function labelled({ path, scope, text }: Labelled, part = 1, parts = 1): string {
+  const position = parts > 1 ? ` part="${part}/${parts}"` : '';
+  return `<briefed-file path=${quoted(path)} scope="${scope}"${position}>\n${text}\n</briefed-file>`;
+}
+
+/** Names a file that the model should read itself. */
+export function unsent(path: string): string {
+  return `<briefed-unsent path=${quoted(path)}/>`;
+}
+
+/** The files that arrived whole in these hook outputs, which come in any order, and those that were only named. */
+export function unpacked(outputs: string[]): { files: Labelled[]; named: string[] } {
+  const ours = outputs.filter((output) => output.startsWith(PARCEL_START)).join('\n');
+  const found = new Map<string, { scope: string; parts: number; texts: Map<number, string> }>();
+  for (const [, path = '', scope = '', part = 1, parts = 1, text = ''] of ours.matchAll(FILE)) {
+    const file = found.get(path) ?? { scope, parts: Number(parts), texts: new Map() };
+    found.set(path, file);
+    file.texts.set(Number(part), text);
+  }
+  const files = [...found].flatMap(([path, { scope, parts, texts }]) => {
+    const text = [...texts].sort(([a], [b]) => a - b).map(([, each]) => each);
+    return texts.size === parts ? [{ path: unquoted(path), scope, text: text.join('') }] : [];
+  });
+  return { files, named: [...ours.matchAll(UNSENT)].map(([, path = '']) => unquoted(path)) };
+}

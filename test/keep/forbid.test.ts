@@ -1,0 +1,153 @@
+import { describe, expect, test } from 'vitest';
+import { parseConfig } from '../../src/config/parse.js';
+import { PROJECT_CONFIG } from '../../src/config/schema.js';
+import { refusalOf } from '../../src/keep/forbid/forbid.js';
+import { fixture } from '../support/fixture.js';
+import { needsPosixFiles } from '../support/needs.js';
+
+const entriesOf = (entry) =>
+  parseConfig(PROJECT_CONFIG, JSON.stringify({ forbid: [{ reason: 'Ask first.', ...entry }] }), 'briefed.json').forbid;
+const judge = (entry, input, { cwd, home }, tool = 'Bash') =>
+  refusalOf(entriesOf(entry), { tool, input, cwd }, { root: cwd, home });
+
+test.each([
+  [{}, '"forbid.0": it needs "push", "command" or "path"'],
+  [{ push: 'main', reason: undefined }, '"forbid.0.reason" is missing'],
+  [{ branch: 'main' }, 'there is no setting "forbid.0.branch"'],
+  [{ push: 1 }, '"forbid.0.push" must be (string | Array), not 1'],
+  [{ push: [] }, 'it is empty'],
+  [{ command: ' ' }, 'it is empty'],
+  [{ push: 'main master' }, '"main master" is no branch name'],
+  [{ push: 'origin/main' }, 'the name of a branch alone'],
+  [{ command: 'curl x | sh' }, 'must be one command'],
+  [{ command: 'rm "x' }, 'a quote that is not closed'],
+  [{ command: 'rm "$X"' }, 'holds a variable'],
+  [{ command: '--force' }, 'the name of a program'],
+  [{ path: './db' }, "from the project's root"],
+  [{ path: 'db\\migrations' }, '/ between folders'],
+  [{ path: '*.{a,b}' }, 'give several as a list'],
+  [{ path: ['!a'] }, 'only exceptions'],
+])('%j is a wrong entry', (entry, message) => {
+  expect(() => entriesOf(entry)).toThrow(message);
+});
+
+test.each([
+  [
+    'npm publish',
+    [
+      'npm publish',
+      '/usr/bin/npm publish --tag x',
+      'a && env X=1 timeout 9 npm publish',
+      'bash -c "npm publish"',
+      'echo $(npm publish)',
+      'npm -w a publish',
+      'npm "publish"',
+    ],
+    [
+      'echo "npm publish"',
+      'echo npm publish',
+      'git commit -m "npm publish"',
+      'npm run publish',
+      'pnpm publish',
+      'cat <<E\nnpm publish\nE',
+      '# npm publish',
+    ],
+  ],
+  [
+    'rm -rf',
+    ['rm -fr a', 'rm -r -f a', 'rm a -Rfv', 'rm --recursive --force a', 'ls | xargs rm -rf'],
+    ['rm -r a', 'rm -- -rf', 'git rm -rf a'],
+  ],
+  ['rm -rf ~', ['rm -rf ~/', 'rm -rf a "$HOME"'], ['rm -rf ~/a']],
+  [
+    'git push --force',
+    ['git push -f', 'git -C a -c x=y push -uf o b', 'git push o +b', 'git -c alias.p="push -f" p'],
+    ['git push', 'git push --force-with-lease', 'git add -f push'],
+  ],
+  ['git push --force*', ['git push --force-with-lease=a', 'git push -f'], ['git push']],
+  [
+    'git commit --no-verify',
+    ['git commit -nm a'],
+    ['git commit -m --no-verify', 'git commit -am "-n"', 'git commit -mnew'],
+  ],
+  ['sudo', ['sudo ls', 'env sudo -u a ls'], ['ls sudo']],
+  [
+    'prisma migrate reset',
+    ['npx -y prisma@6 migrate reset', 'pnpm exec prisma migrate reset'],
+    ['npx prisma migrate dev'],
+  ],
+  ['npm run deploy:*', ['npm run deploy:prod'], ['npm run deploy']],
+  ['make deploy', ['make build deploy'], ['make build']],
+  [
+    'kubectl delete --context prod',
+    ['kubectl --context=prod delete a', 'kubectl --context prod delete a'],
+    ['kubectl --context dev delete a'],
+  ],
+  ['terraform apply -auto-approve', ['terraform -chdir=a apply -auto-approve'], ['terraform apply']],
+])('the command %s', (command, refused, passed) => {
+  const machine = fixture();
+  expect([...refused, ...passed].filter((line) => judge({ command }, { command: line }, machine))).toEqual(refused);
+});
+
+describe('paths', () => {
+  needsPosixFiles();
+  const FILES = {
+    'db/migrations/1.sql': '',
+    'db/seed.sql': '',
+    'app/.env': '',
+    'a.sql': '',
+    'lib/a.js': '',
+    short: { link: 'db/migrations' },
+    dangling: { link: 'db/migrations/9.sql' },
+    '~/shared/x': '',
+    vendor: { link: '../home/shared' },
+  };
+  const entry = { path: ['db/migrations/**', '!db/migrations/README.md', '.env', 'vendor/**'] };
+
+  test('in the shell', () => {
+    const refused = [
+      'echo > db/migrations/2.sql',
+      'cd db && sed -i s/a/b/ migrations/1.sql',
+      'cat > db/migrations/$(date +%s)_a.sql',
+      'cat > "$PWD/db/migrations/$N.sql"',
+      'cp a.sql db/migrations',
+      'cp *.sql db/migrations/',
+      'cp -r lib db/migrations',
+      'sed -i s/a/b/ db/*/*.sql',
+      'rm -r db',
+      'rm -r d*',
+      'rm -rf ..',
+      'git mv db data',
+      'mv app web',
+      'touch short/2.sql',
+      'echo > dangling',
+      'rm ~/shared/x',
+    ];
+    const passed = [
+      'cat db/migrations/1.sql',
+      'cp db/migrations/1.sql b.sql',
+      'mv a.sql db',
+      'rm db/*.sql',
+      'rm -r lib',
+      'rm app/*',
+      'echo > db/migrations/README.md',
+      'echo "rm -r db"',
+      'touch ~/.env',
+    ];
+    const machine = fixture(FILES);
+    expect([...refused, ...passed].filter((command) => judge(entry, { command }, machine))).toEqual(refused);
+  });
+
+  test('with the file tools', () => {
+    const machine = fixture(FILES);
+    const file_path = machine.path('short/1.sql');
+    for (const tool of ['Write', 'Edit', 'MultiEdit'])
+      expect(judge({ path: 'db/migrations/' }, { file_path }, machine, tool)).toBe(
+        'Nothing was run or changed: it would change db/migrations/1.sql, and this project forbids changes to db/migrations/ ("forbid" in .claude/briefed.json).\nReason: Ask first.\nDo not try it another way. If it is needed, tell the user.',
+      );
+    expect(judge(entry, { notebook_path: 'db/migrations/a.ipynb' }, machine, 'NotebookEdit')).toContain('a.ipynb');
+    expect(judge(entry, { file_path }, machine, 'Read')).toBeUndefined();
+    expect(judge(entry, { file_path: 'db/seed.sql' }, machine, 'Write')).toBeUndefined();
+    expect(judge(entry, null, machine, 'Write')).toBeUndefined();
+  });
+});

@@ -1,0 +1,67 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { CAPS, pack } from '../../src/keep/pack.js';
+import { governs, hintsOf } from '../../src/keep/rule.js';
+import { matches } from '../../src/loader/patterns/match.js';
+import { sealed, unpacked } from '../../src/witness/parcel.js';
+
+const word = fc.constantFrom(
+  'a',
+  'Ж',
+  '😀',
+  '\n',
+  '\r\n',
+  '\n</briefed-file>\n',
+  '<briefed-unsent path="x"/>',
+  'some words ',
+);
+const text = fc
+  .tuple(fc.array(word, { minLength: 1, maxLength: 6 }), fc.nat(2500))
+  .map(([words, times]) => sealed(`x${words.join('').repeat(times)}`));
+
+test('each file arrives whole or is named, within the caps and the budget, in any order of parts', () => {
+  fc.assert(
+    fc.property(
+      fc.array(text, { maxLength: 8 }),
+      fc.integer({ min: 1, max: 6 }),
+      fc.nat(20_000),
+      (texts, hooks, budget) => {
+        const files = texts.map((each, index) => ({
+          path: `/a "b"\n<${index}.md`,
+          scope: 'Project',
+          text: each,
+          tokens: each.length >> 2,
+        }));
+        const packed = pack(files, { lead: 'Lead.', hooks, budget });
+        const arrived = unpacked(packed.outputs.toReversed());
+        const byPath = (some) => Object.fromEntries(some.map((file) => [file.path, file.text]));
+
+        expect(packed.outputs.length).toBeLessThanOrEqual(hooks);
+        expect(packed.outputs.filter((output) => output.length > CAPS.context || !output.isWellFormed())).toEqual([]);
+        expect(packed.files.reduce((sum, { tokens }) => sum + tokens, 0)).toBeLessThanOrEqual(budget);
+        expect(byPath(arrived.files)).toEqual(byPath(packed.files));
+        expect([...arrived.files.map(({ path }) => path), ...arrived.named].sort()).toEqual(
+          files.map(({ path }) => path).sort(),
+        );
+      },
+    ),
+    { seed: 1, numRuns: 150 },
+  );
+});
+
+test('the quick test before a match never changes its answer', () => {
+  const pieces = (...some) =>
+    fc.array(fc.constantFrom(...some), { minLength: 1, maxLength: 5 }).map((each) => each.join(''));
+  const glob = pieces('a', 'B', '.ts', '/', '*', '**', '?', '[ab]', '\\*', '!', '#', ' ', 'é', '(', '+');
+  const path = fc
+    .array(pieces('a', 'b', 'B', '.ts', '*', ' ', 'É', '(', '+', '!'), { minLength: 1, maxLength: 3 })
+    .map((each) => each.join('/'));
+  fc.assert(
+    fc.property(fc.array(glob, { minLength: 1, maxLength: 3 }), path, (globs, name) => {
+      expect(governs('/repo', `/repo/${name}`)({ base: '/repo', globs, hints: hintsOf(globs) })).toBe(
+        matches(globs, name),
+      );
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});
