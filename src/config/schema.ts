@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { CODES, type Code, SEVERITIES } from './codes.js';
 import { FORBID } from './forbid.js';
 import { KEEP } from './keep.js';
+import { POLICY } from './policy.js';
 
 const code = v.picklist(CODES);
 
@@ -34,6 +35,7 @@ export const PROJECT_CONFIG = v.strictObject({
   ),
   keep: v.optional(KEEP),
   forbid: v.optional(FORBID),
+  policy: v.optional(v.pipe(POLICY, v.description('For the gate and the audit. A project can only tighten it.'))),
   budget: v.optional(
     v.strictObject({
       launch: tokens('The most tokens that may load at launch.'),

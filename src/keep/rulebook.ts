@@ -4,9 +4,9 @@ import { rootOf, type Visit } from '../loader/expand.js';
 import type { Model } from '../loader/model.js';
 import { type Candidate, candidatesIn } from '../loader/on-demand.js';
 import { isInside } from '../loader/paths.js';
+import { sealed } from '../loader/text/sealed.js';
 import { lazySwitch } from '../loader/triggers.js';
 import { estimateTokens } from '../tokens/estimate.js';
-import { sealed } from '../witness/parcel.js';
 import { Texts } from '../witness/texts.js';
 import { hintsOf, type Rule, type Sendable } from './rule.js';
 

@@ -1,10 +1,12 @@
 import { estimateTokens } from '../tokens/estimate.js';
 import type { Context } from './context.js';
 import { rootOf, type Visit } from './expand.js';
+import { LAZY_FILE_LIMITS } from './limits.js';
 import { isInside } from './paths.js';
 import { markHeadings } from './text/headings.js';
 import { countLines, sourceLine } from './text/lines.js';
 import type { Cut, LoadedFile } from './types.js';
+import type { Client } from './versions.js';
 
 // The last changes to a file's text on its way to the model.
 
@@ -49,7 +51,7 @@ function asHookOutput(path: string, text: string): Delivered {
   return { text: escaped(kept) + ending, cut: { whole: text, kept: kept.length, limit, unit: 'characters' } };
 }
 
-function asLazyFile({ client, limits }: Context, text: string): Delivered {
+function asLazyFile({ client, limits }: { client: Client; limits: { lazyFile: number } }, text: string): Delivered {
   const whole = text.trim();
   const tooLong = client.cutsLazyFiles && whole.length > limits.lazyFile;
   const kept = tooLong ? linesWithin(whole, limits.lazyFile) : text;
@@ -64,6 +66,12 @@ function deliver(context: Context, visit: Visit, lazy: boolean): Delivered {
   if (visit.kind === 'auto-memory') return asMemory(context, text);
   if (!lazy) return { text: context.client.marksHeadings ? markHeadings(text.trim()) : text.trim() };
   return rootOf(visit).kind === 'agents-md' ? asHookOutput(visit.path, text) : asLazyFile(context, text);
+}
+
+/** Every form in which a client sends a file's text, with any model. */
+export function renderingsOf(client: Client, path: string, text: string): string[] {
+  const lazy = LAZY_FILE_LIMITS.map((lazyFile) => asLazyFile({ client, limits: { lazyFile } }, text).text);
+  return [text, markHeadings(text.trim()), asHookOutput(path, text).text, ...lazy];
 }
 
 function locate(

@@ -21,3 +21,5 @@ export function limitsOf(model: string | undefined, largeWindowOff: boolean): Mo
   const characters = (large ? 1_000_000 : 200_000) * (tokenizer === 'v47' ? 3 : 4);
   return { tokenizer, lazyFile: Math.max(40_000, characters / 20), skillListing: characters / 100 };
 }
+
+export const LAZY_FILE_LIMITS = ['opus', 'opus-4-6', 'opus-4-6[1m]'].map((model) => limitsOf(model, false).lazyFile);

@@ -58,6 +58,48 @@ const delivery = v.object({
   files: v.array(v.object({ ...sent.entries, sourceSha256: sha256 })),
 });
 
+const manifestScope = v.picklist(['project', 'user', 'managed']);
+/** The texts of a manifest and of its signature file. */
+const signed = { scope: manifestScope, sha256, signature: maybe(sha256) };
+
+/** A manifest, with those of its approved sources that were at hand. It belongs to no session, so that is `-`. */
+const manifest = v.object({
+  ...seen,
+  ...signed,
+  kind: v.literal('manifest'),
+  project: maybe(path),
+  sources: v.array(sha256),
+});
+
+/** What a session was subject to from then on. */
+const governed = v.object({
+  ...seen,
+  kind: v.literal('governed'),
+  promptId: maybe(name),
+  manifests: v.array(v.object(signed)),
+  managedDir: path,
+  /** True on a branch other than the project's default one. */
+  isBranch: maybe(v.literal(true)),
+  /** The project's own `policy`. */
+  policy: maybe(v.record(name, name)),
+  /** The skills, agents, commands, output styles and settings that the gate found. */
+  definitions: maybe(v.array(v.object({ path, scope: name, sourceSha256: sha256 }))),
+});
+
+/** The gate met files that were not authorised. `stopped` is for those that the model had got already. */
+const gate = v.object({
+  ...seen,
+  kind: v.literal('gate'),
+  via: name,
+  promptId: maybe(name),
+  action: v.picklist(['refused', 'stopped', 'warned', 'overridden']),
+  /** `prompt`, `tool`, `compaction`, `keep` or `transcript`. */
+  occasion: name,
+  files: v.array(v.object({ path, verdict: name, trigger: maybe(path), sourceSha256: maybe(sha256) })),
+  /** The reason that was given for an override, or the failure that closed the gate. */
+  note: maybe(path),
+});
+
 /** Where a session started. `root` is its worktree's, or else `cwd`. */
 const place = v.object({ ...seen, kind: v.literal('place'), project: path, root: path, cwd: path, home: path });
 
@@ -142,7 +184,7 @@ const transcript = [
 const lost = v.object({ ...seen, kind: v.literal('lost'), cause: name });
 
 /** What witnesses report. A ledger takes these from anywhere. */
-export const WITNESSED = v.variant('kind', [event, delivery, place, ...transcript, lost]);
+export const WITNESSED = v.variant('kind', [event, delivery, manifest, governed, gate, place, ...transcript, lost]);
 
 /** The ledger dropped the content of these entries of `session`, each range from its first index to its last. */
 export interface Pruning {

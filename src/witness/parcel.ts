@@ -28,11 +28,6 @@ function unquoted(text: string): string {
   }
 }
 
-/** A file's text as it is delivered: it can close neither briefed's label nor the client's. */
-export function sealed(text: string): string {
-  return text.trim().replace(/<(?=\s*(?:\/\s*)?(?:system[-_]reminder|briefed-(?:file|unsent))\b)/gi, '<\\');
-}
-
 /** `part` counts from 1. The parts of a file are its text when they are joined with nothing between. */
 export function labelled({ path, scope, text }: Labelled, part = 1, parts = 1): string {
   const position = parts > 1 ? ` part="${part}/${parts}"` : '';

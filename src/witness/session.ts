@@ -1,3 +1,5 @@
+import type { Seen } from './observation.js';
+
 // What is derived from one session's observations. Times are ISO 8601, in UTC.
 
 export type Witness = 'hook' | 'transcript';
@@ -134,6 +136,9 @@ export interface Session {
   commits: Commit[];
   changeNotes: ChangeNote[];
   unsent: Unsent[];
+  /** The manifests that it was subject to, and what the gate did, in order of time. */
+  governed: Omit<Seen<'governed'>, 'kind' | 'session'>[];
+  gate: Omit<Seen<'gate'>, 'kind' | 'session'>[];
   gaps: Gap[];
 }
 

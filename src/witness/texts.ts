@@ -9,6 +9,10 @@ export function sha256Of(text: string): string {
 /** The hashes of the texts that an observation names. */
 export function textsNamedBy(observation: Observation): string[] {
   if (observation.kind === 'delivery') return observation.files.flatMap((file) => [file.sha256, file.sourceSha256]);
+  if (observation.kind === 'manifest')
+    return [observation.sha256, observation.signature ?? [], observation.sources].flat();
+  if (observation.kind === 'governed') return observation.definitions?.map(({ sourceSha256 }) => sourceSha256) ?? [];
+  if (observation.kind === 'gate') return observation.files.flatMap(({ sourceSha256 }) => sourceSha256 ?? []);
   if ('files' in observation) return observation.files?.map(({ sha256 }) => sha256) ?? [];
   if (observation.kind === 'change-note') return [observation.sha256];
   return observation.kind === 'event' && observation.sourceSha256 ? [observation.sourceSha256] : [];

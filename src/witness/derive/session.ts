@@ -22,12 +22,15 @@ function eventsOf({ files, occasion: _, ...common }: Seen<'delivery'>): Seen<'ev
 }
 
 /** In order of time, each once. */
+function distinct<T extends Observation>(observations: T[]): T[] {
+  const byKey = new Map(observations.map((each) => [each.at + JSON.stringify(each), each]));
+  return [...byKey].sort(([a], [b]) => byText(a, b)).map(([, each]) => each);
+}
+
 function eventsIn(observations: Observation[]): Seen<'event'>[] {
-  const events = observations.flatMap((each) =>
-    each.kind === 'event' ? [each] : each.kind === 'delivery' ? eventsOf(each) : [],
+  return distinct(
+    observations.flatMap((each) => (each.kind === 'event' ? [each] : each.kind === 'delivery' ? eventsOf(each) : [])),
   );
-  const distinct = new Map(events.map((event) => [event.at + JSON.stringify(event), event]));
-  return [...distinct].sort(([a], [b]) => byText(a, b)).map(([, event]) => event);
 }
 
 /** When a subagent compacted, if no event names it as having done so. */
@@ -55,6 +58,12 @@ class Derivation {
       ...{ id, project: project ?? (prunings[0]?.project || undefined), root, cwd, home, started: '', ended: '' },
       ...{ agents: [], requests: 0, usage: { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 } },
       ...{ prompts: [], loads: [], compactions: [], edits: [], commits: [], changeNotes: [], unsent: [], gaps: [] },
+      governed: distinct(observations.filter((each) => each.kind === 'governed')).map(
+        ({ kind: _, session: __, ...rest }) => rest,
+      ),
+      gate: distinct(observations.filter((each) => each.kind === 'gate')).map(
+        ({ kind: _, session: __, ...rest }) => rest,
+      ),
     };
     for (const { started, ended } of prunings) this.span(started, ended);
   }

@@ -1,0 +1,58 @@
+import * as v from 'valibot';
+
+/** For each setting, its values from the loosest to the strictest. */
+const VALUES = {
+  gate: ['warn', 'block'],
+  unsigned: ['allow', 'refuse'],
+  pending: ['allow', 'refuse'],
+  user: ['allow', 'approve'],
+  local: ['allow', 'approve'],
+  memory: ['allow', 'refuse'],
+  nested: ['approve', 'alarm'],
+  override: ['allow', 'refuse'],
+} as const;
+
+const DESCRIPTIONS: Record<keyof Policy, string> = {
+  gate: '"block" makes a gate that was installed to warn block.',
+  unsigned: 'Whether a manifest without a valid signature authorises.',
+  pending: "Whether a branch's own unsigned manifest lets its edits load, as pending review.",
+  user: "Whether the user's own instructions load freely, or must be in the user's manifest.",
+  local: 'The same for CLAUDE.local.md at launch and for settings.local.json.',
+  memory: 'Whether auto memory may load.',
+  nested: '"alarm" makes every nested_traversal load a violation, approved or not.',
+  override: 'Whether "briefed override" opens the gate.',
+};
+
+export type Policy = { [Key in keyof typeof VALUES]: (typeof VALUES)[Key][number] };
+
+const DEFAULTS: Policy = {
+  gate: 'warn',
+  unsigned: 'refuse',
+  pending: 'refuse',
+  user: 'allow',
+  local: 'approve',
+  memory: 'allow',
+  nested: 'approve',
+  override: 'allow',
+};
+
+const KEYS = Object.keys(VALUES) as (keyof Policy)[];
+
+export const POLICY = v.strictObject(
+  Object.fromEntries(
+    KEYS.map((key) => [key, v.optional(v.pipe(v.picklist(VALUES[key]), v.description(DESCRIPTIONS[key])))]),
+  ),
+) as unknown as v.GenericSchema<Partial<Policy>>;
+
+/** Each setting at its strictest. */
+export function tightened(policy: Policy, by: Partial<Policy> = {}): Policy {
+  const rank = (key: keyof Policy, value: unknown): number => (VALUES[key] as readonly unknown[]).indexOf(value);
+  return Object.fromEntries(
+    KEYS.map((key) => [key, rank(key, by[key]) > rank(key, policy[key]) ? by[key] : policy[key]]),
+  ) as Policy;
+}
+
+/** Where an organisation has a policy, the user can only tighten it, and has no override unless it gives one. */
+export function policyOf(managed: Partial<Policy> | undefined, user: Partial<Policy> = {}): Policy {
+  return managed ? tightened({ ...DEFAULTS, override: 'refuse', ...managed }, user) : { ...DEFAULTS, ...user };
+}

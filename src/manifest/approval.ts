@@ -1,0 +1,72 @@
+import { hash } from 'node:crypto';
+import { join } from 'node:path';
+import type { Files } from '../loader/files.js';
+import { canonicalText, LOCK_NAME, MAX_LOCK_BYTES, parseManifest } from './format.js';
+import type { Approval } from './judge.js';
+import { isLocal, type ManifestScope, namespaceOf } from './names.js';
+import { type Signed, type Verified, verifySignature } from './signature.js';
+import { managedTrustDir, type Trust } from './trust.js';
+
+/** A manifest as it was found, in its canonical form. `project` is the one that it was found in. */
+export interface Found {
+  scope: ManifestScope;
+  project?: string;
+  text: string;
+  signature?: string;
+}
+
+export interface LockPlaces {
+  root: string;
+  claudeDir: string;
+  managedDir: string;
+}
+
+/** The signature lies beside it, with `.sig` added. */
+export function lockPath(scope: ManifestScope, { root, claudeDir, managedDir }: LockPlaces): string {
+  return join(
+    { project: join(root, '.claude'), user: claudeDir, managed: managedTrustDir(managedDir) }[scope],
+    LOCK_NAME,
+  );
+}
+
+/** The manifests that apply in a project, as they are on disk. */
+export function manifestsOnDisk(files: Files, places: LockPlaces, project: string): Found[] {
+  const read = (path: string): string | undefined => {
+    const text = (files.stat(path)?.size ?? 0) > MAX_LOCK_BYTES ? '' : files.read(path);
+    return text === undefined ? undefined : canonicalText(text).toWellFormed();
+  };
+  return (['project', 'user', 'managed'] as const).flatMap((scope): Found[] => {
+    const path = lockPath(scope, places);
+    // In the home folder, the project's manifest would be the user's.
+    const text = scope === 'project' && path === lockPath('user', places) ? undefined : read(path);
+    return text === undefined
+      ? []
+      : [{ scope, project: scope === 'project' ? project : undefined, text, signature: read(`${path}.sig`) }];
+  });
+}
+
+export type Verify = (signed: Signed, trust: Trust, at: string) => Verified;
+
+/** Whether a manifest authorises anything at the time `at`. */
+export function approvalOf(
+  { scope, project, text, signature }: Found,
+  trust: Trust,
+  at: string,
+  verify: Verify = verifySignature,
+): Approval {
+  const sha256 = hash('sha256', text);
+  const manifest = parseManifest(text);
+  if (typeof manifest === 'string') return { scope, sha256, files: [], standing: 'void', fault: manifest };
+  const common = { scope, sha256, files: manifest.files };
+  const bound = project !== undefined && isLocal(project) ? 'local' : project;
+  if (manifest.scope !== scope || manifest.project !== bound)
+    return {
+      ...common,
+      standing: 'void',
+      fault: `it was made for ${manifest.project ?? `the ${manifest.scope} scope`}, not for ${bound ?? `the ${scope} scope`}`,
+    };
+  if ((trust.retired[sha256] ?? '~') <= at) return { ...common, standing: 'void', fault: 'it is retired' };
+  if (signature === undefined) return { ...common, standing: 'unsigned', fault: 'it is not signed' };
+  const verified = verify({ text, signature, namespace: namespaceOf(scope, project) }, trust, at);
+  return { ...common, standing: 'signer' in verified ? 'signed' : 'unsigned', ...verified };
+}

@@ -1,0 +1,144 @@
+import type { Policy } from '../config/policy.js';
+import type { Entry, Route } from './format.js';
+import { type Bases, type ManifestScope, nameIn } from './names.js';
+
+/** A manifest, and what it is worth. An unsigned one detects drift. A void one is damaged, retired or another project's. */
+export interface Approval {
+  scope: ManifestScope;
+  sha256: string;
+  files: Entry[];
+  standing: 'signed' | 'unsigned' | 'void';
+  signer?: string;
+  /** Why it is not `signed`, as a clause: "it is not signed". */
+  fault?: string;
+}
+
+/** All that a load is judged by. */
+export interface Authority {
+  approvals: Approval[];
+  policy: Policy;
+  bases: Bases;
+  /** True on a branch other than the project's default one. */
+  isBranch?: boolean;
+}
+
+/** A load, or one that is about to happen, or a definition. */
+export interface Subject {
+  path: string;
+  scope: string;
+  reason: string;
+  lazy?: boolean;
+  parent?: string;
+  globs?: string[];
+  /** Of the delivered text, and of the file on disk. Either may be unknown. */
+  sha256?: string;
+  sourceSha256?: string;
+  /** True when no hook gave the reason and the parent. */
+  inferred?: boolean;
+}
+
+/**
+ * `exempt`: policy needs no approval for it. `pending`: only a branch's own manifest has it. `unsigned`: only a manifest
+ * that does not authorise has it. `unknown`: it is listed, but nothing tells its text.
+ */
+export type Verdict =
+  'authorised' | 'exempt' | 'pending' | 'unsigned' | 'unknown' | 'changed' | 'wrong-route' | 'unlisted';
+
+export interface Judgement {
+  verdict: Verdict;
+  /** The manifest that decided. Absent when there is none that could list the file. */
+  approval?: Approval;
+  entry?: Entry;
+  /** The setting of the policy that decided, if one did. */
+  policy?: keyof Policy;
+}
+
+/** Whether a delivered text is what the loader makes of an approved source. Asked only when it is not the usual text. */
+export type Renders = (entry: Entry, subject: Subject) => boolean;
+
+/** The first that applies is the verdict of several manifests. */
+const PRECEDENCE: Verdict[] = ['authorised', 'unknown', 'wrong-route', 'changed', 'unlisted'];
+
+export function passes({ verdict }: Judgement): boolean {
+  return verdict === 'authorised' || verdict === 'exempt' || verdict === 'pending';
+}
+
+const indexes = new WeakMap<Approval, Map<string, Entry>>();
+
+export function entryIn(approval: Approval, name: string | undefined): Entry | undefined {
+  if (!indexes.has(approval)) indexes.set(approval, new Map(approval.files.map((entry) => [entry.path, entry])));
+  return name === undefined ? undefined : indexes.get(approval)?.get(name);
+}
+
+function permits(route: Route, subject: Subject, parent: string | undefined): boolean {
+  const { reason, globs, inferred, lazy } = subject;
+  if (reason === 'restored' || reason === 'reinjected') return true;
+  if (route.scope !== subject.scope || (route.parent && subject.parent && route.parent !== parent)) return false;
+  if (reason === 'path_glob_match')
+    return route.reason === reason && (!globs || globs.join('\n') === route.patterns?.join('\n'));
+  // A transcript does not tell an import from a file that a link has given another name.
+  if (inferred && !subject.parent)
+    return route.reason === 'include' || route.reason === (lazy ? 'nested_traversal' : 'session_start');
+  return route.reason === (reason === 'compact' ? 'session_start' : reason);
+}
+
+function compare(subject: Subject, approval: Approval, bases: Bases, renders: Renders): Judgement {
+  const { path, parent, sha256, sourceSha256 } = subject;
+  const entry = entryIn(approval, nameIn(approval.scope, path, bases));
+  const is = (verdict: Verdict): Judgement => ({ verdict, approval, entry });
+  if (!entry) return is('unlisted');
+  if (sha256 && sha256 !== entry.text && !renders(entry, subject)) return is('changed');
+  const isChanged = sourceSha256 !== undefined && sourceSha256 !== entry.sha256;
+  const importer = parent && nameIn(approval.scope, parent, bases);
+  if (!entry.routes.some((route) => permits(route, subject, importer))) return is('wrong-route');
+  return is(isChanged ? 'changed' : (sha256 ?? sourceSha256) ? 'authorised' : 'unknown');
+}
+
+/** The manifests that may list a file. A project's own file is never the user's to approve, unless it is personal. */
+function scopesFor({ path, scope }: Subject, bases: Bases): ManifestScope[] {
+  if (scope === 'Managed') return ['managed'];
+  if (scope === 'User' || nameIn('project', path, bases) === undefined) return ['user'];
+  return scope === 'Local' ? ['project', 'user'] : ['project'];
+}
+
+/** What the policy says without any manifest. */
+function byPolicy(
+  { path, scope, reason, lazy }: Subject,
+  { policy, bases, approvals }: Authority,
+): Judgement | undefined {
+  if (policy.nested === 'alarm' && reason === 'nested_traversal') return undefined;
+  if (scope === 'Managed')
+    return approvals.some((each) => each.scope === 'managed') ? undefined : { verdict: 'exempt' };
+  if (scope === 'User' && policy.user === 'allow') return { verdict: 'exempt', policy: 'user' };
+  if (scope === 'Local' && !lazy && policy.local === 'allow') return { verdict: 'exempt', policy: 'local' };
+  if (scope !== 'AutoMem') return undefined;
+  if (policy.memory === 'refuse') return { verdict: 'unlisted', policy: 'memory' };
+  // A repository's settings can make one of its own files the memory.
+  const isRepositorys =
+    nameIn('project', path, bases) !== undefined && !/[\\/]projects[\\/][^\\/]+[\\/]memory[\\/]MEMORY\.md$/.test(path);
+  return isRepositorys ? undefined : { verdict: 'exempt', policy: 'memory' };
+}
+
+export function judge(subject: Subject, authority: Authority, renders: Renders = () => false): Judgement {
+  const { approvals, policy, bases, isBranch } = authority;
+  const settled = byPolicy(subject, authority);
+  if (settled) return settled;
+  const scopes = scopesFor(subject, bases);
+  const results = approvals
+    .filter(({ scope }) => scopes.includes(scope))
+    .map((approval) => compare(subject, approval, bases, renders))
+    .sort((a, b) => PRECEDENCE.indexOf(a.verdict) - PRECEDENCE.indexOf(b.verdict));
+  const standingOf = ({ approval }: Judgement): Approval['standing'] | undefined =>
+    approval?.standing === 'unsigned' && policy.unsigned === 'allow' ? 'signed' : approval?.standing;
+  const signed = results.find((each) => standingOf(each) === 'signed');
+  const drafted = results.find((each) => standingOf(each) === 'unsigned' && each.verdict === 'authorised');
+
+  if (signed?.verdict === 'authorised')
+    return policy.nested === 'alarm' && subject.reason === 'nested_traversal'
+      ? { ...signed, verdict: 'wrong-route', policy: 'nested' }
+      : signed;
+  if (drafted?.approval?.scope === 'project' && isBranch && policy.pending === 'allow')
+    return { ...drafted, verdict: 'pending', policy: 'pending' };
+  const [best = { verdict: 'unlisted' }] = results;
+  return signed ?? (best.verdict === 'authorised' ? { ...best, verdict: 'unsigned' } : best);
+}

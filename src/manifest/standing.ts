@@ -1,0 +1,68 @@
+import { isOwnHook } from '../config/own-hook.js';
+import type { Context } from '../loader/context.js';
+import { type DefinitionHome, definitionsIn, skillsIn } from '../loader/definitions.js';
+import { isObject } from '../loader/settings/keys.js';
+import type { SettingsFile } from '../loader/settings/read.js';
+
+// What steers the model, or what loads, without being a load: definitions and settings. Their reason is `definition`.
+
+export interface Standing {
+  path: string;
+  kind: 'skill' | 'agent' | 'command' | 'output-style' | 'settings';
+  scope: string;
+  source: string;
+}
+
+const FOLDERS = { agent: 'agents', command: 'commands', 'output-style': 'output-styles' } as const;
+const KEYS = `agent autoMemoryDirectory autoMemoryEnabled claudeMd claudeMdExcludes disableAllHooks enabledPlugins
+  extraKnownMarketplaces language outputStyle pluginConfigs`.split(/\s+/);
+/** Other variables may hold secrets, and do not steer loading. */
+const VARIABLE =
+  /^CLAUDE_(?:CONFIG_DIR|CODE_(?:SIMPLE|SAFE_MODE|DISABLE_(?:CLAUDE_MDS|ATTACHMENTS|AUTO_MEMORY)|ADDITIONAL_DIRECTORIES_CLAUDE_MD))$/;
+const SCOPES = { managed: 'Managed', user: 'User', project: 'Project', local: 'Local' } as const;
+
+export function definitionsOf(context: Context, home: DefinitionHome): Standing[] {
+  const others = Object.entries(FOLDERS).flatMap(([kind, folder]) =>
+    definitionsIn(context, home, folder).map((definition) => ({ ...definition, kind: kind as Standing['kind'] })),
+  );
+  const skills = skillsIn(context, home).map((skill) => ({ ...skill, kind: 'skill' as const }));
+  return [...skills, ...others].map(({ path, kind, scope, source }) => ({ path, kind, scope, source }));
+}
+
+/** With sorted keys, and without what is empty. */
+function pruned(value: unknown): unknown {
+  if (Array.isArray(value)) return value.length > 0 ? value.map((item) => pruned(item) ?? item) : undefined;
+  if (!isObject(value)) return value;
+  const entries = Object.keys(value)
+    .sort()
+    .map((key) => [key, pruned(value[key])]);
+  const kept = entries.filter(([, each]) => each !== undefined);
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+function othersHooks(hooks: unknown, data: string | undefined): unknown {
+  if (!isObject(hooks)) return hooks;
+  const without = (group: unknown): unknown[] => {
+    if (!isObject(group) || !Array.isArray(group.hooks)) return [group];
+    const rest = group.hooks.filter((entry) => !isOwnHook(entry, data));
+    return rest.length > 0 ? [{ ...group, hooks: rest }] : [];
+  };
+  return Object.fromEntries(
+    Object.entries(hooks).map(([event, groups]) => [event, Array.isArray(groups) ? groups.flatMap(without) : groups]),
+  );
+}
+
+/** The keys of a settings file that steer loading, and the hooks that are not briefed's. None when it has no such key. */
+export function steeringOf({ path, layer, data: settings }: SettingsFile, data: string | undefined): Standing[] {
+  const all = settings as Record<string, unknown>;
+  const { deny = [], additionalDirectories } = settings.permissions ?? {};
+  const steering = pruned({
+    ...Object.fromEntries(KEYS.map((key) => [key, all[key]])),
+    env: Object.fromEntries(Object.entries(settings.env ?? {}).filter(([name]) => VARIABLE.test(name))),
+    permissions: { deny: deny.filter((rule) => /^Read\b/.test(String(rule))), additionalDirectories },
+    hooks: othersHooks(settings.hooks, data),
+  });
+  return steering
+    ? [{ path, kind: 'settings', scope: SCOPES[layer], source: `${JSON.stringify(steering, null, 2)}\n` }]
+    : [];
+}

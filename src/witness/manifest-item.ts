@@ -1,0 +1,41 @@
+import type { Item, Seen } from './observation.js';
+import { sha256Of, Texts } from './texts.js';
+
+/** The session of what belongs to none. */
+export const NO_SESSION = '-';
+
+/** A manifest for the ledger. Its id comes from its content, so it is stored once however often it is seen. */
+export function manifestItem(
+  {
+    scope,
+    project,
+    text,
+    signature,
+  }: { scope: Seen<'manifest'>['scope']; project?: string; text: string; signature?: string },
+  sources: string[],
+  at: string,
+): Item & { observation: Seen<'manifest'> } {
+  const texts = new Texts();
+  const content = {
+    scope,
+    project,
+    sha256: texts.source(text),
+    signature: signature === undefined ? undefined : texts.source(signature),
+    sources: [...new Set(sources.map((source) => texts.source(source)))].sort(),
+  };
+  return {
+    id: manifestId(content),
+    observation: { kind: 'manifest', session: NO_SESSION, at, ...content },
+    texts: texts.byHash,
+  };
+}
+
+export function manifestId({
+  scope,
+  project,
+  sha256,
+  signature,
+  sources,
+}: Omit<Seen<'manifest'>, 'kind' | 'session' | 'at'>): string {
+  return `${NO_SESSION}:manifest:${sha256Of(JSON.stringify([scope, project, sha256, signature, sources]))}`;
+}
