@@ -30,7 +30,7 @@ const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false 
 const HOOKS = Object.fromEntries([
   ...['record', 'capture', 'model'].map((name) => [name, `src/hooks/${name}.ts`]),
   // These run on every tool call, so they start from bytecode.
-  ...['keep'].flatMap((name) => [
+  ...['keep', 'gate'].flatMap((name) => [
     [name, 'src/hooks/launch.ts'],
     [`${name}-main`, `src/hooks/${name}.ts`],
   ]),

@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { defaultDataDir } from '../config/places.js';
+import type { Env } from '../loader/host.js';
 import type { Payload } from '../witness/event.js';
+import { appendToSpool, type SpoolItem } from '../witness/spool-writer.js';
 
 /** One run of a hook. Its places come from the arguments that `briefed init` wrote, as a repository can set variables. */
 export interface HookCall {
@@ -9,6 +12,8 @@ export interface HookCall {
   at: Date;
   /** Which entry this is: `user`, `project` or `managed`. */
   via: string;
+  /** The client's variables, as far as they are known. */
+  env: Env;
   home: string;
   data: string;
 }
@@ -18,18 +23,31 @@ export function argument(name: string): string | undefined {
   return index < 0 ? undefined : process.argv[index + 1];
 }
 
+/**
+ * An organisation's entry starts with an empty environment and serves every user. The transcript's path tells where
+ * the client keeps its configuration, and so, as a rule, the home folder.
+ */
+function managedPlaces({ transcript_path }: Payload): { home: string; env: Env } {
+  const config = dirname(dirname(dirname(String(transcript_path))));
+  if (basename(config) === '.claude') return { home: dirname(config), env: {} };
+  return { home: process.getBuiltinModule('node:os').userInfo().homedir, env: { CLAUDE_CONFIG_DIR: config } };
+}
+
 export function hookCall(): HookCall {
   const at = new Date(Date.now() - process.uptime() * 1000);
+  const payload: Payload = JSON.parse(readFileSync(0, 'utf8'));
+  const via = argument('via') ?? 'user';
   // A committed entry serves many users, so it names no places. The client lets no project set these variables.
-  const home = argument('home') ?? (process.platform === 'win32' ? process.env.USERPROFILE : process.env.HOME);
+  const own = { home: process.platform === 'win32' ? process.env.USERPROFILE : process.env.HOME, env: process.env };
+  const { home: usual, env } = via === 'managed' ? managedPlaces(payload) : own;
+  const home = argument('home') ?? usual;
   if (!home) throw new Error('There is no home folder.');
-  return {
-    payload: JSON.parse(readFileSync(0, 'utf8')),
-    at,
-    via: argument('via') ?? 'user',
-    home,
-    data: argument('data') ?? defaultDataDir(home, process.env),
-  };
+  return { payload, at, via, home, env, data: argument('data') ?? defaultDataDir(home, env) };
+}
+
+/** Hands observations to the ledger. */
+export function spool({ data }: HookCall, items: SpoolItem[]): void {
+  appendToSpool(join(data, 'spool'), items);
 }
 
 /** The client's version, which only this variable tells. */

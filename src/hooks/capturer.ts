@@ -1,22 +1,21 @@
-import { join } from 'node:path';
 import { readState, writeState } from '../config/state.js';
 import { textIn } from '../witness/event.js';
-import { appendToSpool } from '../witness/spool-writer.js';
 import { transcriptsOfSession } from '../witness/transcripts/find.js';
 import { type Cursor, readTranscript } from '../witness/transcripts/read.js';
-import type { HookCall } from './call.js';
+import { type HookCall, spool } from './call.js';
 
 /**
  * Appends the new records of a session and its subagents to the spool. Two of these may run at once, or one be killed
  * before it saves its cursor: the records then come twice, with the same ids.
  */
-export function captureTranscripts({ payload, home, data }: HookCall): void {
+export function captureTranscripts(call: HookCall): void {
+  const { payload, home, data } = call;
   for (const transcript of transcriptsOfSession(textIn(payload.transcript_path) ?? '')) {
     const key = { data, session: transcript.session, agent: transcript.agent, owner: 'capture' };
     const from = readState<Cursor>(key);
     if (from?.offset === transcript.size) continue;
     for (const { items, cursor } of readTranscript(transcript, from, home)) {
-      if (items.length > 0) appendToSpool(join(data, 'spool'), items);
+      if (items.length > 0) spool(call, items);
       writeState(key, cursor);
     }
   }

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { managedDir } from '../config/places.js';
 import { diskHost } from '../hosts/disk.js';
 import { type Answer, remembered } from '../hosts/remembered.js';
+import type { LaunchOptions } from '../loader/context.js';
 import { AGENTS_MD_NAMES, foldersBelow, LOCAL_NAME } from '../loader/folders.js';
 import type { Machine } from '../loader/host.js';
 import type { Model } from '../loader/model.js';
@@ -25,13 +26,21 @@ export class HookProject {
   constructor(private readonly call: HookCall) {
     const given = argument('cwd');
     // The client fills the argument in. The payload's folder follows the shell's `cd`.
-    this.cwd = realpathSync.native(given && !given.startsWith('${') ? given : (textIn(call.payload.cwd) ?? '.'));
+    this.cwd = realpathSync.native(
+      given && !given.startsWith('${')
+        ? given
+        : (textIn(process.env.CLAUDE_PROJECT_DIR) ?? textIn(call.payload.cwd) ?? '.'),
+    );
     this.machine = {
       host: diskHost,
-      env: process.env,
+      env: call.env,
       home: call.home,
       managedDir: argument('managed') ?? managedDir({}),
     };
+  }
+
+  get options(): LaunchOptions {
+    return { cwd: this.cwd, client: this.client };
   }
 
   get heavy(): Heavy {
@@ -39,14 +48,18 @@ export class HookProject {
   }
 
   model(machine: Machine = this.machine): Model {
-    return new this.heavy.Model(machine, { cwd: this.cwd, client: this.client });
+    return new this.heavy.Model(machine, this.options);
   }
 
   /** An answer of the model, which is worked out again only when something that it was read from has changed. */
-  ask<Head, Body>(question: string[], answer: (machine: Machine) => { head: Head; body: Body }): Answer<Head, Body> {
+  ask<Head, Body>(
+    question: string[],
+    answer: (machine: Machine) => { head: Head; body: Body },
+    isCurrent?: (head: Head) => boolean,
+  ): Answer<Head, Body> {
     const { home, managedDir: managed } = this.machine;
     const whole = JSON.stringify([BRIEFED_VERSION, this.client, home, managed, this.cwd, ...question]);
-    return remembered(join(this.call.data, 'cache'), whole, this.machine, answer);
+    return remembered(join(this.call.data, 'cache'), whole, this.machine, answer, isCurrent);
   }
 
   /** The deepest folder above a file that may hold instructions. All the files that share it have the same ones. */

@@ -1,9 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { eventOf, textIn } from '../witness/event.js';
 import { placeOf } from '../witness/place.js';
-import { appendToSpool, randomId, type SpoolItem } from '../witness/spool-writer.js';
-import { clientVersion, type HookCall } from './call.js';
+import { randomId, type SpoolItem } from '../witness/spool-writer.js';
+import { argument, clientVersion, type HookCall, spool } from './call.js';
 
 /** The client loads no larger file. */
 const MAX_SOURCE_BYTES = 4 << 20;
@@ -18,7 +17,8 @@ function sourceOf(path: string): string | undefined {
 }
 
 /** Appends a hook's event to the spool, with the file that it names and the session's project. */
-export function recordEvent({ payload, at, via, home, data }: HookCall): void {
+export function recordEvent(call: HookCall): void {
+  const { payload, at, via, home } = call;
   const event = eventOf(payload, via, at);
   if (!event) return;
   const { session } = event;
@@ -27,7 +27,7 @@ export function recordEvent({ payload, at, via, home, data }: HookCall): void {
     { id: `${session}:event:${randomId()}`, observation: event, source: event.path && sourceOf(event.path) },
   ];
   // The payload's folder follows the shell's `cd`.
-  const cwd = textIn(process.env.CLAUDE_PROJECT_DIR) ?? textIn(payload.cwd);
+  const cwd = argument('cwd') ?? textIn(process.env.CLAUDE_PROJECT_DIR) ?? textIn(payload.cwd);
   if (cwd) {
     const { project, root } = placeOf(cwd);
     items.push({
@@ -35,5 +35,5 @@ export function recordEvent({ payload, at, via, home, data }: HookCall): void {
       observation: { kind: 'place', session, at: event.at, project, root, cwd, home },
     });
   }
-  appendToSpool(join(data, 'spool'), items);
+  spool(call, items);
 }

@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync, writeSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { checksum } from '../config/checksum.js';
 import { statePath } from '../config/state.js';
 import type { Sendable } from '../keep/rule.js';
 import { textIn } from '../witness/event.js';
-import { appendToSpool, randomId } from '../witness/spool-writer.js';
-import { type HookCall, sleep } from './call.js';
+import { randomId } from '../witness/spool-writer.js';
+import { type HookCall, sleep, spool } from './call.js';
 
 /** What a hook answers to the client. */
 export interface Reply {
@@ -61,7 +61,7 @@ export function recordDelivery(
   trigger?: string,
 ): void {
   if (sent.length === 0) return;
-  const { payload, via, data } = call;
+  const { payload, via } = call;
   const session = String(payload.session_id);
   const files = sent.map(({ path, scope, parent, sha256, sourceSha256 }) => ({
     path,
@@ -76,7 +76,7 @@ export function recordDelivery(
   ]);
   const common = { session, agent, at: new Date().toISOString(), via, promptId: textIn(payload.prompt_id) };
   try {
-    appendToSpool(join(data, 'spool'), [
+    spool(call, [
       {
         id: `${session}:delivery:${randomId()}`,
         observation: { kind: 'delivery', ...common, occasion, trigger, files },

@@ -100,10 +100,11 @@ export function remembered<Head, Body>(
   question: string,
   machine: Machine,
   answer: (machine: Machine) => { head: Head; body: Body },
+  isCurrent: (head: Head) => boolean = () => true,
 ): Answer<Head, Body> {
   const file = join(folder, `${checksum(question)}.jsonl`);
   const known = recall<Head, Body>(file, question, machine);
-  if (known) return known;
+  if (known && isCurrent(known.head)) return known;
   const started = Date.now();
   const { paths, env, newest, machine: watching } = watched(machine);
   const { head, body } = answer(watching);

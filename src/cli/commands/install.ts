@@ -25,11 +25,11 @@ function scopesIn(flags: ScopeFlags): Scope[] {
   return (['user', 'project'] as const).filter((scope) => flags[scope]);
 }
 
-export function runInit(dir: string, flags: ScopeFlags & { keep?: boolean }): void {
+export function runInit(dir: string, flags: ScopeFlags & { keep?: boolean; gate?: string }): void {
   const { context, data } = open(dir);
   const [scope = 'local'] = scopesIn(flags);
   const screen = screenFor(context);
-  const features = { keep: flags.keep ? 'on' : undefined };
+  const features = { keep: flags.keep ? 'on' : undefined, gate: flags.gate };
   printLines(initView(init(context, { scope, data, bundles: ownBundles(), features }), screen));
   printNotes(
     obstacles(context).map(({ path, line, message, remedy }) => ({ path, line, message: `${message} ${remedy}` })),

@@ -10,6 +10,12 @@ export function declareInstall(program: Command): void {
     .addOption(new Option('--user', 'for you in every project').conflicts('project'))
     .option('--project', 'for the team, in settings to commit; briefed must be a dependency')
     .option('--keep', 'also keep rules in force through compaction and shell edits, and apply "forbid"')
+    .addOption(
+      new Option('--gate <mode>', 'also warn of or block instructions that are not approved').choices([
+        'warn',
+        'block',
+      ]),
+    )
     .action(async (dir, flags) => (await import('../commands/install.js')).runInit(dir, flags));
 
   program
@@ -19,6 +25,14 @@ export function declareInstall(program: Command): void {
     .option('--user', 'those for every project instead')
     .option('--project', 'only those in the settings that are committed')
     .action(async (dir, flags) => (await import('../commands/install.js')).runUninstall(dir, flags));
+
+  program
+    .command('override')
+    .description('open the gate in this project for a while; each use is recorded')
+    .argument('[reason...]', 'why')
+    .option('--minutes <number>', 'for how long', '60')
+    .option('--end', 'close it again')
+    .action(async (words, flags) => (await import('../commands/override.js')).run(words, flags));
 
   program
     .command('doctor')

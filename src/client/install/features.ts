@@ -53,6 +53,24 @@ const FEATURES = {
     ],
     valueIn: (hooks) => (hooks.some(({ bundle }) => bundle === 'keep.cjs') ? 'on' : undefined),
   },
+  gate: {
+    entries: (mode) => {
+      const entry = (event: string, refuses = false): Entry => ({
+        ...{ event, bundle: 'gate.cjs', args: ['--cwd', PROJECT_DIR, '--mode', mode] },
+        ...(refuses && mode === 'block' && { fields: { onFailure: 'block' } }),
+      });
+      return [
+        entry('SessionStart'),
+        ...['UserPromptSubmit', 'PreToolUse', 'PreCompact'].map((event) => entry(event, true)),
+        entry('Stop'),
+        entry('SubagentStop'),
+      ];
+    },
+    valueIn: (hooks) => {
+      const { args } = hooks.find(({ bundle }) => bundle === 'gate.cjs') ?? {};
+      return args && (args[args.indexOf('--mode') + 1] === 'warn' ? 'warn' : 'block');
+    },
+  },
 } satisfies Record<string, Feature>;
 
 export type Features = Partial<Record<keyof typeof FEATURES, string>>;

@@ -1,0 +1,38 @@
+import { mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { BriefedError } from '../../config/errors.js';
+import { dataDir } from '../../config/places.js';
+import { replaceFile } from '../../config/replace-file.js';
+import { MAX_OVERRIDE_MINUTES, type Override, overridePath } from '../../gate/override.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { Files } from '../../loader/files.js';
+import { trustOf } from '../../manifest/trust.js';
+import { placeOf } from '../../witness/place.js';
+import { printLines } from '../terminal/output.js';
+import { printable } from '../terminal/text.js';
+
+export function run(words: string[], flags: { minutes: string; end?: boolean }): void {
+  const { host, home, env, managedDir } = thisMachine();
+  const data = dataDir(home, env);
+  if (flags.end) {
+    rmSync(overridePath(data), { force: true });
+    printLines(['No override is in force now.']);
+    return;
+  }
+  const [reason, minutes] = [words.join(' ').trim(), Number(flags.minutes)];
+  if (env.CLAUDECODE)
+    throw new BriefedError('An override is for a person to give. Run this in a terminal outside Claude Code.');
+  if (!reason || reason.length > 1000)
+    throw new BriefedError('Give a reason of at most 1,000 characters, as in: briefed override "incident 42".');
+  if (!(minutes > 0 && minutes <= MAX_OVERRIDE_MINUTES))
+    throw new BriefedError(`--minutes must be a number from 1 to ${MAX_OVERRIDE_MINUTES}.`);
+  if (trustOf(new Files(host), { data, managedDir }).policy.override === 'refuse')
+    throw new BriefedError('The policy "override" on this machine allows none.');
+  const { project } = placeOf(realpathSync.native('.'));
+  const override: Override = { project, reason, until: new Date(Date.now() + minutes * 60_000).toISOString() };
+  mkdirSync(data, { recursive: true, mode: 0o700 });
+  replaceFile(overridePath(data), `${JSON.stringify(override)}\n`, 0o600);
+  printLines([
+    `The gate is open in ${printable(project)} for ${minutes} minutes.`,
+    'Each use is recorded, and what loads is still a violation in the audit.',
+  ]);
+}

@@ -1,0 +1,70 @@
+import { join, resolve } from 'node:path';
+import * as v from 'valibot';
+import { BriefedError } from '../config/errors.js';
+import { parseConfig } from '../config/parse.js';
+import { POLICY, type Policy, tightened } from '../config/policy.js';
+import type { Files } from '../loader/files.js';
+import { approvalOf, type Found, type LockPlaces, manifestsOnDisk, type Verify } from '../manifest/approval.js';
+import type { Authority } from '../manifest/judge.js';
+import { verifySignature } from '../manifest/signature.js';
+import { trustOf } from '../manifest/trust.js';
+
+export interface Surroundings extends LockPlaces {
+  cwd: string;
+  project: string;
+  commonDir?: string;
+  home: string;
+  data: string;
+  /** True for an organisation's own entries. */
+  isManaged: boolean;
+}
+
+export interface AuthorityOnDisk {
+  authority: Authority;
+  found: Found[];
+  /** The project's own policy. */
+  policy?: Partial<Policy>;
+}
+
+/** Without `origin/HEAD`, the usual names count as the default. A detached head is no branch. */
+function isOnBranch(files: Files, { root, commonDir }: Surroundings): boolean {
+  if (!commonDir) return false;
+  const gitDir = resolve(root, /^gitdir:\s*(.+)/.exec(files.read(join(root, '.git')) ?? '')?.[1]?.trim() ?? '.git');
+  const branch = /^ref: refs\/heads\/(.+)/.exec(files.read(join(gitDir, 'HEAD')) ?? '')?.[1];
+  const usual = /^ref: refs\/remotes\/origin\/(.+)/.exec(
+    files.read(join(commonDir, 'refs/remotes/origin/HEAD')) ?? '',
+  )?.[1];
+  return branch !== undefined && ![usual, 'main', 'master', '.invalid'].includes(branch);
+}
+
+/** A fault in the project's configuration counts only if there is a policy that it might hide. */
+function projectPolicy(files: Files, { cwd, root }: Surroundings): Partial<Policy> | undefined {
+  const path = [cwd, root].map((folder) => join(folder, '.claude', 'briefed.json')).find((each) => files.stat(each));
+  const text = path && files.read(path);
+  if (!path || !text || !/policy/i.test(text.replaceAll('\0', ''))) return undefined;
+  return parseConfig(v.looseObject({ policy: v.optional(POLICY) }), text, path).policy;
+}
+
+/** A signature that cannot be checked is not a valid one. */
+const verifyOrSayWhy: Verify = (signed, trust, at) => {
+  try {
+    return verifySignature(signed, trust, at);
+  } catch (error) {
+    if (error instanceof BriefedError) return { fault: error.message.replace(/\.$/, '') };
+    throw error;
+  }
+};
+
+/** What a session in this project is subject to at the time `at`. */
+export function authorityOnDisk(files: Files, around: Surroundings, at: string): AuthorityOnDisk {
+  const trust = trustOf(files, around, around.isManaged);
+  const found = manifestsOnDisk(files, around, around.project);
+  const policy = projectPolicy(files, around);
+  const authority = {
+    approvals: found.map((each) => approvalOf(each, trust, at, verifyOrSayWhy)),
+    policy: tightened(trust.policy, policy),
+    bases: { root: around.root, home: around.home, managed: around.managedDir },
+    isBranch: isOnBranch(files, around),
+  };
+  return { authority, found, policy };
+}

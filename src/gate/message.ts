@@ -1,0 +1,83 @@
+import type { Judgement, Subject } from '../manifest/judge.js';
+import { type Bases, nameIn } from '../manifest/names.js';
+
+export type Occasion = 'prompt' | 'tool' | 'compaction' | 'keep' | 'transcript';
+
+/** A file that is not authorised. `held` marks a text that the client has read already, whatever is on disk now. */
+export interface Objection {
+  file: Subject;
+  judgement: Judgement;
+  trigger?: string;
+  held?: boolean;
+}
+
+const SHOWN = 8;
+
+const LEADS: Record<Occasion, string> = {
+  prompt: 'This prompt was not sent, as it would bring',
+  tool: 'This call was not run, as it would bring',
+  compaction: 'The conversation was not compacted, as that would bring',
+  keep: 'keep did not send',
+  transcript: 'The session was stopped, as the model has got',
+};
+
+/** A file's name is its author's text, and the model reads this message. */
+function shown(path: string, bases: Bases): string {
+  const name = (nameIn('project', path, bases) ?? path).replace(/[\p{C}<>]/gu, '?');
+  return name.length > 160 ? `${name.slice(0, 60)}…${name.slice(-99)}` : name;
+}
+
+function causeOf({ verdict, approval, policy }: Judgement): string {
+  if (policy) return `the policy "${policy}" forbids it`;
+  if (!approval) return 'there is no manifest that could approve it';
+  if (verdict === 'unsigned') return `the manifest lists it, but ${approval.fault}`;
+  if (verdict === 'unlisted')
+    return approval.files.length === 0 && approval.fault
+      ? `the manifest is void: ${approval.fault}`
+      : 'it is not in the manifest';
+  return verdict === 'wrong-route'
+    ? 'its patterns, importer or scope are not the approved ones'
+    : 'it has changed since it was approved';
+}
+
+function commandsFor(objections: Objection[], bases: Bases): string {
+  const flagOf = ({ file: { scope, path } }: Objection): string => {
+    if (scope === 'Managed') return ' --managed';
+    return scope !== 'Project' || nameIn('project', path, bases) === undefined ? ' --user' : '';
+  };
+  return [...new Set(objections.map((each) => `\`briefed approve${flagOf(each)} --key KEY\``))].join(' and ');
+}
+
+/** Names the files and the way out. `outcome` is what the gate does about them. */
+export function messageOf(
+  objections: Objection[],
+  {
+    occasion,
+    outcome,
+    bases,
+    mayOverride,
+  }: { occasion: Occasion; outcome: 'refused' | 'warned' | 'overridden'; bases: Bases; mayOverride: boolean },
+): string {
+  const lead =
+    outcome === 'refused'
+      ? LEADS[occasion]
+      : `${outcome === 'warned' ? 'Warning' : 'Under an override'}: the model gets`;
+  const lines = [
+    ...new Set(objections.map(({ file, judgement }) => `  ${shown(file.path, bases)}: ${causeOf(judgement)}`)),
+  ];
+  const rest = lines.length > SHOWN ? [`  and ${lines.length - SHOWN} more`] : [];
+  const clear =
+    occasion === 'transcript'
+      ? 'then run /clear'
+      : 'then run /clear or restart, as Claude Code keeps the text that it has read';
+  const isHeld = outcome === 'refused' && objections.some(({ held }) => held);
+  return [
+    `${lead} instructions that are not authorised:`,
+    ...lines.slice(0, SHOWN),
+    ...rest,
+    `${occasion === 'tool' && outcome === 'refused' ? 'Do not work around this, but tell the user. They can have' : 'Have'} them reviewed and signed with ${commandsFor(objections, bases)}, or restore or remove them${isHeld ? ` and ${clear}` : ''}.`,
+    ...(mayOverride && outcome === 'refused'
+      ? ['In an emergency the user can run `briefed override REASON` in a terminal. That is recorded.']
+      : []),
+  ].join('\n');
+}

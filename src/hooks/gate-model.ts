@@ -1,0 +1,72 @@
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { authorityOnDisk, type Surroundings } from '../gate/authority.js';
+import { type Expected, folderInventory, type Inventory } from '../gate/inventory.js';
+import { diskHost } from '../hosts/disk.js';
+import type { Rule } from '../keep/rule.js';
+import { ruleOf } from '../keep/rulebook.js';
+import type { LaunchOptions } from '../loader/context.js';
+import { Files } from '../loader/files.js';
+import type { Machine } from '../loader/host.js';
+import type { Found } from '../manifest/approval.js';
+import type { Entry } from '../manifest/format.js';
+import type { Authority, Subject } from '../manifest/judge.js';
+import { rendersAs, sourceHash } from '../manifest/renderings.js';
+import { approvedSource, sourcesOnDisk } from '../manifest/sources.js';
+import { manifestItem } from '../witness/manifest-item.js';
+import type { Item, Seen } from '../witness/observation.js';
+
+// The gate's questions to the model, in the form in which their answers are remembered.
+
+/** A manifest is spooled again after this long, in case a ledger has been lost or a collector added. */
+const RESENT_MS = 86_400_000;
+
+export interface Governance {
+  at: number;
+  authority: Authority;
+  /** For the session's `governed` observation. */
+  record: Pick<Seen<'governed'>, 'manifests' | 'managedDir' | 'isBranch' | 'policy'>;
+}
+
+function spoolOnce(found: Found, around: Surroundings, spool: (items: Item[]) => void): void {
+  const { data, root, home, managedDir } = around;
+  const sources = sourcesOnDisk(new Files(diskHost), found, { root, home, managed: managedDir }, data);
+  const item = manifestItem(found, sources, new Date().toISOString());
+  const mark = join(data, 'cache', item.id.slice(-32));
+  if (Date.now() - (statSync(mark, { throwIfNoEntry: false })?.mtimeMs ?? 0) < RESENT_MS) return;
+  spool([item]);
+  mkdirSync(join(data, 'cache'), { recursive: true, mode: 0o700 });
+  writeFileSync(mark, item.id);
+}
+
+/** Reads and verifies the manifests, and hands any that is new to the ledger. */
+export function governanceOf({ host }: Machine, around: Surroundings, spool: (items: Item[]) => void): Governance {
+  const at = Date.now();
+  const { authority, found, policy } = authorityOnDisk(new Files(host), around, new Date(at).toISOString());
+  for (const each of found) spoolOnce(each, around, spool);
+  const manifests = found.map(({ scope, text, signature }) => ({
+    scope,
+    sha256: sourceHash(text),
+    signature: signature === undefined ? undefined : sourceHash(signature),
+  }));
+  return {
+    at,
+    authority,
+    record: { manifests, managedDir: around.managedDir, isBranch: authority.isBranch || undefined, policy },
+  };
+}
+
+export function reachableFrom(
+  machine: Machine,
+  options: LaunchOptions,
+  folder: string,
+): Inventory<{ file: Expected; rule?: Rule }> {
+  const { head, body } = folderInventory(machine, options, folder);
+  return { head: head.map(({ file, candidate }) => ({ file, rule: candidate && ruleOf(candidate) })), body };
+}
+
+/** Whether a text in the transcript is a form of the approved source, which must still be on disk. */
+export function rendersFromDisk(entry: Entry, { path, sha256 = '' }: Subject, data: string): boolean {
+  const source = approvedSource(new Files(diskHost), path, entry, data);
+  return source !== undefined && rendersAs(source.replaceAll('\r\n', '\n'), path, sha256);
+}

@@ -1,0 +1,109 @@
+import { readState, writeState } from '../config/state.js';
+import { messageOf, type Objection, type Occasion } from '../gate/message.js';
+import { overrideIn } from '../gate/override.js';
+import type { Sendable } from '../keep/rule.js';
+import { type Authority, judge, passes } from '../manifest/judge.js';
+import { textIn } from '../witness/event.js';
+import type { Seen } from '../witness/observation.js';
+import { placeOf } from '../witness/place.js';
+import { randomId } from '../witness/spool-writer.js';
+import { type HookCall, spool } from './call.js';
+import { governanceIn } from './governance.js';
+import type { HookProject } from './project.js';
+
+export type Mode = 'warn' | 'block';
+
+export interface Verdict {
+  isRefused: boolean;
+  message?: string;
+}
+
+export interface Deciding {
+  call: HookCall;
+  project: HookProject;
+  authority: Authority;
+  mode: Mode;
+  /** Gives the source of a file for the ledger, where it is known. */
+  sourceOf?(sha256: string): string | undefined;
+}
+
+const MAX_RECORDED = 200;
+
+export function recordGate(
+  call: HookCall,
+  facts: Pick<Seen<'gate'>, 'action' | 'occasion' | 'files' | 'note'>,
+  texts?: Record<string, string>,
+): void {
+  const { payload, via, at } = call;
+  const session = String(payload.session_id);
+  const common = {
+    session,
+    agent: textIn(payload.agent_id),
+    at: at.toISOString(),
+    via,
+    promptId: textIn(payload.prompt_id),
+  };
+  spool(call, [{ id: `${session}:gate:${randomId()}`, observation: { kind: 'gate', ...common, ...facts }, texts }]);
+}
+
+/** What the gate does about files that are not authorised. It is in the ledger before it takes effect. */
+export function decide(
+  { call, project, authority, mode, sourceOf }: Deciding,
+  occasion: Occasion,
+  objections: Objection[],
+): Verdict {
+  if (objections.length === 0) return { isRefused: false };
+  const { policy, bases } = authority;
+  const mayOverride = policy.override === 'allow';
+  const blocks = mode === 'block' || policy.gate === 'block';
+  const override = blocks && mayOverride ? overrideIn(call.data, placeOf(project.cwd).project) : undefined;
+  const outcome = override ? 'overridden' : blocks ? 'refused' : 'warned';
+  const files = objections.slice(0, MAX_RECORDED).map(({ file: { path, sourceSha256 }, judgement, trigger }) => ({
+    path,
+    verdict: judgement.verdict,
+    trigger,
+    sourceSha256,
+  }));
+  const sources = files.flatMap(({ sourceSha256 = '' }) =>
+    [sourceOf?.(sourceSha256) ?? []].flat().map((text) => [sourceSha256, text]),
+  );
+  const action = outcome === 'refused' && occasion === 'transcript' ? 'stopped' : outcome;
+  recordGate(call, { action, occasion, files, note: override?.reason.slice(0, 1000) }, Object.fromEntries(sources));
+  return {
+    isRefused: outcome === 'refused',
+    message: messageOf(objections, { occasion, outcome, bases, mayOverride }),
+  };
+}
+
+/** Leaves word for keep that this session has a gate. Of several, the strictest counts. */
+export function markGated({ data, payload, via }: HookCall, mode: Mode): void {
+  const key = { data, session: String(payload.session_id), owner: 'gated' };
+  const before = readState<{ mode: Mode; isManaged: boolean }>(key);
+  const now = { mode: before?.mode === 'block' ? 'block' : mode, isManaged: before?.isManaged || via === 'managed' };
+  if (now.mode !== before?.mode || now.isManaged !== before.isManaged) writeState(key, now);
+}
+
+/** Those of keep's files that the session's gate, if it has one, lets through, and what to tell the user. */
+export function throughGate(
+  call: HookCall,
+  project: HookProject,
+  files: Sendable[],
+): { files: Sendable[]; notice?: string } {
+  const gate = readState<{ mode: Mode; isManaged: boolean }>({
+    data: call.data,
+    session: String(call.payload.session_id),
+    owner: 'gated',
+  });
+  if (!gate || files.length === 0) return { files };
+  const { authority } = governanceIn(call, project, gate.isManaged);
+  const objections = files
+    .map(({ path, scope, sourceSha256 }) => ({ path, scope, reason: 'reinjected', lazy: true, sourceSha256 }))
+    .map((file) => ({ file, judgement: judge(file, authority) }))
+    .filter(({ judgement }) => !passes(judgement));
+  const sourceOf = (sha256: string): string | undefined => files.find((file) => file.sourceSha256 === sha256)?.source;
+  const { isRefused, message } = decide({ call, project, authority, mode: gate.mode, sourceOf }, 'keep', objections);
+  return {
+    files: files.filter(({ path }) => !isRefused || !objections.some(({ file }) => file.path === path)),
+    notice: message,
+  };
+}

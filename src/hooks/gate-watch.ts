@@ -1,0 +1,121 @@
+import { readFileSync, statSync } from 'node:fs';
+import { readState, type StateKey, writeState } from '../config/state.js';
+import type { Expected } from '../gate/inventory.js';
+import type { Subject } from '../manifest/judge.js';
+import { textIn } from '../witness/event.js';
+import type { Line } from '../witness/observation.js';
+import { Texts } from '../witness/texts.js';
+import { transcriptOfAgent } from '../witness/transcripts/find.js';
+import { type Cursor, readTranscript } from '../witness/transcripts/read.js';
+import type { HookCall } from './call.js';
+
+const MAX_TOUCHED = 60;
+const MAX_WATCHED_BYTES = 4 << 20;
+
+interface State {
+  /** True once a prompt has passed since the client last read its launch files. */
+  launched?: boolean;
+  /** Unauthorised launch files that the client has read, and would send with any prompt. */
+  pinned: Expected[];
+  /** Unauthorised files that a refused prompt mentioned. The client counts them as loaded, and may restore them. */
+  dormant: Expected[];
+  /** Unauthorised texts that the transcript shows. */
+  slipped: Subject[];
+  /** The paths and text hashes that were let through. The manifest may have moved on by the time they are read. */
+  passed: string[];
+  /** The on-demand files in the context, each with its state on disk when it last passed. */
+  watched: { path: string; scope: string; stamp?: string }[];
+  /** The latest triggers, which an automatic compaction can fire again, and those that it will. */
+  touched: string[];
+  placed: string[];
+  cursor?: Cursor;
+}
+
+/** What the gate remembers of one agent's context. */
+export class Watch {
+  readonly state: State;
+  private readonly key: StateKey;
+  private readonly saved: string;
+
+  constructor(private readonly call: HookCall) {
+    const { data, payload, via } = call;
+    this.key = { data, session: String(payload.session_id), agent: textIn(payload.agent_id), owner: `gate.${via}` };
+    this.state = readState<State>(this.key) ?? {
+      pinned: [],
+      dormant: [],
+      slipped: [],
+      passed: [],
+      watched: [],
+      touched: [],
+      placed: [],
+    };
+    this.saved = JSON.stringify(this.state);
+  }
+
+  /** The texts that the transcript has gained and that the gate did not let through itself. */
+  arrivals(): Subject[] {
+    const { state, call } = this;
+    const transcript = transcriptOfAgent(textIn(call.payload.transcript_path) ?? '', this.key.agent);
+    if (!transcript || transcript.size === state.cursor?.offset) return [];
+    // A transcript from before the gate may be long, and only what its last compaction left is still in the context.
+    const isHistory = !state.cursor && !state.launched && !this.key.agent;
+    let files: Subject[] = [];
+    for (const { items, cursor } of readTranscript(transcript, state.cursor, call.home)) {
+      for (const { observation } of items) {
+        if (observation.kind === 'compaction' && isHistory) files = [];
+        if ('offset' in observation) files.push(...this.follow(observation));
+      }
+      state.cursor = cursor;
+    }
+    const known = new Set(state.passed);
+    return files.filter(({ path, sha256 }) => known.size < known.add(`${sha256} ${path}`).size);
+  }
+
+  /** The watched files that have changed on disk, of which the client will send the changed lines. */
+  changed(): { file: Subject; source: string; settle(): void }[] {
+    return this.state.watched.flatMap((watched) => {
+      const { path, scope } = watched;
+      const stat = statSync(path, { throwIfNoEntry: false });
+      const stamp = stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
+      if (!stat?.isFile() || stamp === watched.stamp) return [];
+      const source = stat.size > MAX_WATCHED_BYTES ? '' : readFileSync(path, 'utf8');
+      const texts = new Texts();
+      const sourceSha256 = texts.source(source);
+      const file = { path, scope, reason: 'restored', lazy: true, sourceSha256 };
+      return [{ file, source: texts.byHash[sourceSha256] ?? '', settle: () => Object.assign(watched, { stamp }) }];
+    });
+  }
+
+  /** Notes what is now on its way to the model. */
+  admit(files: (Subject & { text?: string })[], triggers: string[] = []): void {
+    const { state } = this;
+    const texts = files.flatMap(({ path, text, sha256 }) => ((text ?? sha256) ? [`${text ?? sha256} ${path}`] : []));
+    state.passed = [...new Set([...state.passed, ...texts])];
+    for (const file of files) if (file.lazy && file.text) this.watch(file);
+    state.touched = [...state.touched.filter((path) => !triggers.includes(path)), ...triggers].slice(-MAX_TOUCHED);
+  }
+
+  save(): void {
+    if (JSON.stringify(this.state) !== this.saved) writeState(this.key, this.state);
+  }
+
+  private watch({ path, scope }: Pick<Subject, 'path' | 'scope'>): void {
+    if (!this.state.watched.some((each) => each.path === path)) this.state.watched.push({ path, scope });
+  }
+
+  private follow(line: Line): Subject[] {
+    const { state } = this;
+    if (line.kind === 'compaction') state.placed = [];
+    if (line.kind === 'mention' && line.restored) state.placed.push(line.path);
+    if (line.kind === 'lazy') for (const file of line.files) this.watch(file);
+    if (!('files' in line)) return [];
+    // The transcript does not give the route, so only the text is judged.
+    return (line.files ?? []).map(({ path, scope, sha256 }) => ({
+      path,
+      scope,
+      sha256,
+      reason: 'restored',
+      lazy: line.kind !== 'launch',
+    }));
+  }
+}
