@@ -50,7 +50,11 @@ export function handOver(missing: Sendable[], mode: 'refuse' | 'advise'): Handov
   if (named.length === 0)
     return { refusal: `${PARCEL_START}${REFUSED} They are attached. ${RETRY}`, context: outputs[0], files, unsure: [] };
 
-  const large = pack(missing, { lead: `${REFUSED} They follow. ${RETRY}`, hooks: 1, cap: CAPS.reason });
+  const large = pack(missing, {
+    lead: `${REFUSED} They are given or named below. ${RETRY}`,
+    hooks: 1,
+    cap: CAPS.reason,
+  });
   const lead = `${PARCEL_START}Instructions apply to the files that you are about to change. The refusal holds them, unless another hook's took its place.`;
   const context = `${lead}\n\n${pointers(missing, CAPS.context - lead.length - 2, 'Read each of these that you did not get:')}`;
   return { refusal: large.outputs[0], context, files: large.files, unsure: large.files };

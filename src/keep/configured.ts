@@ -1,8 +1,10 @@
-import { resolve } from 'node:path';
 import type { KeepConfig } from '../config/keep.js';
 import { DELIVERY_HOOKS } from '../config/own-hook.js';
+import { adviceFor } from '../loader/causes.js';
 import { Pass, type Visit } from '../loader/expand.js';
 import type { Model } from '../loader/model.js';
+import { resolveImport } from '../loader/text/import-path.js';
+import type { SkippedFile } from '../loader/types.js';
 import { type Packed, pack } from './pack.js';
 import { sendableOf } from './rulebook.js';
 
@@ -30,16 +32,22 @@ export function namedFiles(
 ): Visit[] {
   if (context.disabled || !context.sources.has('project')) return [];
   return names.flatMap((name) => {
-    const path = resolve(root, name.trim().replaceAll('\\', '/'));
+    const path = resolveImport(name.replaceAll('\\', '/'), root, context.home);
     const pass = new Pass(context, () => context.externalApproved);
     // A launch file has passed already, even one from outside the starting folder.
     const isOwn = ({ path: own }: Visit): boolean => own === path;
     const visits = launch.visits.some(isOwn) ? withImports(launch.visits, path) : pass.asImport(path);
-    const cause = pass.skipped.find((skip) => skip.path === path)?.cause ?? 'missing';
-    if (visits.length === 0)
-      problems.push(`"${key}" names ${name}, which Claude Code would not load (${cause}), so it is not sent.`);
+    const skip = pass.skipped.find((each) => each.path === path);
+    if (visits.length === 0) problems.push(`"${key}" names ${name}, which is not sent. ${whyNot(path, skip)}`);
     return visits;
   });
+}
+
+function whyNot(path: string, skip: SkippedFile | undefined): string {
+  if (!skip || skip.cause === 'missing' || skip.cause === 'not-a-file')
+    return `There is no file ${path}. Name each file by its path from the folder that holds .claude.`;
+  const { explanation, remedy } = adviceFor(skip, (shown) => shown);
+  return `${explanation} ${remedy}`;
 }
 
 function withImports(visits: Visit[], path: string): Visit[] {
@@ -51,6 +59,14 @@ function withImports(visits: Visit[], path: string): Visit[] {
 export function subagentNames({ subagents = [] }: KeepConfig, type: string): string[] {
   if (Array.isArray(subagents)) return type === 'Explore' || type === 'Plan' ? subagents : [];
   return Object.entries(subagents).flatMap(([name, files]) => (name.toLowerCase() === type.toLowerCase() ? files : []));
+}
+
+/** Why files that the configuration names, for any occasion, cannot be sent. */
+export function unsendable(model: Model, { keep: { always = [], subagents = [] }, root }: KeepSetup): string[] {
+  const problems: string[] = [];
+  namedFiles(model, root, always, 'keep.always', problems);
+  namedFiles(model, root, [...new Set(Object.values(subagents).flat())], 'keep.subagents', problems);
+  return problems;
 }
 
 /** What `keep.subagents` hands to a subagent as it starts. */

@@ -4,7 +4,7 @@ import type { Sendable } from './rule.js';
 /** What the client takes whole, in UTF-16 units: from one hook as context, and as the reason for a refusal. */
 export const CAPS = { context: 10_000, reason: 49_000 };
 
-const READ_THESE = 'These apply too, but did not fit. Read each before you work on what it covers:';
+const READ_THESE = 'These did not fit here. Read each before you work on what it covers:';
 /** A smaller space is not worth a part of its own. */
 const LEAST_PART = 400;
 

@@ -4,6 +4,7 @@ import { fatesOf } from '../loader/compaction.js';
 import type { Visit } from '../loader/expand.js';
 import type { Model } from '../loader/model.js';
 import type { Candidate } from '../loader/on-demand.js';
+import { isInside } from '../loader/paths.js';
 import { restoredSkills } from '../loader/skills.js';
 import { readFrontmatter } from '../loader/text/frontmatter.js';
 import { DEFAULT_BUDGET, type Delivery, type KeepSetup, namedFiles, subagentNames } from './configured.js';
@@ -12,8 +13,7 @@ import { pack } from './pack.js';
 import { governs, type Rule, type Sendable } from './rule.js';
 import { onDemandIn, ruleOf, sendable, sendableOf } from './rulebook.js';
 
-const AFTER_COMPACTION =
-  'These instructions were in force before the conversation was summarised, and still apply. Parts come in any order.';
+const AFTER_COMPACTION = 'The conversation was summarised. These instructions still apply. Parts come in any order.';
 
 /** The paths that will be in the context after the compaction, without briefed. A tie does not count. */
 function returning(
@@ -59,9 +59,9 @@ function lostSkills({ context }: Model, { skills }: Held, resumed: number): [Sen
     const source = whole.includes(skill) || isBarred ? undefined : context.files.read(path);
     if (source === undefined) return [];
     const text = source.slice(readFrontmatter(source, context.client)?.end ?? 0);
-    const scope = path.startsWith(context.managedDir)
+    const scope = isInside(path, context.managedDir)
       ? 'Managed'
-      : path.startsWith(context.configDir)
+      : isInside(path, context.configDir)
         ? 'User'
         : 'Project';
     return [[sendable(context, { path, scope, text, source }), at]];
@@ -85,11 +85,12 @@ export function afterCompaction(model: Model, { keep, root }: KeepSetup, compact
     ...namedFiles(model, root, keep.always ?? [], 'keep.always', problems),
     ...namedFiles(model, root, subagentNames(keep, agentType ?? ''), 'keep.subagents', problems),
   ];
-  const candidates = candidatesFor(model, held);
+  const followed = throughLinks(model, held);
+  const candidates = candidatesFor(model, followed);
   const visits = new Map(candidates.map(({ visit }) => [visit.path, visit]));
   const needed = [...visits.values()].flatMap((visit): [Sendable, number][] => {
     const rules = candidates.filter((each) => each.visit.path === visit.path).map(ruleOf);
-    const time = lastNeeded(held, visit.path, rules, context.cwd);
+    const time = lastNeeded(followed, visit.path, rules, context.cwd);
     return time === undefined ? [] : [[sendableOf(context, visit), time]];
   });
   const byNeed = [...needed, ...lostSkills(model, held, resumed)].sort(([, a], [, b]) => b - a);
@@ -106,6 +107,14 @@ export function afterCompaction(model: Model, { keep, root }: KeepSetup, compact
   };
 }
 
+/** A file that was touched through a link from outside is governed where it really lies. */
+function throughLinks({ context: { cwd, files } }: Model, held: Held): Held {
+  const touches = held.touches.map((touch) =>
+    isInside(touch.path, cwd) ? touch : { ...touch, path: files.realPathSoFar(touch.path) },
+  );
+  return { ...held, touches };
+}
+
 /** The on-demand files that the client would load today, for the folders that this context has had to do with. */
 function candidatesFor(model: Model, { files, touches }: Held): Candidate[] {
   const folders = new Set([model.context.cwd, ...touches.map(({ path }) => dirname(path))]);
@@ -119,11 +128,14 @@ function candidatesFor(model: Model, { files, touches }: Held): Candidate[] {
   return [...near, ...far];
 }
 
-/** When a file that is in force was last loaded or governed a touch. Undefined when it is not in force. */
+/** When a file that is in force last governed a touch, or else a rank below any time. Undefined when it is not in force. */
 function lastNeeded(held: Held, path: string, rules: Rule[], cwd: string): number | undefined {
   const entries = held.files.filter((file) => file.path === path);
   if (entries.length === 0 && !has(held, path)) return undefined;
   const touched = held.touches.findLast((touch) => rules.some(governs(cwd, touch.path)));
+  if (touched) return touched.at;
   // A rule that the model only opened was perhaps being edited, not followed.
-  return touched?.at ?? (entries.length > 0 ? 0 : undefined);
+  if (entries.length === 0) return undefined;
+  // A fork shows no earlier touches, but what fitted last time was needed later than what was only named.
+  return entries.every(({ how }) => how === 'named') ? -1 : 0;
 }

@@ -83,7 +83,7 @@ export function keepView({ files, named, tokens }: KeepPreview, screen: Screen):
     [
       ...paragraph(screen, `Put back by briefed init --keep: ${about(tokens)} tokens`, 0, 'bold'),
       ...files.map((file) => row(file)),
-      ...named.map((file) => row(file, 'only named')),
+      ...named.map((file) => row(file, 'does not fit: only named')),
     ],
   );
 }
