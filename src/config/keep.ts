@@ -13,7 +13,7 @@ function described<T extends v.GenericSchema>(
 export const KEEP = v.strictObject({
   budget: described(
     v.pipe(v.number(), v.integer(), v.minValue(0)),
-    'The most tokens that one compaction puts back; 12,000 by default.',
+    'The most tokens that one compaction puts back, or one subagent is handed; 12,000 by default.',
   ),
   always: described(files, 'Files that return after every compaction, even if they never loaded.'),
   beforeChange: described(
@@ -31,3 +31,16 @@ export const KEEP = v.strictObject({
 });
 
 export type KeepConfig = v.InferOutput<typeof KEEP>;
+
+/** The state of a project's `keep` and `forbid` sections. */
+export interface KeepReview {
+  path: string;
+  /** True when they ask for something that only `briefed init --keep` does. */
+  needsKeep: boolean;
+  /** Why the file cannot be read. */
+  fault?: string;
+  /** True when the fault may hide a `forbid` entry. */
+  refusesAll: boolean;
+  /** Why files that it names cannot be sent. */
+  unsendable: string[];
+}

@@ -1,5 +1,8 @@
+import type { KeepReview } from '../config/keep.js';
+import type { Context } from '../loader/context.js';
 import type { Explanation } from '../loader/explain.js';
-import type { Model } from '../loader/model.js';
+import { Model } from '../loader/model.js';
+import { unsendable } from './configured.js';
 import { nothingHeld } from './held.js';
 import { afterCompaction } from './restore.js';
 import { setupOf } from './setup.js';
@@ -34,5 +37,19 @@ export function previewOf(model: Model, { loaded, touches }: Explanation): KeepP
     named: named ?? [],
     tokens: delivery.files.reduce((sum, { tokens }) => sum + tokens, 0),
     problems: [...(setup.problem ? [setup.problem] : []), ...delivery.problems],
+  };
+}
+
+/** What the hooks would make of the project's configuration, so that a fault shows before a session meets it. */
+export function reviewOf({ files, cwd, root, machine, options }: Context): KeepReview {
+  const setup = setupOf(files, cwd, root);
+  const { path, keep, forbid, problem } = setup;
+  const namesFiles = keep.always !== undefined || keep.subagents !== undefined;
+  return {
+    path,
+    needsKeep: forbid?.length !== 0 || (!problem && Object.keys(keep).length > 0),
+    fault: problem,
+    refusesAll: forbid === undefined,
+    unsendable: namesFiles ? unsendable(new Model(machine, options), setup) : [],
   };
 }

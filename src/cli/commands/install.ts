@@ -7,6 +7,7 @@ import type { Scope } from '../../client/install/targets.js';
 import { uninstall } from '../../client/install/uninstall.js';
 import { dataDir } from '../../config/places.js';
 import { thisMachine } from '../../hosts/machine.js';
+import { reviewOf } from '../../keep/preview.js';
 import { Context } from '../../loader/context.js';
 import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
 import { doctorView, initView, uninstallView } from '../views/install.js';
@@ -47,7 +48,7 @@ export function runUninstall(dir: string, flags: ScopeFlags): void {
 
 export function runDoctor(dir: string, flags: { json?: boolean }): void {
   const { context, data } = open(dir);
-  const diagnosis = doctor(context, data, ownBundles());
+  const diagnosis = doctor(context, data, ownBundles(), reviewOf(context));
   if (flags.json) printJson(diagnosis);
   else printLines(doctorView(diagnosis, screenFor(context)));
   if (!diagnosis.ok) process.exitCode = 1;

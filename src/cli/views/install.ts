@@ -1,9 +1,9 @@
-import type { Diagnosis } from '../../client/install/doctor.js';
+import type { Diagnosis, TriedHook } from '../../client/install/doctor.js';
 import type { Installation } from '../../client/install/init.js';
 import type { Problem } from '../../client/install/obstacles.js';
 import type { Scope } from '../../client/install/targets.js';
 import type { Removal } from '../../client/install/uninstall.js';
-import { paragraph, type Screen, sections, table } from '../terminal/layout.js';
+import { type Cell, paragraph, type Screen, sections, table } from '../terminal/layout.js';
 
 const FOR: Record<Scope, string> = {
   local: 'for you in this project',
@@ -17,11 +17,14 @@ const OUTCOMES = {
   unchanged: 'The hooks are already in',
 };
 
-export function initView({ scope, path, outcome, data, excludedIn }: Installation, screen: Screen): string[] {
+export function initView({ scope, path, outcome, data, features, excludedIn }: Installation, screen: Screen): string[] {
   return [
     `${OUTCOMES[outcome]} ${screen.show(path)}, ${FOR[scope]}.`,
     ...(excludedIn ? [`Added that file to ${screen.show(excludedIn)}.`] : []),
     scope === 'project' ? 'Commit that file to share them.' : `They record to ${screen.show(data)}.`,
+    ...(features.keep
+      ? ['Keep is on: they also keep rules in force, and apply "forbid" in .claude/briefed.json.']
+      : []),
     'To test them, run briefed doctor.',
   ].flatMap((text) => paragraph(screen, text));
 }
@@ -46,23 +49,39 @@ function problemLines({ severity, code, path, line, message, remedy }: Problem, 
   ];
 }
 
-export function doctorView({ ok, hooks, problems, client, data }: Diagnosis, screen: Screen): string[] {
+/** One row for the several hooks that share a delivery. */
+function hookRows(hooks: TriedHook[]): (Cell | string)[][] {
+  const keys = hooks.map(({ event, bundle, works }) => [event, bundle, works].join());
+  return hooks.flatMap(({ event, bundle, works }, index): (Cell | string)[][] => {
+    const key = keys[index] as string;
+    const count = keys.filter((each) => each === key).length;
+    const row: Cell[] = [
+      { text: event, lead: '  ' },
+      { text: count > 1 ? `${bundle} (${count})` : bundle, style: 'dim' },
+      works ? { text: 'works', style: 'green' } : { text: 'unproven', style: 'red' },
+    ];
+    return keys.indexOf(key) === index ? [row] : [];
+  });
+}
+
+function verdictOf({ ok, problems, client, data }: Diagnosis, screen: Screen): string {
+  if (ok)
+    return `The hooks work, and record to ${screen.show(data)}.${client?.known ? ` briefed knows Claude Code ${client.version}.` : ''}`;
+  return problems.every(({ severity, code }) => severity !== 'error' || code === 'config-broken')
+    ? 'The hooks run, but cannot follow the configuration.'
+    : 'Sessions that start here may go unrecorded.';
+}
+
+export function doctorView(diagnosis: Diagnosis, screen: Screen): string[] {
+  const { hooks, problems } = diagnosis;
   const installs = [...new Set(hooks.map(({ settings }) => settings))].map((path) => [
     ...paragraph(screen, screen.show(path), 0, 'bold'),
     ...table(
       screen,
       [{ shrink: 'end' }, { shrink: 'end' }, {}],
-      hooks
-        .filter(({ settings }) => settings === path)
-        .map(({ event, bundle, works }) => [
-          { text: event, lead: '  ' },
-          { text: bundle, style: 'dim' },
-          works ? { text: 'works', style: 'green' } : { text: 'unproven', style: 'red' },
-        ]),
+      hookRows(hooks.filter(({ settings }) => settings === path)),
     ),
   ]);
-  const verdict = ok
-    ? `The hooks work, and record to ${screen.show(data)}.${client?.known ? ` briefed knows Claude Code ${client.version}.` : ''}`
-    : 'Sessions that start here may go unrecorded.';
+  const verdict = verdictOf(diagnosis, screen);
   return sections(...installs, ...problems.map((each) => problemLines(each, screen)), paragraph(screen, verdict));
 }

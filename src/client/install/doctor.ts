@@ -1,3 +1,6 @@
+import { randomUUID } from 'node:crypto';
+import type { KeepReview } from '../../config/keep.js';
+import { TRIAL_SESSION } from '../../config/own-hook.js';
 import type { Context } from '../../loader/context.js';
 import type { Layer, SettingsFile } from '../../loader/settings/read.js';
 import { clientFor } from '../../loader/versions.js';
@@ -5,6 +8,7 @@ import type { Bundles } from './bundles.js';
 import { clientVersion } from './client-version.js';
 import { type Entry, entriesOf, featuresFor } from './features.js';
 import { type Installed, installedIn } from './hook-list.js';
+import { keepProblems } from './keep-problems.js';
 import { error, obstacles, type Problem, warning } from './obstacles.js';
 import { faultOf, isTooDeep } from './settings-file.js';
 import { projectTargets, settingsSeen } from './targets.js';
@@ -36,17 +40,19 @@ export interface Diagnosis {
 const STEERS_NODE = ['PATH', 'NODE_OPTIONS', 'LD_PRELOAD', 'DYLD_INSERT_LIBRARIES'];
 
 /** Tells whether a session in the starting folder would be recorded, and why not. */
-export function doctor(context: Context, data: string, bundles: Bundles): Diagnosis {
+export function doctor(context: Context, data: string, bundles: Bundles, review: KeepReview): Diagnosis {
   const settings = settingsSeen(context);
-  const installs = settings
-    .filter(({ path }) => holdsHooks(context, path))
-    .map((file) => examine(file, { context, data, bundles, init: initFor(file.layer) }));
+  const holders = settings.filter(({ path }) => holdsHooks(context, path));
+  const installs = holders.map((file) =>
+    examine(file, { context, data, bundles, init: initFor(file.layer), session: TRIAL_SESSION + randomUUID() }),
+  );
   const version = clientVersion(context.machine.env);
   const found = [
     ...settings.flatMap(voidProblem),
     ...(installs.length === 0 ? [absence(context)] : settings.flatMap(untriedVariables)),
     ...obstacles(context),
     ...installs.flatMap(({ problems }) => problems),
+    ...keepProblems(holders, review),
     ...clientProblem(version),
   ];
   const problems = [...new Map(found.map((problem) => [JSON.stringify(problem), problem])).values()];
@@ -66,7 +72,10 @@ function initFor(layer: Layer): string {
 }
 
 function isFor(entry: Entry, hook: Installed): boolean {
-  return entry.event === hook.event && entry.matcher === hook.matcher && entry.bundle === hook.bundle;
+  const { event, matcher, bundle, args = [] } = entry;
+  // The hooks of one delivery differ only in their arguments.
+  const hasArgs = args.every((each) => hook.args.includes(each));
+  return event === hook.event && matcher === hook.matcher && bundle === hook.bundle && hasArgs;
 }
 
 function examine({ path, layer, text }: SettingsFile, trial: Trial): { hooks: TriedHook[]; problems: Problem[] } {
@@ -76,7 +85,12 @@ function examine({ path, layer, text }: SettingsFile, trial: Trial): { hooks: Tr
   const lacking = entries.filter((entry) => !installed.some((hook) => isFor(entry, hook))).map(({ event }) => event);
   if (lacking.length > 0)
     problems.push(
-      error('entries-outdated', path, `It lacks the hook for ${lacking.join(', ')}.`, `Run ${trial.init}.`),
+      error(
+        'entries-outdated',
+        path,
+        `It lacks the hook for ${[...new Set(lacking)].join(', ')}.`,
+        `Run ${trial.init}.`,
+      ),
     );
   const hooks = installed.map((hook): TriedHook => {
     const problem = tryHook(

@@ -29,6 +29,7 @@ export interface InitOptions {
 export interface Installation extends Target {
   outcome: 'installed' | 'updated' | 'unchanged';
   data: string;
+  features: Features;
   /** Git's list of excludes, if the file was added to it. */
   excludedIn?: string;
 }
@@ -40,7 +41,8 @@ export function init(context: Context, { scope, data, bundles, features }: InitO
     throw new BriefedError(`${path} holds your own settings, not a project's. Run this in a project, or use --user.`);
   const before = readText(context, path);
   const installed = installedIn(before ?? '');
-  const entries = entriesOf(featuresFor(installed, features));
+  const chosen = featuresFor(installed, features);
+  const entries = entriesOf(chosen);
   if (before !== undefined)
     assertEditable(
       context,
@@ -68,7 +70,7 @@ export function init(context: Context, { scope, data, bundles, features }: InitO
   if (exclude) addExclude(exclude);
   if (after !== undefined) writeText(path, after);
   const outcome = isCurrent ? 'unchanged' : installed.length > 0 ? 'updated' : 'installed';
-  return { scope, path, outcome, data, excludedIn: exclude?.path };
+  return { scope, path, outcome, data, features: chosen, excludedIn: exclude?.path };
 }
 
 /** An entry for a bundle that this version lacks, but that is there to run, belongs to a feature that it does not know. */

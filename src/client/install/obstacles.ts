@@ -18,6 +18,10 @@ export interface Problem {
     | 'spool-unwritable'
     | 'hook-failed'
     | 'hook-untried'
+    | 'config-broken'
+    | 'keep-off'
+    | 'keep-twice'
+    | 'keep-unsent'
     | 'client-unknown'
     | 'client-missing';
   /** An error stops the hooks, or leaves them unproven. */

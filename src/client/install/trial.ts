@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { causeOf } from '../../config/errors.js';
-import { PROJECT_DIR, TRIAL_SESSION } from '../../config/own-hook.js';
+import { PROJECT_DIR } from '../../config/own-hook.js';
 import { defaultDataDir } from '../../config/places.js';
 import type { Context } from '../../loader/context.js';
 import { isInside } from '../../loader/paths.js';
@@ -23,6 +23,8 @@ export interface Trial {
   bundles: Bundles;
   /** The command that would install this hook again. */
   init: string;
+  /** One for all the hooks of a file, as those of a delivery wait for what the first leaves them. */
+  session: string;
 }
 
 /** Runs a hook as the client would, with a made-up event. Undefined when it works. */
@@ -91,9 +93,8 @@ function run(
   env: NodeJS.ProcessEnv,
   spools: boolean,
 ): Problem | undefined {
-  const { context, data, init } = trial;
+  const { context, data, init, session } = trial;
   const [script, spool] = [scriptOf(hook, context.cwd), join(data, 'spool')];
-  const session = TRIAL_SESSION + randomUUID();
   const earlier = new Set(namesIn(spool));
   const payload = {
     session_id: session,

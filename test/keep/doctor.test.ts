@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { LOCAL, machineWith, SHARED } from '../client/machine.js';
+import { PACKAGE } from '../support/fixture.js';
+import { CONFIG } from '../support/keeping.js';
+import { needsPosixFiles } from '../support/needs.js';
+
+needsPosixFiles();
+
+function installed(files, flags = ['--keep']) {
+  const machine = machineWith(files);
+  expect(machine.run(['init', ...flags]).status).toBe(0);
+  return machine;
+}
+
+const problemsOf = ({ run }) => JSON.parse(run(['doctor', '--json']).stdout).problems;
+
+test('init says whether keep is on, and doctor gives the hooks of one delivery one row', () => {
+  const { run } = machineWith({});
+  const inits = [[], ['--keep'], []].map((flags) => run(['init', ...flags]).said.includes('Keep is on'));
+  expect(inits).toEqual([false, true, true]);
+  expect(run(['doctor']).said.match(/SubagentStart.*?works/g)).toEqual([expect.stringContaining('keep.cjs (3)')]);
+});
+
+test('one missing hook of a delivery is found', () => {
+  const machine = installed({});
+  const json = JSON.parse(machine.read(LOCAL));
+  json.hooks.SubagentStart.pop();
+  machine.write({ [LOCAL]: { json } });
+  expect(problemsOf(machine)).toMatchObject([
+    { code: 'entries-outdated', message: 'It lacks the hook for SubagentStart.' },
+  ]);
+});
+
+test.each([
+  [{ forbid: [{ push: 'main', reason: 'No.' }] }, ['keep-off']],
+  [{ keep: { budget: 1 } }, ['keep-off']],
+  [{}, []],
+])('without keep, %j gives %j', (json, codes) => {
+  expect(problemsOf(installed({ [CONFIG]: { json } }, [])).map(({ code }) => code)).toEqual(codes);
+});
+
+test('a forbid that cannot be read is an error that says what it stops', () => {
+  const { status, said } = installed({ [CONFIG]: '{ "forbid": [' }).run(['doctor']);
+  expect(status).toBe(1);
+  expect(said).toMatch(/config-broken.*not valid JSON.*every change and command is refused.*cannot follow/s);
+});
+
+test('each file that cannot be sent is named, with its cause', () => {
+  const keep = { always: ['a.md', 'docs/*.md', 'docs', '../out.md'], subagents: { reviewer: ['docs/barred.md'] } };
+  const machine = installed({
+    [CONFIG]: { json: { keep } },
+    [SHARED]: { json: { claudeMdExcludes: ['**/barred.md'] } },
+    ...Object.fromEntries(['a.md', 'docs/barred.md', '../out.md'].map((name) => [name, 'Text.'])),
+  });
+  expect(problemsOf(machine).map(({ message }) => message)).toEqual(
+    [
+      /names docs\/\*\.md, which is not sent\. There is no file/,
+      /names docs, which is not sent\. There is no file/,
+      /names \.\.\/out\.md, which is not sent\. It lies outside the starting folder/,
+      /"keep.subagents" names docs\/barred\.md, which is not sent\. claudeMdExcludes has \*\*\/barred\.md/,
+    ].map((pattern) => expect.stringMatching(pattern)),
+  );
+});
+
+test("a project's entries beside one's own are a warning", () => {
+  const machine = installed({ 'node_modules/briefed': { link: PACKAGE } });
+  const codes = () => problemsOf(machine).map(({ code }) => code);
+  expect(machine.run(['init', '--project']).status).toBe(0);
+  expect(codes()).not.toContain('keep-twice');
+  machine.run(['init', '--project', '--keep']);
+  expect(codes()).toContain('keep-twice');
+});
+
+test('the hooks that share a delivery to subagents are proven', () => {
+  const machine = installed({ [CONFIG]: { json: { keep: { subagents: ['CLAUDE.md'] } } }, 'CLAUDE.md': 'Text.' });
+  expect(problemsOf(machine)).toEqual([]);
+});
