@@ -7,7 +7,7 @@ import { Script } from 'node:vm';
  */
 export function runBundle(path: string, require: (name: string) => unknown, module?: object): Script {
   const cache = `${path}.cache`;
-  const script = new Script(`(function (require, __filename, module) {${readFileSync(path, 'utf8')}\n})`, {
+  const script = new Script(`(function (require, __filename, module) {${readFileSync(path).toString()}\n})`, {
     filename: path,
     cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
   });

@@ -1,13 +1,13 @@
 import { handOver, isDue, SAME_MESSAGE } from '../keep/before-change.js';
-import { changedSince, changesOfCall, runsScript } from '../keep/changes.js';
+import { changedSince, changesOfCall, mayChangeMore } from '../keep/changes.js';
 import { realPathOf } from '../keep/forbid/disk.js';
 import type { ToolCall } from '../keep/forbid/forbid.js';
-import { has } from '../keep/held.js';
+import { type Held, has } from '../keep/held.js';
 import { governs, type Rule, type Sendable } from '../keep/rule.js';
 import type { Rulebook } from '../keep/rulebook.js';
 import type { Setup } from '../keep/setup.js';
 import { isInside } from '../loader/paths.js';
-import { Agent } from './agent.js';
+import { Agent, type SentRule } from './agent.js';
 import type { HookCall } from './call.js';
 import type { HookProject } from './project.js';
 import { type Reply, recordDelivery } from './reply.js';
@@ -22,6 +22,8 @@ interface Governing {
 const LOADING_TOOLS = ['Write', 'Edit', 'MultiEdit'];
 /** How long the client may take from a command's end to the start of this hook, when it is busy. */
 const HOOK_DELAY_MS = 1000;
+/** A rule that some program rewrites all the time must not refuse every call. */
+const MAX_VERSIONS = 3;
 
 function rulebookAt(project: HookProject, folder: string): { head: Rulebook['head']; body(): Rulebook['body'] } {
   return project.ask(['rules', folder], (machine) => project.heavy.rulebookOf(project.model(machine), folder));
@@ -46,22 +48,29 @@ function governing(project: HookProject, paths: string[]): Governing[] {
   return [...found.values()];
 }
 
+/** Whether a rule is to be sent, given what was last sent of it. */
+function isOwed({ path, digest }: Rule, sent: SentRule | undefined, held: Held): boolean {
+  if (has(held, path, digest)) return false;
+  if (!sent) return true;
+  if (sent.digest !== digest) return sent.tries < MAX_VERSIONS;
+  // An attached text is in the transcript before the next answer, unless the call was interrupted.
+  const isLost = sent.whole && sent.message !== undefined && sent.message !== held.message;
+  return isDue({ ...sent, unsure: sent.unsure || isLost }, held.failed);
+}
+
+/** Whether the transcript may have more to say of a delivery than it has so far. */
+function isUnsettled(sent: SentRule | undefined, held: Held): boolean {
+  if (!sent) return false;
+  return sent.message === undefined || sent.message === held.message || (sent.unsure === true && !has(held, sent.path));
+}
+
 function deliver(call: HookCall, agent: Agent, rules: Governing[], mode: 'refuse' | 'advise'): Reply {
   const { state } = agent;
   const id = String(call.payload.tool_use_id);
-  const sentOf = ({ rule }: Governing): (typeof state.sent)[0] | undefined =>
-    state.sent.find(({ path }) => path === rule.path);
-  const lacking = (): Governing[] =>
-    rules.filter((each) => !has(state.held, each.rule.path) && isDue(sentOf(each), state.held.failed));
-  const isUnseen = (each: Governing): boolean => {
-    const sent = sentOf(each);
-    return (
-      sent !== undefined &&
-      (sent.message === state.held.message || (sent.unsure === true && !has(state.held, sent.path)))
-    );
-  };
+  const sentOf = ({ rule }: Governing): SentRule | undefined => state.sent.find(({ path }) => path === rule.path);
+  const lacking = (): Governing[] => rules.filter((each) => isOwed(each.rule, sentOf(each), state.held));
   agent.catchUp();
-  if (lacking().length === 0 && !rules.some(isUnseen)) return {};
+  if (lacking().length === 0 && !rules.some((each) => isUnsettled(sentOf(each), state.held))) return {};
 
   const message = agent.waitFor(id);
   const missing = lacking();
@@ -79,9 +88,11 @@ function deliver(call: HookCall, agent: Agent, rules: Governing[], mode: 'refuse
     mode,
   );
   const sent = missing.map((each) => {
-    const { path } = each.rule;
+    const { path, digest } = each.rule;
     return {
       path,
+      digest,
+      whole: files.some((file) => file.path === path),
       unsure: unsure.some((file) => file.path === path),
       tries: (sentOf(each)?.tries ?? 0) + 1,
       call: id,
@@ -103,25 +114,25 @@ export function beforeChange(call: HookCall, project: HookProject, { keep }: Set
   // A call that goes through gets these with its result anyway.
   const comesAnyway = ({ rule }: Governing): boolean =>
     mode === 'advise' && rule.loadsOnWrite && LOADING_TOOLS.includes(tool.tool);
-  const rules = governing(project, changesOfCall(tool, call.home).paths).filter((each) => !comesAnyway(each));
+  const rules = governing(project, changesOfCall(tool, call.home)).filter((each) => !comesAnyway(each));
   if (rules.length === 0) return {};
   const agent = new Agent(call);
   const answer = deliver(call, agent, rules, mode);
-  agent.save();
+  agent.saveIfNeeded();
   return answer;
 }
 
 /** After a command whose changes could not be told in advance: asks git what it changed. */
 export function afterScript(call: HookCall, project: HookProject, { keep }: Setup, tool: ToolCall): Reply {
-  if (keep.beforeChange === 'off' || keep.afterScripts === 'off' || !changesOfCall(tool, call.home).unclear) return {};
-  if (keep.afterScripts !== 'all' && !runsScript(tool)) return {};
+  if (keep.beforeChange === 'off' || keep.afterScripts === 'off') return {};
+  if (!mayChangeMore(tool, call.home, keep.afterScripts === 'all')) return {};
   const agent = new Agent(call);
   if (agent.state.slowGit) return {};
   const changed = changedSince(project.cwd, call.at.getTime() - Number(call.payload.duration_ms ?? 0) - HOOK_DELAY_MS);
   agent.state.slowGit = changed === undefined || undefined;
   const rules = governing(project, changed ?? []);
   const answer = rules.length > 0 ? deliver(call, agent, rules, 'advise') : {};
-  agent.save();
+  agent.saveIfNeeded();
   const notice =
     'git is missing or too slow here, so in this session the rules of files that a script changes are not sent.';
   return changed ? answer : { notices: [notice] };

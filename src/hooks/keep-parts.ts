@@ -2,19 +2,21 @@ import { rmSync } from 'node:fs';
 import { DELIVERY_HOOKS } from '../config/own-hook.js';
 import { readState, type StateKey, statePath, writeState } from '../config/state.js';
 import type { Delivery } from '../keep/configured.js';
+import { attempt } from '../keep/forbid/disk.js';
+import { digestOf, type HeldFile } from '../keep/held.js';
 import type { Setup } from '../keep/setup.js';
 import { textIn } from '../witness/event.js';
 import { transcriptsOfSession } from '../witness/transcripts/find.js';
 import { Agent } from './agent.js';
-import { clientVersion, type HookCall, sleep } from './call.js';
-import type { HookProject } from './project.js';
+import { argument, clientVersion, type HookCall, sleep } from './call.js';
+import { HookProject } from './project.js';
 import { type Reply, recordDelivery } from './reply.js';
 
 // One hook may add only so much, so several run for one event. The first plans, and leaves each of the others its part.
 
 /** Time for the client to write out what happened just before it compacted. */
 const SETTLE_MS = 300;
-const WAIT = { mostMs: 20_000, pollMs: 15, staleMs: 30_000 };
+const WAIT = { mostMs: 20_000, leaderlessMs: 3000, pollMs: 15, staleMs: 30_000 };
 
 interface Part {
   at: number;
@@ -26,10 +28,27 @@ function keyOf({ data, payload, via }: HookCall, name: string): StateKey {
   return { data, session: String(payload.session_id), agent: textIn(payload.agent_id), owner: `${name}.${via}` };
 }
 
+/** False when the data folder is full or read-only. */
+function leave(key: StateKey, value: unknown): boolean {
+  try {
+    writeState(key, value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function isLeaderRunning(call: HookCall): boolean {
+  const pid = readState<number>(keyOf(call, 'hook1'));
+  return pid !== undefined && attempt(() => process.kill(pid, 0)) === true;
+}
+
 /** For every hook but the first. */
-export function takePart(call: HookCall, number: number): Reply {
+function takePart(call: HookCall, number: number): Reply {
   const key = keyOf(call, `part${number}`);
-  for (; Date.now() - call.at.getTime() < WAIT.mostMs; sleep(WAIT.pollMs)) {
+  for (let isLast = false; !isLast; sleep(WAIT.pollMs)) {
+    const waited = Date.now() - call.at.getTime();
+    isLast = waited > WAIT.mostMs || (waited > WAIT.leaderlessMs && !isLeaderRunning(call));
     const part = readState<Part>(key);
     if (!part) continue;
     rmSync(statePath(key), { force: true });
@@ -40,11 +59,11 @@ export function takePart(call: HookCall, number: number): Reply {
 }
 
 /** For the first hook. The others are released whatever happens. */
-function lead(call: HookCall, hooks: number, plan: () => Delivery): Reply {
+function lead(call: HookCall, hooks: number, plan: () => Delivery): Delivery {
   let delivery: Delivery | undefined;
   try {
     delivery = plan();
-    return { context: delivery.outputs[0], notices: delivery.problems };
+    return delivery;
   } finally {
     for (let number = 2; number <= hooks; number++) {
       const part: Part = {
@@ -52,9 +71,31 @@ function lead(call: HookCall, hooks: number, plan: () => Delivery): Reply {
         promptId: textIn(call.payload.prompt_id),
         text: delivery?.outputs[number - 1],
       };
-      writeState(keyOf(call, `part${number}`), part);
+      leave(keyOf(call, `part${number}`), part);
     }
   }
+}
+
+/** This hook's share of a delivery. Where the hooks cannot leave each other anything, each plans for itself. */
+function share(call: HookCall, hooks: number, plan: (isFirst: boolean) => Delivery): Reply {
+  const number = Number(argument('part') ?? 1);
+  const own = keyOf(call, `hook${number}`);
+  const canWrite = leave(own, process.pid);
+  try {
+    if (number > 1) return canWrite ? takePart(call, number) : { context: plan(false).outputs[number - 1] };
+    const { outputs, problems } = lead(call, hooks, () => plan(true));
+    return { context: outputs[0], notices: problems };
+  } finally {
+    if (canWrite) rmSync(statePath(own), { force: true });
+  }
+}
+
+/** What a delivery leaves in the context, for a session that has no transcript to show it. */
+function heldAfter({ files, named }: Delivery): HeldFile[] {
+  return [
+    ...files.map(({ path, sha256 }): HeldFile => ({ path, how: 'kept', uuid: '', at: 0, digest: digestOf(sha256) })),
+    ...named.map(({ path }): HeldFile => ({ path, how: 'named', uuid: '', at: 0 })),
+  ];
 }
 
 /** Older clients do not say which agent compacts. It is the one that was last heard of. */
@@ -68,29 +109,32 @@ export function noteResume(call: HookCall): Reply {
   return {};
 }
 
-export function afterCompaction(call: HookCall, project: HookProject, setup: () => Setup): Reply {
-  return lead(call, DELIVERY_HOOKS.compaction, () => {
+export function afterCompaction(call: HookCall, setup: (project: HookProject) => Setup): Reply {
+  return share(call, DELIVERY_HOOKS.compaction, (isFirst) => {
+    const project = new HookProject(call);
     const model = project.model();
     sleep(SETTLE_MS - (Date.now() - call.at.getTime()));
     const agent = new Agent(call, compactingAgent(call));
+    const hasTranscript = agent.catchUp() !== undefined;
     const { held, sent } = agent.state;
     // Without a transcript, all that is known to be in force is what keep has sent.
-    if (!agent.catchUp())
-      held.files = [...held.files, ...sent.map(({ path }) => ({ path, how: 'kept' as const, uuid: '', at: 0 }))];
+    if (!hasTranscript) held.files.push(...sent.map(({ path }): HeldFile => ({ path, how: 'kept', uuid: '', at: 0 })));
     const agentType = agent.id && (textIn(call.payload.agent_type) ?? '');
     const resumed = readState<number>(keyOf(call, 'resumed')) ?? 0;
-    const delivery = project.heavy.afterCompaction(model, setup(), { held, resumed, agentType });
+    const delivery = project.heavy.afterCompaction(model, setup(project), { held, resumed, agentType });
+    if (!isFirst) return delivery;
+    if (!hasTranscript) held.files = heldAfter(delivery);
     agent.forgetSent();
-    agent.save();
+    attempt(() => agent.save()); // The transcript will tell the same.
     recordDelivery(call, agent.id, 'compaction', delivery.files);
     return delivery;
   });
 }
 
 export function atSubagentStart(call: HookCall, project: HookProject, setup: Setup): Reply {
-  return lead(call, DELIVERY_HOOKS.subagent, () => {
+  return share(call, DELIVERY_HOOKS.subagent, (isFirst) => {
     const delivery = project.heavy.forSubagent(project.model(), setup, textIn(call.payload.agent_type) ?? '');
-    recordDelivery(call, textIn(call.payload.agent_id), 'subagent', delivery.files);
+    if (isFirst) recordDelivery(call, textIn(call.payload.agent_id), 'subagent', delivery.files);
     return delivery;
   });
 }

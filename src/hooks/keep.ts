@@ -1,11 +1,14 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { causeOf } from '../config/errors.js';
-import { refusalOf, type ToolCall } from '../keep/forbid/forbid.js';
+import { attempt, realPathOf } from '../keep/forbid/disk.js';
+import { fileOf, refusalOf, type ToolCall } from '../keep/forbid/forbid.js';
 import type { Setup } from '../keep/setup.js';
 import { textIn } from '../witness/event.js';
 import { placeOf } from '../witness/place.js';
 import { argument, type HookCall, hookCall } from './call.js';
 import { afterScript, beforeChange } from './keep-change.js';
-import { afterCompaction, atSubagentStart, noteResume, takePart } from './keep-parts.js';
+import { afterCompaction, atSubagentStart, noteResume } from './keep-parts.js';
 import { HookProject } from './project.js';
 import { type Reply, reply } from './reply.js';
 
@@ -21,7 +24,10 @@ function setupIn(project: HookProject): Setup {
 function forbidden({ forbid, path, root, problem }: Setup, tool: ToolCall, home: string): string | undefined {
   const unknown = (cause: string): string =>
     `Nothing was run or changed: "forbid" cannot be checked. ${cause} Tell the user.`;
-  if (!forbid) return (tool.input as { file_path?: unknown })?.file_path === path ? undefined : unknown(problem ?? '');
+  if (!forbid) {
+    const file = fileOf(tool, home);
+    return file !== undefined && realPathOf(file) === realPathOf(path) ? undefined : unknown(problem ?? '');
+  }
   try {
     return refusalOf(forbid, tool, { root, home });
   } catch (error) {
@@ -29,15 +35,20 @@ function forbidden({ forbid, path, root, problem }: Setup, tool: ToolCall, home:
   }
 }
 
+function mayForbid(path: string): boolean {
+  if (!existsSync(path)) return false;
+  // Opening a FIFO would wait for ever.
+  const text = attempt(() => (statSync(path).isFile() ? readFileSync(path, 'utf8') : undefined));
+  return text === undefined || /forbid/i.test(text.replaceAll('\0', ''));
+}
+
 /** When even the configuration cannot be had, only a project that names no `forbid` may go on. */
-function refusalAfterCrash(call: HookCall, cause: string): string | undefined {
-  const { readFileSync, existsSync } = process.getBuiltinModule('node:fs');
-  const cwd = argument('cwd') ?? '.';
-  const paths = [cwd, placeOf(cwd).root]
-    .map((folder) => `${folder}/.claude/briefed.json`)
-    .filter((path) => existsSync(path));
+function refusalAfterCrash({ payload }: HookCall, cause: string): string | undefined {
+  const given = argument('cwd');
+  const cwd = given && !given.startsWith('${') ? given : (textIn(payload.cwd) ?? '.');
   const isGuarded =
-    call.payload.hook_event_name === 'PreToolUse' && paths.some((path) => /forbid/i.test(readFileSync(path, 'utf8')));
+    payload.hook_event_name === 'PreToolUse' &&
+    [cwd, placeOf(cwd).root].some((folder) => mayForbid(join(folder, '.claude', 'briefed.json')));
   return isGuarded
     ? `Nothing was run or changed: "forbid" cannot be checked, as briefed failed (${cause}). Tell the user to run briefed doctor.`
     : undefined;
@@ -53,18 +64,13 @@ class Keeper {
   answer(): Reply {
     const { call } = this;
     const { hook_event_name: event, source, tool_name, tool_input, cwd } = call.payload;
-    const part = Number(argument('part') ?? 1);
     if (event === 'SessionStart' && source !== 'compact')
       return source === 'resume' || source === 'fork' ? noteResume(call) : {};
-    if (event === 'SessionStart' && part > 1) return takePart(call, part);
-    const project = new HookProject(call);
-    if (event === 'SessionStart') return afterCompaction(call, project, () => this.setup(project));
+    if (event === 'SessionStart') return afterCompaction(call, (project) => this.setup(project));
 
+    const project = new HookProject(call);
     const setup = this.setup(project);
-    if (event === 'SubagentStart') {
-      if (!setup.keep.subagents) return {};
-      return part > 1 ? takePart(call, part) : atSubagentStart(call, project, setup);
-    }
+    if (event === 'SubagentStart') return setup.keep.subagents ? atSubagentStart(call, project, setup) : {};
     const tool = { tool: String(tool_name), input: tool_input, cwd: textIn(cwd) ?? project.cwd };
     if (event === 'PostToolUse') return afterScript(call, project, setup, tool);
     if (event !== 'PreToolUse') return {};

@@ -6,8 +6,16 @@ import { runBundle } from '../config/bundle.js';
 /** Bytecode holds only the functions that have run, so now and then a run adds its own. */
 const SHARE_THAT_SAVES = 1 / 16;
 
+const modules = new Map<string, unknown>();
+
+/** A bundle asks for `node:fs` once for each of its source files, and Node copies out all its exports every time. */
+function requireOnce(name: string): unknown {
+  if (!modules.has(name)) modules.set(name, require(name));
+  return modules.get(name);
+}
+
 const bundle = __filename.replace(/\.cjs$/, '-main.cjs');
-const script = runBundle(bundle, require);
+const script = runBundle(bundle, requireOnce as NodeJS.Require);
 
 if (script.cachedDataRejected !== false || Math.random() < SHARE_THAT_SAVES) {
   const temporary = `${bundle}.cache.${process.pid}`;
@@ -18,3 +26,6 @@ if (script.cachedDataRejected !== false || Math.random() < SHARE_THAT_SAVES) {
     rmSync(temporary, { force: true }); // The folder is not this user's, or the disk is full.
   }
 }
+
+// Left to itself, Node would first take its heap apart.
+process.once('beforeExit', () => process.exit());

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checksum } from '../config/checksum.js';
 import type { Host, Machine } from '../loader/host.js';
@@ -7,6 +7,8 @@ import type { Host, Machine } from '../loader/host.js';
 
 /** A file can change again within one tick of the disk's clock and keep its times, so a newer one is not relied on. */
 const SETTLED_MS = 20;
+/** Every new client, worktree and folder asks new questions. An answer that is still wanted is soon worked out again. */
+const KEPT_MS = 7 * 86_400_000;
 
 /** `body` is for what is large and seldom needed. */
 export interface Answer<Head, Body> {
@@ -91,6 +93,13 @@ function watched({
   };
 }
 
+function sweep(folder: string): void {
+  for (const path of readdirSync(folder).map((name) => join(folder, name))) {
+    const { mtimeMs = Date.now() } = lstatSync(path, { throwIfNoEntry: false }) ?? {};
+    if (Date.now() - mtimeMs > KEPT_MS) rmSync(path, { force: true });
+  }
+}
+
 /**
  * The answer to a question about the disk, from `folder` while nothing that it was read from has changed.
  * @param question Names everything else that the answer depends on.
@@ -111,6 +120,7 @@ export function remembered<Head, Body>(
   try {
     if (newest() < started - SETTLED_MS) {
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      sweep(folder);
       const text = `${JSON.stringify({ question, paths, env, head })}\n${JSON.stringify(body ?? null)}`;
       writeFileSync(`${file}.${process.pid}`, text, { mode: 0o600 });
       renameSync(`${file}.${process.pid}`, file);

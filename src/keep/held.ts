@@ -9,6 +9,8 @@ export interface HeldFile {
   at: number;
   /** The answer that it followed. What follows the last answer survives a compaction. */
   after?: string;
+  /** Of the text, if briefed's label was on it. Any hook or tool can print that label. */
+  digest?: string;
 }
 
 /** A file that the model read or changed. */
@@ -39,27 +41,56 @@ export interface Held {
   message?: string;
   /** The latest calls that failed or were refused. */
   failed: string[];
+  /** The latest files that calls set out to open, each with its earlier `opened`, which holds again if the call fails. */
+  opening?: { call: string; path: string; opened?: number }[];
   /** The latest compaction's record. */
   compaction?: string;
 }
 
-const KEPT = { touches: 400, failed: 20 };
+const KEPT = { touches: 400, failed: 20, opening: 40 };
 
 export function nothingHeld(): Held {
   return { files: [], touches: [], skills: [], placed: [], failed: [] };
 }
 
-function hold(held: Held, line: Line & { uuid: string }, paths: string[], how: HeldFile['how']): void {
-  const { uuid } = line;
-  held.files = held.files.filter((file) => file.how !== how || !paths.includes(file.path));
-  for (const path of paths) held.files.push({ path, how, uuid, at: Date.parse(line.at), after: held.message });
+/** Enough of a text's hash to tell it from another. */
+export function digestOf(sha256: string): string {
+  return sha256.slice(0, 12);
 }
 
-function touch(held: Held, { at }: Line, path: string, opens: boolean): void {
+function hold(
+  held: Held,
+  { uuid, at }: Line & { uuid: string },
+  files: { path: string; sha256?: string }[],
+  how: HeldFile['how'],
+): void {
+  held.files = held.files.filter((file) => file.how !== how || !files.some(({ path }) => path === file.path));
+  for (const { path, sha256 } of files) {
+    const digest = how === 'kept' && sha256 ? digestOf(sha256) : undefined;
+    held.files.push({ path, how, uuid, at: Date.parse(at), after: held.message, digest });
+  }
+}
+
+function touch(held: Held, { at }: Line, path: string, opens: boolean, call?: string): void {
   const index = held.touches.findLastIndex((each) => each.path === path);
   const [earlier] = index < 0 ? [] : held.touches.splice(index, 1);
   held.touches.push({ path, at: Date.parse(at), opened: opens ? Date.parse(at) : earlier?.opened });
   if (held.touches.length > KEPT.touches) held.touches.shift();
+  if (opens && call)
+    held.opening = [...(held.opening?.slice(1 - KEPT.opening) ?? []), { call, path, opened: earlier?.opened }];
+}
+
+/** A call that failed or was refused has shown the model nothing. */
+function fail(held: Held, calls: string[]): void {
+  held.failed = [...held.failed, ...calls].slice(-KEPT.failed);
+  const opening = held.opening ?? [];
+  for (const attempt of opening.filter(({ call }) => calls.includes(call))) {
+    const index = opening.indexOf(attempt);
+    opening.splice(index, 1);
+    const later = opening.slice(index).find(({ path }) => path === attempt.path);
+    const undone = later ?? held.touches.find(({ path }) => path === attempt.path);
+    if (undone) undone.opened = attempt.opened;
+  }
 }
 
 function invoke(held: Held, { skills, restored, at }: Seen<'skills'>): void {
@@ -78,34 +109,39 @@ function invoke(held: Held, { skills, restored, at }: Seen<'skills'>): void {
 
 /** Brings `held` up to date with the next line of the transcript. */
 export function follow(held: Held, line: Line): void {
-  const paths = 'files' in line ? (line.files?.map(({ path }) => path) ?? []) : [];
-  if (line.kind === 'launch' || line.kind === 'lazy') hold(held, line, paths, line.kind);
+  const files = 'files' in line ? (line.files ?? []) : [];
+  if (line.kind === 'launch' || line.kind === 'lazy') hold(held, line, files, line.kind);
   else if (line.kind === 'mention' && line.restored) held.placed.push({ path: line.path, at: Date.parse(line.at) });
   else if (line.kind === 'mention') touch(held, line, line.path, true);
   else if (line.kind === 'skills') invoke(held, line);
   else if (line.kind === 'parcel' || line.kind === 'result') {
-    hold(held, line, paths, 'kept');
-    if (line.kind === 'parcel') hold(held, line, line.named ?? [], 'named');
-    else held.failed = [...held.failed, ...(line.failed ?? [])].slice(-KEPT.failed);
+    hold(held, line, files, 'kept');
+    if (line.kind === 'parcel') hold(held, line, line.named?.map((path) => ({ path })) ?? [], 'named');
+    else fail(held, line.failed ?? []);
   } else if (line.kind === 'request') {
     held.message = line.message;
-    for (const { tool, reads = [], changes = [] } of line.calls ?? []) {
-      for (const path of reads) touch(held, line, path, true);
-      for (const path of changes) touch(held, line, path, tool !== 'Bash');
+    for (const { id, tool, reads = [], changes = [] } of line.calls ?? []) {
+      for (const path of reads) touch(held, line, path, true, id);
+      for (const path of changes) touch(held, line, path, tool !== 'Bash', id);
     }
   } else if (line.kind === 'compaction' && line.uuid !== held.compaction) {
     held.files = held.files.filter(({ uuid }) => line.preserved.includes(uuid));
     for (const each of held.touches) each.opened = undefined;
     held.placed = [];
+    held.opening = [];
     held.message = undefined;
     held.compaction = line.uuid;
   }
 }
 
-/** Whether the model has a file's text: it was sent, or the model opened the file itself. */
-export function has({ files, touches }: Held, path: string): boolean {
+/**
+ * Whether the model has a file's text: it was sent, or the model opened the file itself.
+ * @param digest Of today's text. With it, another text under briefed's label does not count.
+ */
+export function has({ files, touches }: Held, path: string, digest?: string): boolean {
+  const isCurrent = (file: HeldFile): boolean => !digest || !file.digest || file.digest === digest;
   return (
-    files.some((file) => file.path === path && file.how !== 'named') ||
+    files.some((file) => file.path === path && file.how !== 'named' && isCurrent(file)) ||
     touches.some((each) => each.path === path && each.opened !== undefined)
   );
 }

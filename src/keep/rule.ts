@@ -15,6 +15,8 @@ export interface Rule {
   inMain?: boolean;
   /** False for an AGENTS.md and its imports, which only a Read brings. */
   loadsOnWrite: boolean;
+  /** Of the text that would be sent. */
+  digest?: string;
 }
 
 /** A file as briefed would hand it over. */

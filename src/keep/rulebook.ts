@@ -8,6 +8,7 @@ import { sealed } from '../loader/text/sealed.js';
 import { lazySwitch } from '../loader/triggers.js';
 import { estimateTokens } from '../tokens/estimate.js';
 import { Texts } from '../witness/texts.js';
+import { digestOf } from './held.js';
 import { hintsOf, type Rule, type Sendable } from './rule.js';
 
 /** The on-demand files that can govern what lies in one folder. */
@@ -58,8 +59,7 @@ export function onDemandIn({ context, launch }: Model, folder: string): Candidat
 export function rulebookOf(model: Model, folder: string): Rulebook {
   const { context } = model;
   const candidates = onDemandIn(model, folder);
-  return {
-    head: { cwd: context.cwd, rules: candidates.map(ruleOf) },
-    body: Object.fromEntries(candidates.map(({ visit }) => [visit.path, sendableOf(context, visit)])),
-  };
+  const body = Object.fromEntries(candidates.map(({ visit }) => [visit.path, sendableOf(context, visit)]));
+  const rules = candidates.map(ruleOf).map((rule) => ({ ...rule, digest: digestOf(body[rule.path]?.sha256 ?? '') }));
+  return { head: { cwd: context.cwd, rules }, body };
 }

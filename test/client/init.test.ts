@@ -17,11 +17,11 @@ const own = (bundle, data = '/d') => ({
 });
 
 test('init writes five entries and a private copy of the bundles; uninstall keeps the data', () => {
-  const { run, read, bin, data, home, cwd } = machineWith();
+  const { run, read, bin, data, home, cwd, env } = machineWith();
   const entry = (bundle, more = {}) => ({
     type: 'command',
     command: join(bin, 'node'),
-    args: [join(data, 'hooks', bundle), '--via', 'user', '--data', data, '--home', home],
+    args: [join(data, 'hooks', bundle), '--via', 'user', '--data', data, '--home', home, '--managed', env.BRIEFED_MANAGED_DIR],
     ...more,
   });
   expect(run(['init']).status).toBe(0);

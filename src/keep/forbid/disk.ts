@@ -7,7 +7,7 @@ const MAX_LINKS = 40;
 const UNSEARCHED = new Set(['.git', 'node_modules']);
 
 /** A path that is missing, or that cannot be read, has no answer. */
-function attempt<T>(question: () => T): T | undefined {
+export function attempt<T>(question: () => T): T | undefined {
   try {
     return question();
   } catch {

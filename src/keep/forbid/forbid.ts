@@ -25,16 +25,9 @@ const ADVICE = 'Do not try it another way. If it is needed, tell the user.';
 /** What the model is told when an entry forbids the call. It changes nothing, and asks git only about git commands. */
 export function refusalOf(entries: readonly Forbid[], call: ToolCall, { root, home }: Places): string | undefined {
   if (entries.length === 0) return undefined;
-  if (listed(FILE_TOOLS, call.tool)) {
-    const path = textOf(call.input, 'file_path') ?? textOf(call.input, 'notebook_path');
-    if (path === undefined) return undefined;
-    const absolute = resolve(
-      call.cwd,
-      path.trim().replace(/^~(?=\/)/, () => home),
-    );
-    return pathRefusal(entries, () => [{ path: absolute, whole: false }], root);
-  }
-  const text = call.tool === 'Bash' ? textOf(call.input, 'command') : undefined;
+  const path = fileOf(call, home);
+  if (path !== undefined) return pathRefusal(entries, () => [{ path, whole: false }], root);
+  const text = commandOf(call);
   if (text === undefined) return undefined;
   const line = new Line(text, call.cwd, home);
   return (
@@ -42,6 +35,18 @@ export function refusalOf(entries: readonly Forbid[], call: ToolCall, { root, ho
     pathRefusal(entries, () => line.commands.flatMap(changesBy), root) ??
     pushRefusal(entries, line)
   );
+}
+
+/** The absolute path of the file that a call of Write, Edit or their like changes. */
+export function fileOf({ tool, input, cwd }: ToolCall, home: string): string | undefined {
+  const path = textOf(input, 'file_path') ?? textOf(input, 'notebook_path');
+  if (path === undefined || !listed(FILE_TOOLS, tool)) return undefined;
+  const expanded = path.trim().replace(/^~(?=\/)/, () => home);
+  return resolve(cwd, expanded);
+}
+
+export function commandOf({ tool, input }: ToolCall): string | undefined {
+  return tool === 'Bash' ? textOf(input, 'command') : undefined;
 }
 
 function textOf(input: unknown, key: string): string | undefined {

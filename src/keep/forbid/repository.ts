@@ -1,7 +1,26 @@
+import type { SpawnSyncReturns } from 'node:child_process';
 import { dirname } from 'node:path';
+import { causeOf } from '../../config/errors.js';
 import type { GitCall } from '../../shell/git.js';
 
 const TIMEOUT_MS = 5000;
+
+export function runGit(
+  cwd: string,
+  args: string[],
+  timeout: number,
+  env: NodeJS.ProcessEnv = process.env,
+): SpawnSyncReturns<string> {
+  // Loading this module takes milliseconds that most calls need not pay.
+  return process.getBuiltinModule('node:child_process').spawnSync('git', ['-C', cwd, ...args], {
+    // Windows looks for a program in the working folder first.
+    cwd: dirname(process.execPath),
+    env,
+    encoding: 'utf8',
+    timeout,
+    maxBuffer: 1 << 28,
+  });
+}
 
 /** Asks git about repositories, each question once. None of its questions starts a configured program. */
 export class Repositories {
@@ -13,7 +32,10 @@ export class Repositories {
     private readonly redirected: boolean,
   ) {}
 
-  /** Undefined when git fails, or the call's repository is not known. */
+  /**
+   * Undefined when git refuses, or the call's repository is not known.
+   * @throws when git is missing or too slow, as its silence would be taken for "no such alias" or "no such setting".
+   */
   ask({ cwd, elsewhere }: GitCall, ...args: string[]): string | undefined {
     if (cwd === undefined || elsewhere || this.redirected) return undefined;
     const key = [cwd, ...args].join('\0');
@@ -46,15 +68,8 @@ export class Repositories {
 
   private run(cwd: string, args: string[]): string | undefined {
     if (cwd.includes('\0')) return undefined;
-    // Loading this module takes milliseconds that most calls need not pay.
-    const { status, stdout } = process.getBuiltinModule('node:child_process').spawnSync('git', ['-C', cwd, ...args], {
-      // Windows looks for a program in the working folder first.
-      cwd: dirname(process.execPath),
-      env: { ...process.env, HOME: this.home },
-      encoding: 'utf8',
-      timeout: TIMEOUT_MS,
-      maxBuffer: 1 << 28,
-    });
+    const { status, stdout, error } = runGit(cwd, args, TIMEOUT_MS, { ...process.env, HOME: this.home });
+    if (error) throw new Error(`git did not answer: ${causeOf(error)}`);
     return status === 0 ? stdout.trimEnd() : undefined;
   }
 }
