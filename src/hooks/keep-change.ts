@@ -9,6 +9,7 @@ import type { Setup } from '../keep/setup.js';
 import { isInside } from '../loader/paths.js';
 import { Agent, type SentRule } from './agent.js';
 import type { HookCall } from './call.js';
+import { throughGate } from './gate-verdict.js';
 import type { HookProject } from './project.js';
 import { type Reply, recordDelivery } from './reply.js';
 
@@ -64,7 +65,13 @@ function isUnsettled(sent: SentRule | undefined, held: Held): boolean {
   return sent.message === undefined || sent.message === held.message || (sent.unsure === true && !has(held, sent.path));
 }
 
-function deliver(call: HookCall, agent: Agent, rules: Governing[], mode: 'refuse' | 'advise'): Reply {
+function deliver(
+  call: HookCall,
+  project: HookProject,
+  agent: Agent,
+  rules: Governing[],
+  mode: 'refuse' | 'advise',
+): Reply {
   const { state } = agent;
   const id = String(call.payload.tool_use_id);
   const sentOf = ({ rule }: Governing): SentRule | undefined => state.sent.find(({ path }) => path === rule.path);
@@ -73,20 +80,23 @@ function deliver(call: HookCall, agent: Agent, rules: Governing[], mode: 'refuse
   if (lacking().length === 0 && !rules.some((each) => isUnsettled(sentOf(each), state.held))) return {};
 
   const message = agent.waitFor(id);
-  const missing = lacking();
+  const owed = lacking();
+  const { files: allowed, notice } = throughGate(
+    call,
+    project,
+    owed.map(({ file }) => file()),
+  );
+  const missing = owed.filter(({ file }) => allowed.includes(file()));
   const triggers = rules.map(({ trigger }) => trigger);
   if (missing.length === 0) {
     const isSibling =
       mode === 'refuse' && message !== undefined && rules.some((each) => sentOf(each)?.message === message);
-    if (!isSibling || triggers.every((path) => state.refused.includes(path))) return {};
+    if (!isSibling || triggers.every((path) => state.refused.includes(path))) return { notices: [notice] };
     state.refused.push(...triggers);
     return { refusal: SAME_MESSAGE };
   }
 
-  const { refusal, context, files, unsure } = handOver(
-    missing.map(({ file }) => file()),
-    mode,
-  );
+  const { refusal, context, files, unsure } = handOver(allowed, mode);
   const sent = missing.map((each) => {
     const { path, digest } = each.rule;
     return {
@@ -104,20 +114,21 @@ function deliver(call: HookCall, agent: Agent, rules: Governing[], mode: 'refuse
   // If this cannot be saved, nothing is refused, as the retry would be refused too.
   agent.save();
   recordDelivery(call, agent.id, 'change', files, missing[0]?.trigger);
-  return { refusal, context };
+  return { refusal, context, notices: [notice] };
 }
 
 /** Before a call: gives the model the rules of the files that it is about to change, if it lacks them. */
 export function beforeChange(call: HookCall, project: HookProject, { keep }: Setup, tool: ToolCall): Reply {
   const mode = keep.beforeChange ?? 'refuse';
-  if (mode === 'off') return {};
+  // The agent that writes a compaction's summary has no type, and its calls are never run.
+  if (mode === 'off' || (call.payload.agent_id && call.payload.agent_type === '')) return {};
   // A call that goes through gets these with its result anyway.
   const comesAnyway = ({ rule }: Governing): boolean =>
     mode === 'advise' && rule.loadsOnWrite && LOADING_TOOLS.includes(tool.tool);
   const rules = governing(project, changesOfCall(tool, call.home)).filter((each) => !comesAnyway(each));
   if (rules.length === 0) return {};
   const agent = new Agent(call);
-  const answer = deliver(call, agent, rules, mode);
+  const answer = deliver(call, project, agent, rules, mode);
   agent.saveIfNeeded();
   return answer;
 }
@@ -131,7 +142,7 @@ export function afterScript(call: HookCall, project: HookProject, { keep }: Setu
   const changed = changedSince(project.cwd, call.at.getTime() - Number(call.payload.duration_ms ?? 0) - HOOK_DELAY_MS);
   agent.state.slowGit = changed === undefined || undefined;
   const rules = governing(project, changed ?? []);
-  const answer = rules.length > 0 ? deliver(call, agent, rules, 'advise') : {};
+  const answer = rules.length > 0 ? deliver(call, project, agent, rules, 'advise') : {};
   agent.saveIfNeeded();
   const notice =
     'git is missing or too slow here, so in this session the rules of files that a script changes are not sent.';

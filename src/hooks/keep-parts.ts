@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { DELIVERY_HOOKS } from '../config/own-hook.js';
 import { readState, type StateKey, statePath, writeState } from '../config/state.js';
-import type { Delivery } from '../keep/configured.js';
+import type { Delivery, KeepSetup } from '../keep/configured.js';
 import { attempt } from '../keep/forbid/disk.js';
 import { digestOf, type HeldFile } from '../keep/held.js';
 import type { Setup } from '../keep/setup.js';
@@ -9,6 +9,7 @@ import { textIn } from '../witness/event.js';
 import { transcriptsOfSession } from '../witness/transcripts/find.js';
 import { Agent } from './agent.js';
 import { argument, clientVersion, type HookCall, sleep } from './call.js';
+import { throughGate } from './gate-verdict.js';
 import { HookProject } from './project.js';
 import { type Reply, recordDelivery } from './reply.js';
 
@@ -90,6 +91,17 @@ function share(call: HookCall, hooks: number, plan: (isFirst: boolean) => Delive
   }
 }
 
+/** Plans a delivery of only what the session's gate lets through. */
+function screened(call: HookCall, project: HookProject, plan: (screen: KeepSetup['screen']) => Delivery): Delivery {
+  const notices: string[] = [];
+  const delivery = plan((wanted) => {
+    const { files, notice } = throughGate(call, project, wanted);
+    if (notice) notices.push(notice);
+    return files;
+  });
+  return { ...delivery, problems: [...delivery.problems, ...notices] };
+}
+
 /** What a delivery leaves in the context, for a session that has no transcript to show it. */
 function heldAfter({ files, named }: Delivery): HeldFile[] {
   return [
@@ -121,7 +133,9 @@ export function afterCompaction(call: HookCall, setup: (project: HookProject) =>
     if (!hasTranscript) held.files.push(...sent.map(({ path }): HeldFile => ({ path, how: 'kept', uuid: '', at: 0 })));
     const agentType = agent.id && (textIn(call.payload.agent_type) ?? '');
     const resumed = readState<number>(keyOf(call, 'resumed')) ?? 0;
-    const delivery = project.heavy.afterCompaction(model, setup(project), { held, resumed, agentType });
+    const delivery = screened(call, project, (screen) =>
+      project.heavy.afterCompaction(model, { ...setup(project), screen }, { held, resumed, agentType }),
+    );
     if (!isFirst) return delivery;
     if (!hasTranscript) held.files = heldAfter(delivery);
     agent.forgetSent();
@@ -133,7 +147,9 @@ export function afterCompaction(call: HookCall, setup: (project: HookProject) =>
 
 export function atSubagentStart(call: HookCall, project: HookProject, setup: Setup): Reply {
   return share(call, DELIVERY_HOOKS.subagent, (isFirst) => {
-    const delivery = project.heavy.forSubagent(project.model(), setup, textIn(call.payload.agent_type) ?? '');
+    const delivery = screened(call, project, (screen) =>
+      project.heavy.forSubagent(project.model(), { ...setup, screen }, textIn(call.payload.agent_type) ?? ''),
+    );
     if (isFirst) recordDelivery(call, textIn(call.payload.agent_id), 'subagent', delivery.files);
     return delivery;
   });

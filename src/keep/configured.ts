@@ -6,6 +6,7 @@ import type { Model } from '../loader/model.js';
 import { resolveImport } from '../loader/text/import-path.js';
 import type { SkippedFile } from '../loader/types.js';
 import { type Packed, pack } from './pack.js';
+import type { Sendable } from './rule.js';
 import { sendableOf } from './rulebook.js';
 
 export const DEFAULT_BUDGET = 12_000;
@@ -20,6 +21,8 @@ export interface Delivery extends Packed {
 export interface KeepSetup {
   keep: KeepConfig;
   root: string;
+  /** Leaves out the files that may not be sent. */
+  screen?(files: Sendable[]): Sendable[];
 }
 
 /** Files that the configuration names. Each must pass as an import of the project's would. */
@@ -70,12 +73,16 @@ export function unsendable(model: Model, { keep: { always = [], subagents = [] }
 }
 
 /** What `keep.subagents` hands to a subagent as it starts. */
-export function forSubagent(model: Model, { keep, root }: KeepSetup, type: string): Delivery {
+export function forSubagent(model: Model, { keep, root, screen }: KeepSetup, type: string): Delivery {
   const problems: string[] = [];
   const visits = namedFiles(model, root, subagentNames(keep, type), 'keep.subagents', problems);
   const files = visits.map((visit) => sendableOf(model.context, visit));
   return {
-    ...pack(files, { lead: FOR_SUBAGENT, hooks: DELIVERY_HOOKS.subagent, budget: keep.budget ?? DEFAULT_BUDGET }),
+    ...pack(screen?.(files) ?? files, {
+      lead: FOR_SUBAGENT,
+      hooks: DELIVERY_HOOKS.subagent,
+      budget: keep.budget ?? DEFAULT_BUDGET,
+    }),
     problems,
   };
 }

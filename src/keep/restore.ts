@@ -77,7 +77,7 @@ export interface Compacting {
 }
 
 /** What to put back after a compaction: the configured files, then the others, the most recently needed first. */
-export function afterCompaction(model: Model, { keep, root }: KeepSetup, compacting: Compacting): Delivery {
+export function afterCompaction(model: Model, { keep, root, screen }: KeepSetup, compacting: Compacting): Delivery {
   const { held, resumed, agentType } = compacting;
   const { context } = model;
   const problems: string[] = [];
@@ -98,13 +98,8 @@ export function afterCompaction(model: Model, { keep, root }: KeepSetup, compact
   if (agentType === undefined) for (const { path } of model.launch.visits) returns.add(path);
   const wanted = [...configured.map((visit) => sendableOf(context, visit)), ...byNeed.map(([file]) => file)];
   const packing = { lead: AFTER_COMPACTION, hooks: DELIVERY_HOOKS.compaction, budget: keep.budget ?? DEFAULT_BUDGET };
-  return {
-    ...pack(
-      wanted.filter(({ path }) => !returns.has(path)),
-      packing,
-    ),
-    problems,
-  };
+  const lacking = wanted.filter(({ path }) => !returns.has(path));
+  return { ...pack(screen?.(lacking) ?? lacking, packing), problems };
 }
 
 /** A file that was touched through a link from outside is governed where it really lies. */

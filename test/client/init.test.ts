@@ -21,7 +21,17 @@ test('init writes five entries and a private copy of the bundles; uninstall keep
   const entry = (bundle, more = {}) => ({
     type: 'command',
     command: join(bin, 'node'),
-    args: [join(data, 'hooks', bundle), '--via', 'user', '--data', data, '--home', home, '--managed', env.BRIEFED_MANAGED_DIR],
+    args: [
+      join(data, 'hooks', bundle),
+      '--via',
+      'user',
+      '--data',
+      data,
+      '--home',
+      home,
+      '--managed',
+      env.BRIEFED_MANAGED_DIR,
+    ],
     ...more,
   });
   expect(run(['init']).status).toBe(0);
