@@ -3,7 +3,7 @@ import { changedSince, changesOfCall, mayChangeMore } from '../keep/changes.js';
 import { realPathOf } from '../keep/forbid/disk.js';
 import type { ToolCall } from '../keep/forbid/forbid.js';
 import { type Held, has } from '../keep/held.js';
-import { governs, type Rule, type Sendable } from '../keep/rule.js';
+import { governs, mayGovern, type Rule, type Sendable } from '../keep/rule.js';
 import type { Rulebook } from '../keep/rulebook.js';
 import type { Setup } from '../keep/setup.js';
 import { isInside } from '../loader/paths.js';
@@ -30,22 +30,28 @@ function rulebookAt(project: HookProject, folder: string): { head: Rulebook['hea
   return project.ask(['rules', folder], (machine) => project.heavy.rulebookOf(project.model(machine), folder));
 }
 
-/** Each on-demand file that a Read of one of these would bring. */
-function governing(project: HookProject, paths: string[]): Governing[] {
+/** Each on-demand file that a Read of one of these may bring, once for each. Most calls need not know for certain. */
+function likelyFor(project: HookProject, paths: string[]): Governing[] {
   const { cwd } = project;
   const books = new Map<string, ReturnType<typeof rulebookAt>>();
-  const found = new Map<string, Governing>();
+  const found: Governing[] = [];
   for (const path of paths) {
     const trigger = isInside(path, cwd) ? path : realPathOf(path);
     if (!isInside(trigger, cwd)) continue;
     const home = project.homeOf(trigger);
     const book = books.get(home) ?? rulebookAt(project, home);
     books.set(home, book);
-    for (const rule of book.head.rules.filter(governs(cwd, trigger))) {
-      if (found.has(rule.path) || rule.path === trigger) continue;
-      found.set(rule.path, { rule, trigger, file: () => book.body()[rule.path] as Sendable });
-    }
+    for (const rule of book.head.rules.filter(mayGovern(cwd, trigger)))
+      if (rule.path !== trigger) found.push({ rule, trigger, file: () => book.body()[rule.path] as Sendable });
   }
+  return found;
+}
+
+/** Those that do govern, each with its first trigger. */
+function confirmed(cwd: string, likely: Governing[]): Governing[] {
+  const found = new Map<string, Governing>();
+  for (const each of likely)
+    if (!found.has(each.rule.path) && governs(cwd, each.trigger)(each.rule)) found.set(each.rule.path, each);
   return [...found.values()];
 }
 
@@ -69,18 +75,20 @@ function deliver(
   call: HookCall,
   project: HookProject,
   agent: Agent,
-  rules: Governing[],
+  likely: Governing[],
   mode: 'refuse' | 'advise',
 ): Reply {
   const { state } = agent;
   const id = String(call.payload.tool_use_id);
   const sentOf = ({ rule }: Governing): SentRule | undefined => state.sent.find(({ path }) => path === rule.path);
-  const lacking = (): Governing[] => rules.filter((each) => isOwed(each.rule, sentOf(each), state.held));
+  const isLacking = (each: Governing): boolean => isOwed(each.rule, sentOf(each), state.held);
+  const isOpen = (each: Governing): boolean => isLacking(each) || isUnsettled(sentOf(each), state.held);
   agent.catchUp();
-  if (lacking().length === 0 && !rules.some((each) => isUnsettled(sentOf(each), state.held))) return {};
+  const rules = likely.some(isOpen) ? confirmed(project.cwd, likely) : [];
+  if (!rules.some(isOpen)) return {};
 
   const message = agent.waitFor(id);
-  const owed = lacking();
+  const owed = rules.filter(isLacking);
   const { files: allowed, notice } = throughGate(
     call,
     project,
@@ -125,7 +133,7 @@ export function beforeChange(call: HookCall, project: HookProject, { keep }: Set
   // A call that goes through gets these with its result anyway.
   const comesAnyway = ({ rule }: Governing): boolean =>
     mode === 'advise' && rule.loadsOnWrite && LOADING_TOOLS.includes(tool.tool);
-  const rules = governing(project, changesOfCall(tool, call.home)).filter((each) => !comesAnyway(each));
+  const rules = likelyFor(project, changesOfCall(tool, call.home)).filter((each) => !comesAnyway(each));
   if (rules.length === 0) return {};
   const agent = new Agent(call);
   const answer = deliver(call, project, agent, rules, mode);
@@ -141,7 +149,7 @@ export function afterScript(call: HookCall, project: HookProject, { keep }: Setu
   if (agent.state.slowGit) return {};
   const changed = changedSince(project.cwd, call.at.getTime() - Number(call.payload.duration_ms ?? 0) - HOOK_DELAY_MS);
   agent.state.slowGit = changed === undefined || undefined;
-  const rules = governing(project, changed ?? []);
+  const rules = likelyFor(project, changed ?? []);
   const answer = rules.length > 0 ? deliver(call, project, agent, rules, 'advise') : {};
   agent.saveIfNeeded();
   const notice =

@@ -5,7 +5,7 @@ import { attempt, realPathOf } from '../keep/forbid/disk.js';
 import { fileOf, refusalOf, type ToolCall } from '../keep/forbid/forbid.js';
 import type { Setup } from '../keep/setup.js';
 import { textIn } from '../witness/event.js';
-import { placeOf } from '../witness/place.js';
+import { worktreeOf } from '../witness/place.js';
 import { argument, type HookCall, hookCall } from './call.js';
 import { afterScript, beforeChange } from './keep-change.js';
 import { afterCompaction, atSubagentStart, noteResume } from './keep-parts.js';
@@ -13,7 +13,7 @@ import { HookProject } from './project.js';
 import { type Reply, reply } from './reply.js';
 
 function setupIn(project: HookProject): Setup {
-  const { root } = placeOf(project.cwd);
+  const root = worktreeOf(project.cwd) ?? project.cwd;
   return project.ask(['setup', root], ({ host }) => {
     const { Files, setupOf } = project.heavy;
     return { head: setupOf(new Files(host), project.cwd, root), body: null };
@@ -48,7 +48,7 @@ function refusalAfterCrash({ payload }: HookCall, cause: string): string | undef
   const cwd = given && !given.startsWith('${') ? given : (textIn(payload.cwd) ?? '.');
   const isGuarded =
     payload.hook_event_name === 'PreToolUse' &&
-    [cwd, placeOf(cwd).root].some((folder) => mayForbid(join(folder, '.claude', 'briefed.json')));
+    [cwd, worktreeOf(cwd) ?? cwd].some((folder) => mayForbid(join(folder, '.claude', 'briefed.json')));
   return isGuarded
     ? `Nothing was run or changed: "forbid" cannot be checked, as briefed failed (${cause}). Tell the user to run briefed doctor.`
     : undefined;

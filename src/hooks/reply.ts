@@ -47,7 +47,7 @@ export function reply(call: HookCall, { refusal, context, notices = [] }: Reply)
     permissionDecisionReason: refusal,
     additionalContext: context,
   };
-  const systemMessage = fresh.join('\n').replace(/[^\P{Cc}\n]/gu, '\uFFFD') || undefined;
+  const systemMessage = fresh.map((notice) => notice.replace(/[^\P{Cc}\n]/gu, '\uFFFD')).join('\n') || undefined;
   if (systemMessage || refusal || context)
     print({ systemMessage, hookSpecificOutput: refusal || context ? specific : undefined });
 }

@@ -1,4 +1,15 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checksum } from '../config/checksum.js';
 import type { Host, Machine } from '../loader/host.js';
@@ -9,6 +20,8 @@ import type { Host, Machine } from '../loader/host.js';
 const SETTLED_MS = 20;
 /** Every new client, worktree and folder asks new questions. An answer that is still wanted is soon worked out again. */
 const KEPT_MS = 7 * 86_400_000;
+/** A file starts with the length of its head in this many digits, so that the body need not be read. */
+const DIGITS = 10;
 
 /** `body` is for what is large and seldom needed. */
 export interface Answer<Head, Body> {
@@ -39,24 +52,33 @@ function look(path: string, isRead: boolean): { signature: string; changed: numb
   }
 }
 
+function textFrom(fd: number, length: number): string {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.toString('utf8', 0, readSync(fd, bytes));
+}
+
+/** The file of an answer stays open, so that its body is the head's own even if another hook replaces it. */
 function recall<Head, Body>(file: string, question: string, { env }: Machine): Answer<Head, Body> | undefined {
+  let opened: number | undefined;
   try {
-    const bytes = readFileSync(file);
-    const end = bytes.indexOf(10);
-    const saved: Saved<Head> = JSON.parse(bytes.toString('utf8', 0, end));
+    const fd = openSync(file, 'r');
+    opened = fd;
+    const saved: Saved<Head> = JSON.parse(textFrom(fd, Number(textFrom(fd, DIGITS))));
     const holds =
       saved.question === question &&
       saved.env.every(([name, value]) => (env[name] ?? null) === value) &&
       saved.paths.every(([path, isRead, signature]) => look(path, isRead).signature === signature);
     let body: [Body] | undefined;
     const parseBody = (): Body => {
-      body ??= [JSON.parse(bytes.toString('utf8', end))];
+      body ??= [JSON.parse(readFileSync(fd, 'utf8'))];
       return body[0];
     };
-    return holds ? { head: saved.head, body: parseBody } : undefined;
+    if (holds) return { head: saved.head, body: parseBody };
   } catch {
-    return undefined;
+    // It is missing or damaged, and is written anew.
   }
+  if (opened !== undefined) closeSync(opened);
+  return undefined;
 }
 
 /** The same machine, noting what is asked of it. Each signature is taken before the answer that it vouches for. */
@@ -111,7 +133,7 @@ export function remembered<Head, Body>(
   answer: (machine: Machine) => { head: Head; body: Body },
   isCurrent: (head: Head) => boolean = () => true,
 ): Answer<Head, Body> {
-  const file = join(folder, `${checksum(question)}.jsonl`);
+  const file = join(folder, `${checksum(question)}.answer`);
   const known = recall<Head, Body>(file, question, machine);
   if (known && isCurrent(known.head)) return known;
   const started = Date.now();
@@ -121,7 +143,8 @@ export function remembered<Head, Body>(
     if (newest() < started - SETTLED_MS) {
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       sweep(folder);
-      const text = `${JSON.stringify({ question, paths, env, head })}\n${JSON.stringify(body ?? null)}`;
+      const first = JSON.stringify({ question, paths, env, head });
+      const text = `${String(Buffer.byteLength(first)).padStart(DIGITS)}${first}\n${JSON.stringify(body ?? null)}`;
       writeFileSync(`${file}.${process.pid}`, text, { mode: 0o600 });
       renameSync(`${file}.${process.pid}`, file);
     }

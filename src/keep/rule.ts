@@ -47,13 +47,25 @@ export function hintsOf(globs: string[]): string[][] {
   return globs.map(plainParts);
 }
 
+/** False when none of the patterns that gave these hints can match a path, which is in lower case. */
+export function fitsHints(hints: string[][], lowerPath: string): boolean {
+  return hints.some((parts) => parts.every((part) => lowerPath.includes(part)));
+}
+
+/** True for every rule that `governs`, and for few others. It compiles no pattern. */
+export function mayGovern(cwd: string, path: string): (rule: Rule) => boolean {
+  const lowerPath = [path, asInMainCheckout(cwd, path)].join('\n').toLowerCase();
+  return ({ base, globs, hints = [] }) => (globs ? fitsHints(hints, lowerPath) : isInside(path, base));
+}
+
 /** Tells whether a Read of `path` would bring a rule, in a session that started in `cwd`. */
 export function governs(cwd: string, path: string): (rule: Rule) => boolean {
   const relatives = new Map<string, string | undefined>();
-  const lowerPath = [path, asInMainCheckout(cwd, path)].join('\n').toLowerCase();
-  return ({ base, globs, hints, inMain }) => {
-    if (!globs) return isInside(path, base);
-    if (!hints?.some((parts) => parts.every((part) => lowerPath.includes(part)))) return false;
+  const isLikely = mayGovern(cwd, path);
+  return (rule) => {
+    if (!isLikely(rule)) return false;
+    const { base, globs, inMain } = rule;
+    if (!globs) return true;
     const key = `${inMain} ${base}`;
     if (!relatives.has(key)) relatives.set(key, relativeTo(base, inMain ? asInMainCheckout(cwd, path) : path));
     return matches(globs, relatives.get(key));

@@ -40,12 +40,19 @@ function originIn(config: string): string | undefined {
   return undefined;
 }
 
-/** The project that a folder belongs to. The folder may be gone, as a removed worktree's is. */
-export function placeOf(cwd: string): Place {
+/** The root of the worktree that a folder is in. */
+export function worktreeOf(cwd: string): string | undefined {
   let root = cwd;
   for (; !existsSync(join(root, '.git')); root = dirname(root)) {
-    if (root === dirname(root)) return { project: cwd, root: cwd };
+    if (root === dirname(root)) return undefined;
   }
+  return root;
+}
+
+/** The project that a folder belongs to. The folder may be gone, as a removed worktree's is. */
+export function placeOf(cwd: string): Place {
+  const root = worktreeOf(cwd);
+  if (root === undefined) return { project: cwd, root: cwd };
   const pointer = /^gitdir:\s*(.+)/.exec(textOf(join(root, '.git')) ?? '')?.[1];
   const gitDir = resolve(root, pointer?.trim() ?? '.git');
   const commonDir = resolve(gitDir, (pointer && textOf(join(gitDir, 'commondir'))?.trim()) || '.');

@@ -1,62 +1,18 @@
-import { spawnSync } from 'node:child_process';
-import { appendFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { fixture, PACKAGE, scoped } from '../support/fixture.js';
+import { fixture, scoped } from '../support/fixture.js';
+import { PASSES, RULE, session } from '../support/hook-driver.js';
 import { CONFIG } from '../support/keeping.js';
 
-const RULE = '.claude/rules/db.md';
 const FORBID = [{ command: 'npm publish', reason: 'CI publishes.' }];
-
-/** A session in which calls are written to the transcript and then put to the hook, as the client does. */
-function session(files) {
-  const project = fixture({ [RULE]: scoped('db/**', 'DB-RULE'), '~/s.jsonl': '', ...files });
-  const { cwd, home, data, env, path } = project;
-  let serial = 0;
-  const call = (tool_name, tool_input, message = `m${serial}`) => {
-    const id = `t${++serial}`;
-    const content = [{ type: 'tool_use', id, name: tool_name, input: tool_input }];
-    appendFileSync(
-      path('~/s.jsonl'),
-      `${JSON.stringify({ type: 'assistant', uuid: id, cwd, message: { id: message, content } })}\n`,
-    );
-    const payload = {
-      session_id: 's',
-      transcript_path: path('~/s.jsonl'),
-      cwd,
-      hook_event_name: 'PreToolUse',
-      tool_name,
-      tool_input,
-      tool_use_id: id,
-    };
-    const args = ['--via', 'user', '--data', data, '--home', home, '--managed', path('%/'), '--cwd', cwd];
-    const { stdout, stderr, status } = spawnSync(process.execPath, [join(PACKAGE, 'dist/hooks/keep.cjs'), ...args], {
-      input: JSON.stringify(payload),
-      env,
-      encoding: 'utf8',
-    });
-    expect([status, stderr]).toEqual([0, '']);
-    const { systemMessage, hookSpecificOutput = {} } = JSON.parse(stdout || '{}');
-    return {
-      told: systemMessage,
-      refused: hookSpecificOutput.permissionDecisionReason,
-      context: hookSpecificOutput.additionalContext,
-    };
-  };
-  return {
-    ...project,
-    bash: (command) => call('Bash', { command }),
-    change: (name, message) => call('Write', { file_path: path(name) }, message),
-  };
-}
-
-const PASSES = { told: undefined, refused: undefined, context: undefined };
 
 test.each([
   'echo x > db/new.sql',
   'echo x | tee -a db/a.sql',
   'cp other.txt db',
+  'cp *.txt db/',
+  'echo x > db/$NAME.sql',
   'mv db/a.sql other.sql',
   'bash -c "cd db; sed -i s/a/b/ a.sql"',
   'sed -i s/a/b/ */*.sql',

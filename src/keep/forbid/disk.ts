@@ -1,6 +1,5 @@
 import { type Dirent, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
-import picomatch from 'picomatch';
 
 const MAX_LINKS = 40;
 /** What they hold is not the project's own, and may be huge. */
@@ -53,6 +52,8 @@ export function matchesOf(pattern: string): string[] {
     if (name === '**') paths = paths.flatMap((path) => [path, ...below(path)]);
     else if (!/[*?[{]/.test(name)) paths = paths.map((path) => join(path, name.replace(/\\(.)/g, '$1')));
     else {
+      // Most calls have no wildcard, and need not pay for starting the library.
+      const picomatch: typeof import('picomatch') = require('picomatch');
       const fits = picomatch(name, { posix: true });
       paths = paths.flatMap((path) =>
         entriesOf(path).flatMap((each) => (fits(each.name) ? [join(path, each.name)] : [])),

@@ -5,6 +5,7 @@ import { changesOf } from '../../shell/effects.js';
 import { gitCall } from '../../shell/git.js';
 import type { ShellWord, SimpleCommand } from '../../shell/types.js';
 import { programOf } from '../../shell/wrappers.js';
+import { fitsHints, hintsOf } from '../rule.js';
 import { below, kindOf, matchesOf, realPathOf } from './disk.js';
 
 /** A name that only a pattern for a whole folder matches. */
@@ -49,7 +50,9 @@ function baseOf(pattern: string): string {
 
 /** The files that one entry's patterns name. */
 export class ForbiddenPaths {
-  private readonly patterns: Ignore;
+  private readonly lines: string[];
+  private readonly hints: string[][];
+  private compiled: Ignore | undefined;
   /** Places in the project with their real paths, since a link may lead from one to somewhere else. */
   private readonly places: [string, string][];
   private readonly searched: string[];
@@ -58,9 +61,9 @@ export class ForbiddenPaths {
     written: string[],
     private readonly root: string,
   ) {
-    const patterns = written.map((each) => each.trim().normalize());
-    this.patterns = ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true }).add(patterns);
-    const positive = patterns.filter((each) => !each.startsWith('!'));
+    this.lines = written.map((each) => each.trim().normalize());
+    const positive = this.lines.filter((each) => !each.startsWith('!'));
+    this.hints = hintsOf(positive);
     this.places = [...new Set(['', ...positive.map(baseOf)])].map((base) => [base, realPathOf(join(root, base))]);
     this.searched = positive.map((each) => realPathOf(join(root, /\/./.test(each) ? baseOf(each) : '')));
   }
@@ -90,7 +93,13 @@ export class ForbiddenPaths {
         const rest = within(real, path);
         return rest === undefined ? [] : [join('.', base, rest).replaceAll(sep, '/').replace(/\/$/, '').normalize()];
       })
-      .find((name) => name !== '.' && (this.patterns.ignores(name) || (mayBeFolder && this.isWholeFolder(name))));
+      .filter((name) => name !== '.' && fitsHints(this.hints, name.toLowerCase()))
+      .find((name) => this.patterns.ignores(name) || (mayBeFolder && this.isWholeFolder(name)));
+  }
+
+  private get patterns(): Ignore {
+    this.compiled ??= ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true }).add(this.lines);
+    return this.compiled;
   }
 
   /** A name that the patterns make an exception for is no such folder. */
