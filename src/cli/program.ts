@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
+import { declareApprove } from './declare/approve.js';
 import { declareCheck } from './declare/check.js';
 import { declareInstall } from './declare/install.js';
 import { declareLedger } from './declare/ledger.js';
@@ -26,6 +27,7 @@ function createProgram(): Command {
   declareInstall(program);
   declareProbe(program);
   declareReports(program);
+  declareApprove(program);
   declareLedger(program);
   return program;
 }

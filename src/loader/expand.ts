@@ -108,7 +108,7 @@ export class Pass {
     return [visit, ...this.imports(visit, hops + 1)];
   }
 
-  private imports(parent: Visit, hops: number): Visit[] {
+  protected imports(parent: Visit, hops: number): Visit[] {
     const { client, files, home } = this.context;
     let misses = 0;
     return parent.document.mentions.flatMap((mention) => {

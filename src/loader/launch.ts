@@ -26,7 +26,7 @@ export interface Launch {
   agentsHiddenBy?: string;
 }
 
-function managedSetting({ settings }: Context): Visit[] {
+export function managedSetting({ settings }: Context): Visit[] {
   const text = strongest(settings, ({ layer, data }) => (layer === 'managed' ? data.claudeMd : undefined))?.value;
   if (!text?.trim()) return [];
   const path = '<managed-settings>';

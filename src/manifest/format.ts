@@ -24,6 +24,8 @@ const entry = v.object({
   sha256,
   /** Of the text as it is usually delivered, which spares looking for the source. */
   text: v.optional(sha256),
+  /** It was approved by name, and a clone may lack it or its route. */
+  named: v.optional(v.literal(true)),
   routes: v.array(route),
 });
 
@@ -65,8 +67,10 @@ const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 export function formatManifest({ briefed, scope, project, files }: Manifest): string {
   const entries = files
     .toSorted((a, b) => byText(a.path, b.path))
-    .map(({ path, kind, sha256: source, text, routes }) => {
-      const fields = Object.entries({ path, kind, sha256: source, text }).filter(([, value]) => value !== undefined);
+    .map(({ path, kind, sha256: source, text, named, routes }) => {
+      const fields = Object.entries({ path, kind, sha256: source, text, named }).filter(
+        ([, value]) => value !== undefined,
+      );
       const ways = routes.map(({ scope: own, reason, parent, patterns }) =>
         JSON.stringify({ scope: own, reason, parent, patterns }),
       );

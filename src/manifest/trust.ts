@@ -32,7 +32,7 @@ export function managedTrustDir(managedDir: string): string {
 }
 
 /** A file that is there and cannot be read must not pass for one that is absent. */
-function textOf(files: Files, path: string): string | undefined {
+export function textOf(files: Files, path: string): string | undefined {
   const text = files.read(path);
   const [cause] = [...files.unreadable].filter(([each]) => path.startsWith(each)).map(([, code]) => code);
   if (text === undefined && (cause || files.stat(path) || files.isLink(path)))

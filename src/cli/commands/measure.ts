@@ -1,10 +1,9 @@
-import { createInterface } from 'node:readline';
 import { measure, priceOf } from '../../client/measure/measure.js';
 import { subjectsOf } from '../../client/measure/texts.js';
 import { findClaude } from '../../client/program.js';
-import { BriefedError } from '../../config/errors.js';
 import { modelFor } from '../../hosts/machine.js';
 import { fileArgument } from '../files.js';
+import { confirm } from '../terminal/confirm.js';
 import { printJson, printLines, screenFor } from '../terminal/output.js';
 import { measurementView, priceView } from '../views/measure.js';
 
@@ -16,16 +15,6 @@ interface Flags {
   json?: boolean;
 }
 
-async function confirm(): Promise<void> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY)
-    throw new BriefedError('Nothing was spent, since there is no terminal to ask on. Add --yes to go ahead.');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: 'Go ahead? [y/N] ' });
-  terminal.prompt();
-  const { value = '' } = await terminal[Symbol.asyncIterator]().next();
-  terminal.close();
-  if (!/^y(?:es)?$/i.test(value.trim())) throw new BriefedError('Nothing was spent.');
-}
-
 export async function run(files: string[], flags: Flags): Promise<void> {
   const model = modelFor({ cwd: flags.dir, model: flags.model });
   const { context } = model;
@@ -35,7 +24,7 @@ export async function run(files: string[], flags: Flags): Promise<void> {
   const screen = screenFor(context);
   const price = priceView(subjects, priceOf(subjects, flags.model), screen);
   process.stderr.write(`${price.join('\n')}\n`);
-  if (!flags.yes) await confirm();
+  if (!flags.yes) await confirm('Go ahead?', 'Nothing was spent');
 
   const measurement = await measure(context, program, subjects);
   if (flags.json) printJson(measurement);

@@ -1,0 +1,82 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { BriefedError } from '../../config/errors.js';
+import { Lock } from '../../edits/approve.js';
+import { changesBetween, textsOf } from '../../edits/approve-changes.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { isInside } from '../../loader/paths.js';
+import type { Approval } from '../../manifest/judge.js';
+import { fileArgument } from '../files.js';
+import { confirm } from '../terminal/confirm.js';
+import type { Screen } from '../terminal/layout.js';
+import { printJson, printLines, screenFor } from '../terminal/output.js';
+import { reviewView, verifiedView, writtenView } from '../views/approve.js';
+
+interface Flags {
+  dir: string;
+  user?: boolean;
+  managed?: boolean;
+  key?: string;
+  yes?: boolean;
+  verify?: boolean;
+  signed?: boolean;
+  json?: boolean;
+}
+
+function factsOf({ path, scope, project }: Lock, approval: Approval | undefined): object {
+  const { sha256, standing = 'missing', signer, fault } = approval ?? {};
+  return { schema: 1, lock: path, scope, project, sha256, standing, signer, fault };
+}
+
+function verify(lock: Lock, { signed, json }: Flags, screen: Screen): void {
+  const proposal = lock.propose([], true);
+  const { leftOut } = proposal;
+  const changes = changesBetween(lock.entries, proposal.entries);
+  const approval = lock.approval();
+  const isCurrent = lock.holds(proposal) && !leftOut.some(({ cause }) => cause === 'changed');
+  const ok = isCurrent && (signed ? approval?.standing === 'signed' : approval?.standing !== 'void');
+  if (json) printJson({ ...factsOf(lock, approval), ok, changes, leftOut });
+  else printLines(verifiedView(lock, { isCurrent, ok, approval, changes, leftOut }, screen));
+  if (!ok) process.exitCode = 1;
+}
+
+/** Links within the project keep their names, since the client reports a file by the name that it was reached by. */
+function namedPath({ context: { files, root } }: Lock, written: string, dir: string): string {
+  const path = fileArgument(written, dir);
+  const real = (each: string): string =>
+    isInside(each, root) || dirname(each) === each
+      ? each
+      : files.realPath(each) === root
+        ? root
+        : join(real(dirname(each)), basename(each));
+  return real(path);
+}
+
+export async function run(files: string[], flags: Flags): Promise<void> {
+  const lock = new Lock(thisMachine(), resolve(flags.dir), flags.user ? 'user' : flags.managed ? 'managed' : 'project');
+  const screen = screenFor({ ...lock.context, cwd: lock.context.files.realPathSoFar(resolve('.')) });
+  if (flags.verify && files.length > 0)
+    throw new BriefedError('--verify checks the whole manifest, and takes no files.');
+  if (flags.verify) return verify(lock, flags, screen);
+  if (flags.json && !flags.yes) throw new BriefedError('--json shows nothing to review. Add --verify or --yes.');
+  if (lock.manifest === 'a newer briefed wrote it')
+    throw new BriefedError(`A newer briefed wrote ${lock.path}. Update briefed.`);
+  const key = flags.key === undefined ? undefined : resolve(flags.key);
+  if (key && !lock.context.files.stat(key)?.kind.match(/file|other/))
+    throw new BriefedError("--key names no file. Give the key's path, not its text.");
+
+  const named = files.map((file) => namedPath(lock, file, flags.dir));
+  // A clone that signs a current lock lacks the untracked files in it, and must not drop them.
+  const asItIs = key && named.length === 0 ? lock.propose([], true) : undefined;
+  const proposal = asItIs && lock.holds(asItIs) ? asItIs : lock.propose(named);
+  const changes = changesBetween(key ? lock.signedEntries : lock.entries, proposal.entries);
+  if (!flags.json) {
+    const reviewed = changes.map((change) => ({ ...change, texts: textsOf(lock, proposal, change) }));
+    printLines(reviewView(lock, reviewed, proposal.leftOut, screen));
+  }
+  if (!flags.yes && (key || proposal.text !== lock.found?.text))
+    await confirm(key ? 'Approve and sign?' : 'Approve?', 'Nothing was written');
+
+  const approval = lock.approval(lock.write(proposal, key));
+  if (flags.json) printJson({ ...factsOf(lock, approval), changes, leftOut: proposal.leftOut });
+  else printLines(['', ...writtenView(lock, approval, key !== undefined, screen)]);
+}

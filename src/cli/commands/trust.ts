@@ -1,0 +1,102 @@
+import { resolve } from 'node:path';
+import { BriefedError } from '../../config/errors.js';
+import { claudeDir, dataDir } from '../../config/places.js';
+import { hashOfLock, keysIn, signersOf, TrustFolder } from '../../edits/trust.js';
+import { fingerprintOf, publicKeyOf } from '../../edits/trust-keys.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { Files } from '../../loader/files.js';
+import { lockPath } from '../../manifest/approval.js';
+import { managedTrustDir, type Trust, trustOf } from '../../manifest/trust.js';
+import { placeOf } from '../../witness/place.js';
+import { printJson, printLines, screenFor } from '../terminal/output.js';
+import { trustView } from '../views/trust.js';
+
+interface Flags {
+  name?: string;
+  project?: string[];
+  expires?: string;
+  revoke?: string;
+  retire?: string | true;
+  since?: string;
+  managed?: boolean;
+  json?: boolean;
+}
+
+/** In UTC unless it names its zone, so that a list means the same on every machine. */
+function timeOf(flag: string, written: string): string {
+  const [, day, time = '00:00', zone = 'Z'] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+) ?(Z|[+-]\d\d:\d\d)?)?$/.exec(written.trim().toUpperCase()) ?? [];
+  const moment = new Date(`${day}T${time}${zone}`).toJSON();
+  if (!day || !moment || moment < '1970-01-02' || !new Date(day).toJSON().startsWith(day))
+    throw new BriefedError(`${flag} takes a date or a time, such as 2030-01-31 or 2030-01-31T12:00.`);
+  return moment;
+}
+
+function checkFlags(key: string | undefined, { name, project, expires, revoke, retire, since }: Flags): void {
+  if (key !== undefined && (revoke ?? retire) !== undefined)
+    throw new BriefedError('Trust, revoke or retire one thing at a time.');
+  if (key === undefined && (name ?? project ?? expires) !== undefined)
+    throw new BriefedError('--name, --project and --expires need a key: briefed trust PUBKEY');
+  if (since !== undefined && retire === undefined) throw new BriefedError('--since goes with --retire.');
+}
+
+/** Makes the change that is asked for, if any, and says what it did. */
+function change(
+  files: Files,
+  folder: TrustFolder,
+  trust: Trust,
+  ownLock: string,
+  key: string | undefined,
+  flags: Flags,
+): string | undefined {
+  const { name, project, expires, revoke, retire, since } = flags;
+  if (retire !== undefined) {
+    const isHash = retire !== true && /^[0-9a-f]{64}$/i.test(retire.trim());
+    const sha256 = isHash
+      ? retire.trim().toLowerCase()
+      : hashOfLock(files, retire === true ? ownLock : resolve(retire));
+    const from = since === undefined ? new Date().toISOString() : timeOf('--since', since);
+    // Retiring again must not give a manifest back any time.
+    const [earliest = from] = [from, trust.retired[sha256] ?? from].sort();
+    folder.retire(sha256, earliest);
+    return `The manifest ${sha256.slice(0, 12)} authorises nothing from ${earliest} on.`;
+  }
+  const written = revoke ?? key;
+  if (written === undefined) return undefined;
+  const publicKey = publicKeyOf(files, written, resolve(written));
+  const fingerprint = fingerprintOf(publicKey.key);
+  if (revoke !== undefined) return `${fingerprint} ${folder.revoke(publicKey) ? 'is now' : 'was already'} revoked.`;
+  if (keysIn(trust.revoked).some((each) => each.key === publicKey.key))
+    throw new BriefedError(`${fingerprint} is revoked. Make a new key, or take this one out of revoked_keys.`);
+  const projects = project?.map((each) => (/^\.\.?(?:[\\/]|$)/.test(each) ? files.realPathSoFar(resolve(each)) : each));
+  const terms = { name, projects, expires: expires === undefined ? undefined : timeOf('--expires', expires) };
+  return `${fingerprint} ${folder.allow(publicKey, terms) ? 'is now' : 'was already'} in ${folder.pathOf('signers')}.`;
+}
+
+export function run(key: string | undefined, flags: Flags): void {
+  checkFlags(key, flags);
+  const { host, home, env, managedDir } = thisMachine();
+  const files = new Files(host);
+  const places = { data: dataDir(home, env), managedDir };
+  const own = new TrustFolder(files, places.data, false);
+  const folder = flags.managed ? new TrustFolder(files, managedTrustDir(managedDir), true) : own;
+  const { root } = placeOf(resolve('.'));
+  const ownLock = lockPath('project', { root, claudeDir: claudeDir(home, env), managedDir });
+  const done = change(files, folder, trustOf(files, places), ownLock, key, flags);
+
+  const after = new Files(host);
+  const trust = trustOf(after, places);
+  const listing = {
+    signersPath: trust.signersPath,
+    voidList:
+      trust.signersPath !== own.pathOf('signers') && after.stat(own.pathOf('signers'))
+        ? own.pathOf('signers')
+        : undefined,
+    signers: signersOf(trust, new Date().toISOString()),
+    revoked: [...new Set(keysIn(trust.revoked).map((each) => fingerprintOf(each.key) ?? each.key))],
+    retired: Object.entries(trust.retired).map(([sha256, since]) => ({ sha256, since })),
+    policy: trust.policy,
+  };
+  if (flags.json) printJson({ schema: 1, ...listing });
+  else printLines(trustView(listing, done, screenFor({ cwd: root, root, home })));
+}

@@ -1,0 +1,36 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { replaceFile } from '../config/replace-file.js';
+import { sourceHash } from '../manifest/renderings.js';
+
+/** What was approved on this machine, kept so that the next approval can show a diff. */
+export class Copies {
+  private readonly folder: string;
+  private readonly signed: string;
+
+  constructor(data: string, namespace: string) {
+    this.folder = join(data, 'approved');
+    this.signed = `${sourceHash(namespace)}.lock`;
+  }
+
+  source(sha256: string): string | undefined {
+    const text = this.read(sha256);
+    return text !== undefined && sourceHash(text) === sha256 ? text : undefined;
+  }
+
+  lastSigned(): string | undefined {
+    return this.read(this.signed);
+  }
+
+  keep(sources: Map<string, string>, signedLock: string | undefined): void {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    for (const [sha256, source] of sources)
+      if (this.source(sha256) === undefined) replaceFile(join(this.folder, sha256), source, 0o600);
+    if (signedLock !== undefined) replaceFile(join(this.folder, this.signed), signedLock, 0o600);
+  }
+
+  private read(name: string): string | undefined {
+    const path = join(this.folder, name);
+    return existsSync(path) ? readFileSync(path, 'utf8') : undefined;
+  }
+}

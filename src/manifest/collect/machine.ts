@@ -1,0 +1,82 @@
+import { dirname, join } from 'node:path';
+import { Context } from '../../loader/context.js';
+import { managedSetting } from '../../loader/launch.js';
+import { foldersDownTo, isInside } from '../../loader/paths.js';
+import { managedSettingsPaths } from '../../loader/settings/read.js';
+import type { Entry, Route } from '../format.js';
+import { pathOfName } from '../sources.js';
+import { Catalogue } from './catalogue.js';
+import { type Draft, draftOf, type Request } from './draft.js';
+import { addDefinitions, addInstructions, addProject, addRules, addSettings } from './places.js';
+import { foldersOf } from './tree.js';
+
+function addOwn(catalogue: Catalogue, scope: 'User' | 'Managed', owner: string, folder: string): void {
+  const visit = catalogue.visit(join(owner, 'CLAUDE.md'), scope, 'claude-md');
+  if (visit) catalogue.add(visit, [{ reason: 'session_start' }], 'launch');
+  addRules(catalogue, join(folder, 'rules'), scope, owner);
+  addDefinitions(catalogue, folder, scope);
+}
+
+export function collectManaged({ context, data, bases }: Request): Draft {
+  const { managedDir, files } = context;
+  const catalogue = new Catalogue(context);
+  addOwn(catalogue, 'Managed', managedDir, join(managedDir, '.claude'));
+  for (const visit of managedSetting(context)) catalogue.add(visit, [{ reason: 'session_start' }], 'launch');
+  addSettings(catalogue, 'managed', managedSettingsPaths(files, managedDir), data);
+  return draftOf('managed', catalogue.files.values(), bases);
+}
+
+/** The user's own files, and this project's personal and outside ones. What other projects have added stays. */
+export function collectUser(request: Request): Draft {
+  const { machine, context, data, bases, named, before } = request;
+  const { root, localFolders } = context;
+  const { configDir } = new Context(machine, { cwd: root });
+  const catalogue = new Catalogue(context);
+  addOwn(catalogue, 'User', configDir, configDir);
+  addSettings(catalogue, 'user', [join(configDir, 'settings.json')], data);
+  for (const folder of foldersDownTo(dirname(root))) addInstructions(catalogue, folder, false);
+  addSettings(
+    catalogue,
+    'local',
+    localFolders.map((folder) => join(folder, '.claude', 'settings.local.json')),
+    data,
+  );
+
+  const known = before.map(({ path }) => pathOfName('user', path, bases));
+  // The home folder is no project, and holds all the others.
+  const folders = isInside(bases.home, root) && !context.repository ? [] : [...foldersOf(context, named)];
+  const isWanted = (folder: string): boolean =>
+    named.some((path) => isInside(folder, path) || isInside(path, folder)) ||
+    known.some((path) => isInside(path, folder));
+  addProject(
+    catalogue,
+    folders.flatMap(([folder, ignored]) => (!ignored || isWanted(folder) ? [folder] : [])),
+    data,
+  );
+
+  const files = [...catalogue.files.values()]
+    .map((file) => ({
+      ...file,
+      routes: file.routes.filter(({ scope }) => scope !== 'Project' || !isInside(file.path, root)),
+    }))
+    .filter(({ routes }) => routes.length > 0);
+  const draft = draftOf('user', files, bases);
+  return { ...draft, entries: withOtherProjects(draft.entries, request) };
+}
+
+function withOtherProjects(entries: Entry[], { context, bases, before }: Request): Entry[] {
+  const fresh = new Map(entries.map((entry) => [entry.path, entry]));
+  const whole = (name: string): string => pathOfName('user', name, bases);
+  const isProject = context.repository !== undefined || !isInside(bases.home, context.root);
+  const isHere = (name: string): boolean => isProject && isInside(whole(name), context.root);
+  const isOthers = (path: string, { scope, parent = path }: Route): boolean =>
+    scope !== 'User' && !isHere(parent) && !fresh.has(parent) && context.files.isFile(whole(parent));
+  const others = before
+    .map((entry) => ({ ...entry, routes: entry.routes.filter((route) => isOthers(entry.path, route)) }))
+    .filter(({ path, routes }) => routes.length > 0 && context.files.isFile(whole(path)));
+  for (const entry of others) {
+    const own = fresh.get(entry.path);
+    fresh.set(entry.path, own ? { ...own, routes: [...own.routes, ...entry.routes] } : entry);
+  }
+  return [...fresh.values()];
+}
