@@ -8,6 +8,8 @@ const PROBES = {
   go: ['version'],
   mkfifo: ['--version'],
   script: ['--version'],
+  'ssh-agent': ['-?'],
+  'ssh-keygen': ['-?'],
 };
 
 /** Skips the tests of the enclosing block when a system program is missing, or fails them under CI=true. */
