@@ -12,7 +12,7 @@ const PAGE = 2000;
 export interface PruneOptions {
   /** As `toISOString` writes it. */
   before: string;
-  /** Kinds of observation that keep their content and texts. Prunings always do. */
+  /** Kinds of observation that keep their content and texts: by default manifests, which judge later sessions too. Prunings always do. */
   spare?: Observation['kind'][];
 }
 
@@ -67,7 +67,7 @@ async function dropContent(
 }
 
 async function pruneSessions({ store, log }: Ledger, db: Db, ids: string[], options: PruneOptions): Promise<number[]> {
-  const { before, spare = [] } = options;
+  const { before, spare = ['manifest'] } = options;
   const at = new Date().toISOString();
   const [items, counts]: [Item[], number[]] = [[], []];
   for (const { id: session, ...span } of await dueSessions(db, before).where('id', 'in', ids).execute()) {

@@ -1,0 +1,80 @@
+import { type Policy, tightened } from '../../config/policy.js';
+import type { Verify } from '../../manifest/approval.js';
+import type { Approval, Authority } from '../../manifest/judge.js';
+import type { Bases, ManifestScope } from '../../manifest/names.js';
+import type { Trust } from '../../manifest/trust.js';
+import { byText } from '../../witness/derive/group.js';
+import type { Session } from '../../witness/session.js';
+import { Approvals, keyOf, type Named, type Weighed } from './approvals.js';
+import type { Evidence } from './types.js';
+
+type Dated = Named & { at: string };
+
+/** Each once, with the time at which it was first seen, and the newest first. */
+function newestFirst(all: Dated[]): Dated[] {
+  const falling = all.toSorted((a, b) => byText(b.at, a.at) || byText(keyOf(a), keyOf(b)));
+  return [...new Map(falling.map((each) => [keyOf(each), each])).values()].sort((a, b) => byText(b.at, a.at));
+}
+
+/** What one session is judged by, at each of its moments. */
+export class Authorities {
+  readonly policy: Policy;
+  readonly bases: Bases;
+  private readonly approvals: Approvals;
+  private readonly recorded: Dated[];
+  private readonly logged: Dated[];
+
+  constructor(
+    private readonly session: Session,
+    private readonly evidence: Evidence,
+    trust: Trust,
+    verify?: Verify,
+  ) {
+    const { governed, project, root, home } = session;
+    this.policy = governed.reduce((policy, each) => tightened(policy, each.policy), trust.policy);
+    this.bases = { root, home, managed: governed[0]?.managedDir };
+    this.approvals = Approvals.under(trust, verify);
+    this.recorded = newestFirst(
+      governed.flatMap(({ manifests, at }) =>
+        manifests.map((each) => ({ ...each, at, project: each.scope === 'project' ? project : undefined })),
+      ),
+    );
+    this.logged = newestFirst(
+      evidence.manifests.filter((each) => each.scope !== 'project' || (project && each.project === project)),
+    );
+  }
+
+  authorises = ({ standing }: Approval): boolean =>
+    standing === 'signed' || (standing === 'unsigned' && this.policy.unsigned === 'allow');
+
+  at(at: string): Authority & { approvals: Weighed[] } {
+    const { governed } = this.session;
+    // A turn is recorded at its end.
+    const { isBranch } = governed.find((each) => each.at >= at) ?? governed.at(-1) ?? {};
+    const approvals = (['project', 'user', 'managed'] as const).flatMap((scope) => this.ofScope(scope, at));
+    return { approvals, policy: this.policy, bases: this.bases, isBranch };
+  }
+
+  /** The managed manifest whose launch files had to be there: the latest by then, or else the session's first. */
+  requiredAt(at: string): Weighed | undefined {
+    const [known = []] = [this.recorded, this.logged.filter((each) => each.at <= this.session.ended)]
+      .map((some) => some.filter((each) => each.scope === 'managed' && this.authorises(this.weigh(each, at))))
+      .filter((some) => some.length > 0);
+    const required = known.find((each) => each.at <= at) ?? known.at(-1);
+    return required && this.weigh(required, at);
+  }
+
+  private ofScope(scope: ManifestScope, at: string): Weighed[] {
+    const weighed = (some: Dated[]): Weighed[] =>
+      some.filter((each) => each.scope === scope).map((each) => this.weigh(each, at));
+    const own = weighed(this.recorded);
+    if (own.some(({ standing }) => standing === 'signed')) return own;
+    const logged = weighed(this.logged);
+    // Without a record of its own, those that do not authorise still show drift, and say what is wrong with them.
+    return own.length === 0 ? logged : [...own, ...logged.filter(({ standing }) => standing === 'signed')];
+  }
+
+  private weigh(named: Named, at: string): Weighed {
+    return this.approvals.weigh(named, at, this.evidence);
+  }
+}

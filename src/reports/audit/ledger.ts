@@ -1,0 +1,95 @@
+import type { Ledger } from '../../ledger/ledger.js';
+import { type Unowned, unownedIn } from '../../ledger/manifests.js';
+import { type Filter, sessionOf, sessionRows, textsOf } from '../../ledger/queries.js';
+import { type OnProgress, turn } from '../../ledger/store.js';
+import type { Trust } from '../../manifest/trust.js';
+import { NO_SESSION } from '../../witness/manifest-item.js';
+import { auditSession } from './session.js';
+import { auditOf } from './total.js';
+import type { Audit, AuditGap, Evidence, SessionAudit } from './types.js';
+
+const KEPT_CHARACTERS = 16 << 20;
+
+export interface AuditQuery extends Filter {
+  /** Whole ids. With these, `projects` and `since` select nothing. */
+  sessions?: string[];
+}
+
+/** The ledger's texts, for work that cannot wait for them. */
+class Shelf {
+  private readonly texts = new Map<string, string | undefined>();
+  private characters = 0;
+
+  constructor(private readonly ledger: Ledger) {}
+
+  /** Runs the work again until it asks for no text that has not been looked for. So only those that it needs are read. */
+  async serve<T>(work: (textOf: Evidence['textOf']) => T): Promise<T> {
+    if (this.characters > KEPT_CHARACTERS) {
+      this.texts.clear();
+      this.characters = 0;
+    }
+    for (;;) {
+      const wanted = new Set<string>();
+      const result = work((sha256) => {
+        if (!this.texts.has(sha256)) wanted.add(sha256);
+        return this.texts.get(sha256);
+      });
+      if (wanted.size === 0) return result;
+      const found = await textsOf(this.ledger, wanted);
+      for (const sha256 of wanted) {
+        this.texts.set(sha256, found.get(sha256));
+        this.characters += sha256.length + (found.get(sha256)?.length ?? 0);
+      }
+    }
+  }
+}
+
+/** A lost line may be any session's that had begun by then. */
+export function unownedGaps({ lost, prunings }: Unowned, since = ''): AuditGap[] {
+  const gap = (kind: AuditGap['kind'], message: string): AuditGap => ({
+    ...{ kind, sessionId: NO_SESSION, message },
+    fails: true,
+  });
+  return [
+    ...lost
+      .filter(({ at }) => at >= since)
+      .map(({ at, cause }) =>
+        gap('unreadable-record', `A line of the spool, of ${at.slice(0, 10)}, is unread: ${cause}.`),
+      ),
+    ...prunings
+      .filter(({ ended }) => ended >= since)
+      .map(({ at }) => gap('pruned', `Unread lines of the spool were pruned on ${at.slice(0, 10)}.`)),
+  ];
+}
+
+/** Holds one session at a time, and only the results of the others. */
+export async function auditSessions(
+  ledger: Ledger,
+  ids: string[],
+  manifests: Evidence['manifests'],
+  trust: Trust,
+  onProgress?: OnProgress,
+): Promise<SessionAudit[]> {
+  const shelf = new Shelf(ledger);
+  const results: SessionAudit[] = [];
+  for (const [done, id] of ids.entries()) {
+    const session = id === NO_SESSION ? undefined : await sessionOf(ledger, id);
+    if (session) results.push(await shelf.serve((textOf) => auditSession(session, { manifests, textOf }, trust)));
+    onProgress?.({ task: 'Auditing', done: done + 1, total: ids.length });
+    await turn();
+  }
+  return results;
+}
+
+export async function auditLedger(
+  ledger: Ledger,
+  { sessions, projects, since }: AuditQuery,
+  trust: Trust,
+  onProgress?: OnProgress,
+): Promise<Audit> {
+  const unowned = await unownedIn(ledger);
+  const ids = sessions ?? (await sessionRows(ledger, { projects, since })).map(({ id }) => id);
+  const results = await auditSessions(ledger, ids, unowned.manifests, trust, onProgress);
+  const [from] = sessions ? results.map(({ started }) => started).sort() : [since];
+  return auditOf(results, unownedGaps(unowned, from));
+}

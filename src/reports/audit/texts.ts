@@ -1,0 +1,79 @@
+import { createPatch, OMIT_HEADERS } from 'diff';
+import { parseDocument } from '../../loader/text/document.js';
+import { revealed } from '../../loader/text/hidden.js';
+import { CLIENTS } from '../../loader/versions.js';
+import type { Entry } from '../../manifest/format.js';
+import type { Subject } from '../../manifest/judge.js';
+import { rendersAs } from '../../manifest/renderings.js';
+import type { Evidence } from './types.js';
+
+const MAX_DIFF_CHARACTERS = 20_000;
+/** Past this many changed lines a diff takes seconds. A time limit would make two audits differ. */
+const MAX_EDITS = 2000;
+const REMEMBERED = 1000;
+/** The last line has lost its tab if it is empty, as a stored text is trimmed. */
+const NUMBERED = /^ *(\d+)(?:[\t→](.*))?$/s;
+
+export type Compared = Subject & { raw?: true };
+
+const answers = new Map<string, boolean | string>();
+
+/** Many sessions ask the same, and the key is made of the texts' hashes. */
+function remembered<T extends boolean | string>(key: string, work: () => T): T {
+  if (answers.size > REMEMBERED) answers.clear();
+  if (!answers.has(key)) answers.set(key, work());
+  return answers.get(key) as T;
+}
+
+function shown(diff: string): string {
+  const text = revealed(diff);
+  if (text.length <= MAX_DIFF_CHARACTERS) return text;
+  return `${text.slice(0, MAX_DIFF_CHARACTERS).toWellFormed()}\n… cut: ${text.length - MAX_DIFF_CHARACTERS} more characters`;
+}
+
+function hunks(before: string, after: string): string {
+  const [old, now] = [before, after].map((text) => text.replace(/\n?$/, '\n')) as [string, string];
+  const options = { context: 2, maxEditLength: MAX_EDITS, headerOptions: OMIT_HEADERS };
+  const patch = createPatch('', old, now, undefined, undefined, options);
+  return shown(patch?.replace(/\n$/, '') ?? `@@ rewritten @@\n${after.replace(/^/gm, '+')}`);
+}
+
+/** The numbered lines of a change note that are not those lines of the source, as hunks. */
+function strayLines(note: string, source: string): string[] {
+  const lines = source.replace(/^\uFEFF/, '').split('\n');
+  return note.split('\n').flatMap((line) => {
+    const [, number, text = ''] = NUMBERED.exec(line) ?? [];
+    const approved = lines[Number(number) - 1];
+    if (!number || text.trimEnd() === (approved ?? '').trimEnd()) return [];
+    return [`@@ line ${number} @@\n${approved === undefined ? '' : `-${approved}\n`}+${text}`];
+  });
+}
+
+/** Whether what the model got comes from the approved source. False when that is not in the record. */
+export function comesFrom(entry: Entry, { path, reason, sha256 = '' }: Subject, { textOf }: Evidence): boolean {
+  const source = textOf(entry.sha256);
+  if (source === undefined) return false;
+  if (reason !== 'change-note')
+    return remembered(`renders ${entry.sha256} ${sha256} ${path}`, () => rendersAs(source, path, sha256));
+  const note = textOf(sha256);
+  return note !== undefined && strayLines(note, source).length === 0;
+}
+
+/** Compares the delivered texts where they differ, and else the files. Undefined when one is not in the record. */
+export function diffOf(entry: Entry, subject: Compared, evidence: Evidence): string | undefined {
+  const { sha256, sourceSha256, raw, reason } = subject;
+  const isDelivered = sha256 !== undefined && sha256 !== entry.text && !comesFrom(entry, subject, evidence);
+  const changed = isDelivered ? sha256 : sourceSha256;
+  const [source, after] = [evidence.textOf(entry.sha256), changed && evidence.textOf(changed)];
+  if (after === undefined) return undefined;
+  if (source === undefined) {
+    // An earlier session may have got the approved text.
+    const usual = isDelivered && reason !== 'change-note' && entry.text ? evidence.textOf(entry.text) : undefined;
+    return usual && remembered(`diff ${entry.text} ${changed}`, () => hunks(usual, after));
+  }
+  if (reason === 'change-note') return shown(strayLines(after, source).join('\n'));
+  return remembered(`diff ${entry.sha256} ${changed} ${isDelivered} ${raw}`, () => {
+    if (!isDelivered) return hunks(source, after);
+    return hunks((raw ? source : parseDocument(source, CLIENTS.at(-1) as (typeof CLIENTS)[0]).text).trim(), after);
+  });
+}

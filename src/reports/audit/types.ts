@@ -1,0 +1,101 @@
+import type { Policy } from '../../config/policy.js';
+import type { Route } from '../../manifest/format.js';
+import type { Approval } from '../../manifest/judge.js';
+import type { Seen } from '../../witness/observation.js';
+import type { GapKind, Session, Witness } from '../../witness/session.js';
+
+// All of this is plain JSON. Stored results hold it, so a field may be added but never changed.
+
+/** What a session is judged with, besides the trust. */
+export interface Evidence {
+  /** Those of other projects are ignored. A user's or a managed one counts for every session. */
+  manifests: Seen<'manifest'>[];
+  textOf(sha256: string): string | undefined;
+}
+
+/** One load that was not authorised, or is pending review. */
+export interface Violation {
+  verdict: 'changed' | 'unlisted' | 'wrong-route' | 'missing' | 'pending';
+  path: string;
+  sessionId: string;
+  promptId?: string;
+  agentId?: string;
+  at: string;
+  project?: string;
+  root?: string;
+  scope: string;
+  /** A load's reason, or `change-note` or `definition`. */
+  reason: string;
+  /** The files that imported it, the outermost first. */
+  lineage: string[];
+  /** The file whose use brought the first of the lineage, or else this one. */
+  trigger?: string;
+  globs?: string[];
+  witnesses: Witness[];
+  /** Of the delivered text, of the file on disk, and of the approved source. */
+  sha256?: string;
+  sourceSha256?: string;
+  approvedSha256?: string;
+  /** The hash of the manifest that decided, and the setting of the policy, if one did. */
+  manifest?: string;
+  policy?: keyof Policy;
+  /** For `changed`, where both texts are in the record: hunks, with hidden text spelled out. */
+  diff?: string;
+  /** For `wrong-route`. */
+  permitted?: Route[];
+  /** What git says of the file today. Absent where there is no git or no checkout to ask. */
+  lastCommit?: LastCommit | 'untracked';
+}
+
+export interface LastCommit {
+  sha: string;
+  author: string;
+  at: string;
+  /** True when the file has been changed since. */
+  modified?: true;
+}
+
+export interface AuditGap {
+  kind: GapKind | 'no-manifest' | 'no-valid-manifest' | 'no-text' | 'no-evidence';
+  /** `-` for one that belongs to no session. */
+  sessionId: string;
+  agentId?: string;
+  path?: string;
+  message: string;
+  /** Whether it fails the audit. */
+  fails: boolean;
+}
+
+/** A manifest that decided on a load. `signature` is the hash of its signature file. */
+export type UsedManifest = Omit<Approval, 'files'> & { project?: string; signature?: string };
+
+export type GateRecord = Session['gate'][number] & { sessionId: string };
+
+export interface Findings {
+  /** The loads, change notes and definitions that were judged, and how many of them a manifest authorised. */
+  judged: number;
+  authorised: number;
+  /** By the setting of the policy that let them through. `managed` counts managed files that have no manifest. */
+  exempt: Partial<Record<keyof Policy | 'managed', number>>;
+  violations: Violation[];
+  pending: Violation[];
+  gaps: AuditGap[];
+  manifests: UsedManifest[];
+}
+
+export interface SessionAudit extends Findings, Pick<Session, 'project' | 'started' | 'ended'> {
+  sessionId: string;
+  /** False when nothing in the record shows that it reached the model. */
+  isEvidence: boolean;
+  gate: GateRecord[];
+  /** What a fork took over. It counts only in an audit that lacks the parent. */
+  inherited?: Findings & { parent?: string };
+}
+
+export interface Audit extends Findings {
+  schema: 1;
+  passed: boolean;
+  /** Those that reached the model. */
+  sessions: number;
+  gate: GateRecord[];
+}
