@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareApprove } from './declare/approve.js';
+import { declareAudit } from './declare/audit.js';
 import { declareCheck } from './declare/check.js';
 import { declareInstall } from './declare/install.js';
 import { declareLedger } from './declare/ledger.js';
@@ -28,6 +29,7 @@ function createProgram(): Command {
   declareProbe(program);
   declareReports(program);
   declareApprove(program);
+  declareAudit(program);
   declareLedger(program);
   return program;
 }

@@ -10,7 +10,7 @@ const MAX_PER_LIST = 25;
 /** What could start markup, a link, a mention, a reference or an emoji. A backslash stops only the first. */
 const ACTIVE = /[\\`*_[\]<>&|~@#$]|:\S|www\./i;
 
-function code(text: string): string {
+export function code(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   const fence = '`'.repeat(longest + 1);
   const padding = longest > 0 ? ' ' : '';
@@ -18,7 +18,7 @@ function code(text: string): string {
 }
 
 /** A sentence that may quote the repository, for the middle of a line. Each word that could act becomes code. */
-function inert(text: string): string {
+export function inert(text: string): string {
   return printable(text).replace(/(?<![^ ])`[^`]+`[.,;:]?(?![^ ])|[^ ]+/g, (word) => {
     if (/^`[^`]+`[.,;:]?$/.test(word) || !ACTIVE.test(word)) return word;
     return /.[.,;:]$/.test(word) ? code(word.slice(0, -1)) + word.slice(-1) : code(word);

@@ -38,9 +38,9 @@ export function absencesIn(session: Session, authorities: Authorities): Absence[
   return starts.flatMap((start, epoch) => {
     const end = starts[epoch + 1]?.step ?? Infinity;
     const prompt = prompts.find(({ requested }) => requested && requested[0] < end && requested[1] > start.step);
-    const at = prompt && (prompt.at > start.at ? prompt.at : start.at);
+    const at = prompt && [prompt.at, start.at].sort().at(-1);
     const approval = at && authorities.requiredAt(at);
-    if (!approval) return [];
+    if (!prompt || !approval) return [];
     const present = session.loads
       .filter(({ agentId, step, until = Infinity }) => !agentId && step < end && until > start.step)
       .map(({ path }) => nameIn('managed', path, authorities.bases));

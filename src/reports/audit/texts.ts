@@ -1,7 +1,7 @@
 import { createPatch, OMIT_HEADERS } from 'diff';
 import { parseDocument } from '../../loader/text/document.js';
 import { revealed } from '../../loader/text/hidden.js';
-import { CLIENTS } from '../../loader/versions.js';
+import { clientFor } from '../../loader/versions.js';
 import type { Entry } from '../../manifest/format.js';
 import type { Subject } from '../../manifest/judge.js';
 import { rendersAs } from '../../manifest/renderings.js';
@@ -74,6 +74,6 @@ export function diffOf(entry: Entry, subject: Compared, evidence: Evidence): str
   if (reason === 'change-note') return shown(strayLines(after, source).join('\n'));
   return remembered(`diff ${entry.sha256} ${changed} ${isDelivered} ${raw}`, () => {
     if (!isDelivered) return hunks(source, after);
-    return hunks((raw ? source : parseDocument(source, CLIENTS.at(-1) as (typeof CLIENTS)[0]).text).trim(), after);
+    return hunks((raw ? source : parseDocument(source, clientFor(undefined).client).text).trim(), after);
   });
 }

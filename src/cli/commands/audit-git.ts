@@ -1,0 +1,32 @@
+import { readlinkSync } from 'node:fs';
+import { relative } from 'node:path';
+import { BriefedError } from '../../config/errors.js';
+import { attempt } from '../../hosts/git-command.js';
+import type { Files } from '../../loader/files.js';
+import { isInside, withSlashes } from '../../loader/paths.js';
+import { canonicalText } from '../../manifest/format.js';
+import type { LastCommitOf } from '../../reports/audit/commits.js';
+
+/** The blob is compared here, since `git status` would run the repository's filters. */
+export function lastCommitsFrom(files: Files): LastCommitOf {
+  return (path, root) => {
+    if (!isInside(path, root)) return undefined;
+    const name = withSlashes(relative(root, path));
+    try {
+      if (!attempt(root, ['rev-parse', '--git-dir']).ok) return undefined;
+      const blob = attempt(root, ['cat-file', 'blob', `HEAD:${name}`]);
+      if (!blob.ok) return 'untracked';
+      // A signature would be shown by running a configured program.
+      const format = ['-1', '--no-show-signature', '--no-follow', '--format=%H%x00%at%x00%an <%ae>'];
+      const log = attempt(root, ['log', ...format, '--', `:(literal)${name}`]);
+      const [sha, time, author] = log.output.toString().trim().split('\0');
+      if (!sha || !author) return undefined;
+      const now = files.isLink(path) ? readlinkSync(path) : files.read(path);
+      const isSame = now !== undefined && canonicalText(now) === canonicalText(blob.output.toString());
+      return { sha, author, at: new Date(Number(time) * 1000).toJSON() ?? '', modified: !isSame || undefined };
+    } catch (error) {
+      if (error instanceof BriefedError) return undefined; // There is no git to ask.
+      throw error;
+    }
+  };
+}

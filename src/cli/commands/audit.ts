@@ -1,0 +1,61 @@
+import { diskHost } from '../../hosts/disk.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { logManifests } from '../../ledger/manifests.js';
+import { projectRoots } from '../../ledger/queries.js';
+import { Files } from '../../loader/files.js';
+import { trustOf } from '../../manifest/trust.js';
+import { withLastCommits } from '../../reports/audit/commits.js';
+import { type AuditQuery, auditLedger } from '../../reports/audit/ledger.js';
+import { sessionById } from '../../reports/find-session.js';
+import { keysOf } from '../../reports/history.js';
+import { sinceOf } from '../../reports/time.js';
+import { placeOf } from '../../witness/place.js';
+import { auditAsMarkdown } from '../formats/audit.js';
+import { withLedger } from '../open-ledger.js';
+import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
+import { auditView } from '../views/audit.js';
+import { lastCommitsFrom } from './audit-git.js';
+import { enforcedManagedDir } from './audit-trust.js';
+
+interface Flags {
+  since?: string;
+  session?: string;
+  all?: boolean;
+  format?: 'text' | 'markdown' | 'json';
+  json?: boolean;
+  verbose?: boolean;
+}
+
+/** The sessions, and the checkouts that may hold their manifests. */
+async function selection(ledger: Ledger, flags: Flags, since?: string): Promise<[AuditQuery, string[]]> {
+  if (flags.session !== undefined) {
+    const { id, root } = await sessionById(ledger, flags.session);
+    return [{ sessions: [id] }, [root ?? process.cwd()]];
+  }
+  if (!flags.all) return [{ projects: keysOf(placeOf(process.cwd())), since }, [process.cwd()]];
+  return [{ since }, [process.cwd(), ...(await projectRoots(ledger)).map(({ root }) => root)]];
+}
+
+export function run(flags: Flags): Promise<void> {
+  const since = flags.since === undefined ? undefined : sinceOf(flags.since, Date.now());
+  return withLedger(async (ledger, { notes: unread, ...own }) => {
+    const files = new Files(diskHost);
+    const { managedDir, notes } = enforcedManagedDir(files);
+    const places = { ...own, managedDir };
+    const trust = trustOf(files, places);
+    const [query, folders] = await selection(ledger, flags, since);
+    const checkouts = folders.map(placeOf);
+    await logManifests(ledger, files, checkouts, places);
+    const judged = await withProgress((onProgress) => auditLedger(ledger, query, trust, onProgress));
+    const audit = withLastCommits(judged, lastCommitsFrom(files));
+
+    // Across projects no path is relative, and no folder lies inside a NUL.
+    const root = (!flags.all && checkouts[0]?.root) || '\0';
+    const screen = screenFor({ cwd: root, root, home: places.home }, flags.verbose);
+    if (flags.json || flags.format === 'json') printJson(audit);
+    else printLines((flags.format === 'markdown' ? auditAsMarkdown : auditView)(audit, screen));
+    printNotes([...notes, ...unread], { ...screen, all: true });
+    if (!audit.passed) process.exitCode = 1;
+  });
+}

@@ -1,0 +1,154 @@
+import type { Route } from '../../manifest/format.js';
+import type { Audit, AuditGap, GateRecord, Violation } from '../../reports/audit/types.js';
+import { groupBy } from '../../witness/derive/group.js';
+import { NO_SESSION } from '../../witness/manifest-item.js';
+import type { Screen } from '../terminal/layout.js';
+import { counted, number } from '../terminal/text.js';
+
+// What the terminal and Markdown both say of an audit. Every text here is untrusted, and is escaped by its format.
+
+export interface Item {
+  label: string;
+  subject: string;
+  fails: boolean;
+  facts: string[];
+  diff?: string[];
+}
+
+export interface Outline {
+  headline: string;
+  summary: string[];
+  /** `more` tells what was left out. */
+  parts: { title: string; items: Item[]; more?: string }[];
+}
+
+type Viewer = Pick<Screen, 'all' | 'show'>;
+
+const MOST = { items: 25, ids: 3, diff: 20, line: 400 };
+
+const MEANINGS: Record<Violation['verdict'], string> = {
+  unlisted: 'No manifest lists it.',
+  changed: 'Its text is not the approved one.',
+  'wrong-route': 'It is approved, but not to load in this way.',
+  missing: 'The managed manifest lists it for every launch, and the model did not get it.',
+  pending: "Only the branch's own, unsigned manifest has it.",
+};
+
+const REMEDIES: Partial<Record<AuditGap['kind'], string>> = {
+  'no-manifest': 'Run briefed approve --key KEY.',
+  'no-valid-manifest': 'Sign it with briefed approve --key KEY, or add its signer with briefed trust.',
+  'no-evidence': 'Run Claude Code first, or widen the selection.',
+};
+
+function some(texts: string[], { all }: Viewer): string {
+  const shown = all ? texts : texts.slice(0, MOST.ids);
+  return shown.join(', ') + (shown.length < texts.length ? ` and ${number(texts.length - shown.length)} more` : '');
+}
+
+/** Such as "2 sessions (1a2b3c4d, 5e6f7a8b) and 1 prompt (9c0d1e2f)". Commands take the start of an id. */
+function affected(records: { sessionId: string; promptId?: string }[], viewer: Viewer): string[] {
+  const named = (noun: string, all: (string | undefined)[]): string[] => {
+    const ids = [...new Set(all)].flatMap((id) => (id && id !== NO_SESSION ? [viewer.all ? id : id.slice(0, 8)] : []));
+    return ids.length > 0 ? [`${counted(ids.length, noun)} (${some(ids, viewer)})`] : [];
+  };
+  const [sessions, prompts] = [records.map((each) => each.sessionId), records.map((each) => each.promptId)];
+  const parts = [...named('session', sessions), ...named('prompt', prompts)];
+  return parts.length > 0 ? [`In ${parts.join(' and ')}.`] : [];
+}
+
+function routeOf({ scope, reason, parent, patterns }: Route): string {
+  return `${scope} ${reason}${parent ? ` from ${parent}` : ''}${patterns ? ` for ${patterns.join(' ')}` : ''}`;
+}
+
+function wayOf({ scope, reason, lineage, trigger, globs, path }: Violation, { show }: Viewer): string {
+  const chain = [trigger ?? [], lineage, path].flat().map(show);
+  return routeOf({ scope, reason, patterns: globs }) + (chain.length > 1 ? `: ${chain.join(' → ')}` : '');
+}
+
+function originOf({ lastCommit }: Violation): string[] {
+  if (!lastCommit || lastCommit === 'untracked') return lastCommit ? ['Last commit: none, untracked.'] : [];
+  const { sha, author, at, modified } = lastCommit;
+  const since = modified ? ' The file has changed since.' : '';
+  return [`Last commit: ${sha.slice(0, 10)} by ${author} on ${at.slice(0, 10)}.${since}`];
+}
+
+function diffLines(diff: string, { all }: Viewer): string[] {
+  const lines = diff.split('\n');
+  if (all) return lines;
+  const shown = lines
+    .slice(0, MOST.diff)
+    .map((line) => (line.length > MOST.line ? `${line.slice(0, MOST.line).toWellFormed()}…` : line));
+  return shown.join('\n') === diff ? shown : [...shown, '… --verbose shows the rest'];
+}
+
+function violationItem(group: Violation[], viewer: Viewer): Item {
+  const first = group[0] as Violation;
+  const { verdict, path, policy, permitted, diff } = first;
+  const isPolicys = policy !== undefined && verdict !== 'pending';
+  const ways = [...new Set(group.map((each) => wayOf(each, viewer)))];
+  return {
+    label: verdict,
+    subject: viewer.show(path),
+    fails: verdict !== 'pending',
+    facts: [
+      isPolicys ? `The policy's "${policy}" setting forbids it.` : MEANINGS[verdict],
+      ...(verdict === 'missing' ? [] : [`Route: ${some(ways, viewer)}`]),
+      ...(permitted && !isPolicys ? [`Permitted: ${permitted.map(routeOf).join('; ')}`] : []),
+      ...affected(group, viewer),
+      ...originOf(first),
+      ...(verdict === 'changed' && !diff ? ['There is no diff, as the ledger lacks one of the two texts.'] : []),
+    ],
+    diff: diff ? diffLines(diff, viewer) : undefined,
+  };
+}
+
+function gapItem(group: AuditGap[], viewer: Viewer): Item {
+  const { kind, path, message, fails } = group[0] as AuditGap;
+  const facts = [message, REMEDIES[kind] ?? [], affected(group, viewer)].flat();
+  return { label: kind, subject: path ? viewer.show(path) : '', fails, facts };
+}
+
+function gateItem(group: GateRecord[], viewer: Viewer): Item {
+  const { action, occasion, files, note } = group[0] as GateRecord;
+  const named = files.map(({ path, verdict }) => `${viewer.show(path)} (${verdict})`);
+  const facts = [
+    `${counted(group.length, 'time')}, at: ${occasion}.`,
+    note ? `Note: ${note}` : [],
+    affected(group, viewer),
+  ].flat();
+  return { label: action, subject: some(named, viewer), fails: false, facts };
+}
+
+function summaryOf({ judged, authorised, sessions, exempt, manifests }: Audit, viewer: Viewer): string[] {
+  const exempted = Object.entries(exempt).map(([key, count]) => `${number(count)} ${key}`);
+  const signers = [...new Set(manifests.flatMap(({ signer }) => signer ?? []))];
+  const signed = signers.length > 0 ? ` Signed by ${some(signers, viewer)}.` : '';
+  return [
+    `${number(authorised)} of ${counted(judged, 'load')} authorised, in ${counted(sessions, 'session')}.${signed}`,
+    ...(exempted.length > 0 ? [`Exempt by policy: ${exempted.join(', ')}.`] : []),
+  ];
+}
+
+export function outlineOf(audit: Audit, viewer: Viewer): Outline {
+  const part = <T>(title: string, all: T[], keyOf: (each: T) => unknown[], item: (group: T[], by: Viewer) => Item) => {
+    const groups = [...groupBy(all, (each) => JSON.stringify(keyOf(each))).values()];
+    const items = groups.slice(0, viewer.all ? undefined : MOST.items).map((group) => item(group, viewer));
+    const rest = groups.length - items.length;
+    return { title, items, more: rest > 0 ? `… and ${number(rest)} more; --verbose shows them.` : undefined };
+  };
+  const byText = (each: Violation) => [each.verdict, each.path, each.sha256 ?? each.sourceSha256, each.diff];
+  const byMessage = ({ kind, path, message }: AuditGap) => [kind, path, message];
+  const [failing, harmless] = [true, false].map((is) => audit.gaps.filter(({ fails }) => fails === is));
+  const counts = `${counted(audit.violations.length, 'violation')}, ${counted(failing?.length ?? 0, 'gap')}`;
+  return {
+    headline: audit.passed ? 'Audit passed' : `Audit failed: ${counts}`,
+    summary: summaryOf(audit, viewer),
+    parts: [
+      part('Violations', audit.violations, byText, violationItem),
+      part('Gaps', failing ?? [], byMessage, gapItem),
+      part('Pending review', audit.pending, byText, violationItem),
+      part('The gate', audit.gate, (each) => [each.action, each.occasion, each.files, each.note], gateItem),
+      part('Gaps that do not fail the audit', harmless ?? [], byMessage, gapItem),
+    ].filter(({ items }) => items.length > 0),
+  };
+}

@@ -1,0 +1,29 @@
+import type { Audit } from '../../reports/audit/types.js';
+import { paragraph, type Screen, type Style, sections } from '../terminal/layout.js';
+import { printable } from '../terminal/text.js';
+import { type Item, outlineOf } from './audit-outline.js';
+
+const SIGNS: Record<string, Style> = { '+': 'green', '-': 'red' };
+
+function itemView({ label, subject, fails, facts, diff = [] }: Item, screen: Screen): string[] {
+  return [
+    ...paragraph(screen, `${label} ${subject}`, 2, fails ? 'red' : 'yellow'),
+    ...facts.flatMap((fact) => paragraph(screen, fact, 4)),
+    // Spaces matter in a diff, so its lines are not wrapped.
+    ...diff.map((line) => `    │ ${screen.paint(SIGNS[line.charAt(0)] ?? 'dim', line.replace(/[^\t]+/g, printable))}`),
+  ];
+}
+
+export function auditView(audit: Audit, screen: Screen): string[] {
+  const { headline, summary, parts } = outlineOf(audit, screen);
+  return sections(
+    ...parts.map(({ title, items, more }) => [
+      screen.paint('bold', title),
+      ...sections(...items.map((item) => itemView(item, screen)), more ? paragraph(screen, more, 2, 'dim') : []),
+    ]),
+    [
+      ...paragraph(screen, `${headline}.`, 0, audit.passed ? 'green' : 'red'),
+      ...summary.flatMap((line) => paragraph(screen, line)),
+    ],
+  );
+}
