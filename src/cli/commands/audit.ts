@@ -47,7 +47,7 @@ export function run(flags: Flags): Promise<void> {
     const [query, folders] = await selection(ledger, flags, since);
     const checkouts = folders.map(placeOf);
     await logManifests(ledger, files, checkouts, places);
-    const judged = await withProgress((onProgress) => auditLedger(ledger, query, trust, onProgress));
+    const judged = await withProgress((onProgress) => auditLedger(ledger, { ...query, unread }, trust, onProgress));
     const audit = withLastCommits(judged, lastCommitsFrom(files));
 
     // Across projects no path is relative, and no folder lies inside a NUL.
@@ -55,7 +55,7 @@ export function run(flags: Flags): Promise<void> {
     const screen = screenFor({ cwd: root, root, home: places.home }, flags.verbose);
     if (flags.json || flags.format === 'json') printJson(audit);
     else printLines((flags.format === 'markdown' ? auditAsMarkdown : auditView)(audit, screen));
-    printNotes([...notes, ...unread], { ...screen, all: true });
+    printNotes(notes, { ...screen, all: true });
     if (!audit.passed) process.exitCode = 1;
   });
 }

@@ -36,10 +36,15 @@ export class Approvals {
   }
 
   /** Equal for two times when no key's validity starts or ends between them. A certificate has dates of its own. */
-  periodOf(at: string): string {
+  private periodOf(at: string): string {
     const second = at.replace(/\D/g, '').slice(0, 14);
     if (this.hasCertificates) return second;
     return this.dates.map((date) => (second < date ? '<' : second > date ? '>' : '=')).join('');
+  }
+
+  /** Equal for two times at which every manifest has the same standing. */
+  eraOf(at: string): string {
+    return `${this.periodOf(at)} ${Object.values(this.trust.retired).filter((from) => from <= at).length}`;
   }
 
   weigh(named: Named, at: string, { textOf }: Evidence): Weighed {

@@ -8,6 +8,8 @@ import type { Session } from '../../witness/session.js';
 import { Approvals, keyOf, type Named, type Weighed } from './approvals.js';
 import type { Evidence } from './types.js';
 
+const SCOPES = ['project', 'user', 'managed'] as const;
+
 type Dated = Named & { at: string };
 
 /** Each once, with the time at which it was first seen, and the newest first. */
@@ -23,6 +25,7 @@ export class Authorities {
   private readonly approvals: Approvals;
   private readonly recorded: Dated[];
   private readonly logged: Dated[];
+  private readonly byEra = new Map<string, Weighed[]>();
 
   constructor(
     private readonly session: Session,
@@ -51,7 +54,9 @@ export class Authorities {
     const { governed } = this.session;
     // A turn is recorded at its end.
     const { isBranch } = governed.find((each) => each.at >= at) ?? governed.at(-1) ?? {};
-    const approvals = (['project', 'user', 'managed'] as const).flatMap((scope) => this.ofScope(scope, at));
+    const era = this.approvals.eraOf(at);
+    const approvals = this.byEra.get(era) ?? SCOPES.flatMap((scope) => this.ofScope(scope, at));
+    this.byEra.set(era, approvals);
     return { approvals, policy: this.policy, bases: this.bases, isBranch };
   }
 

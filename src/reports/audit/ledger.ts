@@ -2,6 +2,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { type Unowned, unownedIn } from '../../ledger/manifests.js';
 import { type Filter, sessionOf, sessionRows, textsOf } from '../../ledger/queries.js';
 import { type OnProgress, turn } from '../../ledger/store.js';
+import type { Note } from '../../loader/types.js';
 import type { Trust } from '../../manifest/trust.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
 import { auditSession } from './session.js';
@@ -13,6 +14,8 @@ const KEPT_CHARACTERS = 16 << 20;
 export interface AuditQuery extends Filter {
   /** Whole ids. With these, `projects` and `since` select nothing. */
   sessions?: string[];
+  /** The files that ingestion could not read. Each may hold a session. */
+  unread?: Note[];
 }
 
 /** The ledger's texts, for work that cannot wait for them. */
@@ -44,12 +47,12 @@ class Shelf {
   }
 }
 
+function gap(kind: AuditGap['kind'], message: string): AuditGap {
+  return { kind, sessionId: NO_SESSION, message, fails: true };
+}
+
 /** A lost line may be any session's that had begun by then. */
 export function unownedGaps({ lost, prunings }: Unowned, since = ''): AuditGap[] {
-  const gap = (kind: AuditGap['kind'], message: string): AuditGap => ({
-    ...{ kind, sessionId: NO_SESSION, message },
-    fails: true,
-  });
   return [
     ...lost
       .filter(({ at }) => at >= since)
@@ -83,7 +86,7 @@ export async function auditSessions(
 
 export async function auditLedger(
   ledger: Ledger,
-  { sessions, projects, since }: AuditQuery,
+  { sessions, projects, since, unread = [] }: AuditQuery,
   trust: Trust,
   onProgress?: OnProgress,
 ): Promise<Audit> {
@@ -91,5 +94,8 @@ export async function auditLedger(
   const ids = sessions ?? (await sessionRows(ledger, { projects, since })).map(({ id }) => id);
   const results = await auditSessions(ledger, ids, unowned.manifests, trust, onProgress);
   const [from] = sessions ? results.map(({ started }) => started).sort() : [since];
-  return auditOf(results, unownedGaps(unowned, from));
+  const closed = unread
+    .filter(({ path }) => !sessions || sessions.some((id) => path?.includes(id)))
+    .map(({ path, message }) => ({ ...gap('unreadable-record', message), path }));
+  return auditOf(results, [...unownedGaps(unowned, from), ...closed]);
 }
