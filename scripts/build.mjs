@@ -81,7 +81,13 @@ const results = await Promise.all([
   }),
   build({ ...script, entryPoints: commands, outdir: 'dist', outExtension: { '.js': '.cjs' } }),
   // Short names make less to read and less bytecode, on every tool call.
-  build({ ...script, minifyIdentifiers: true, entryPoints: HOOKS, outdir: 'dist/hooks', outExtension: { '.js': '.cjs' } }),
+  build({
+    ...script,
+    minifyIdentifiers: true,
+    entryPoints: HOOKS,
+    outdir: 'dist/hooks',
+    outExtension: { '.js': '.cjs' },
+  }),
   build({ ...common, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm' }),
 ]);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

@@ -94,7 +94,8 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
         }),
       );
       expect(loads.filter(({ witnesses }) => !witnesses.includes('transcript'))).toEqual([]);
-      expect(gated.json('audit').violations).toEqual([]);
+      const { violations, gaps } = gated.json('audit');
+      expect([violations, gaps.filter(({ kind }) => kind === 'no-transcript')]).toEqual([[], []]);
     },
   );
 

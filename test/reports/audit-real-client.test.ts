@@ -43,7 +43,10 @@ describe.each(VERSIONS)('from the transcripts of Claude Code %s alone', (version
       { tools: [read('a/x.ts')] },
     ];
     const before = `${APPROVE} && briefed approve --managed --yes --key ${KEY} && touch -d 2030-01-01 b/CLAUDE.md`;
-    const { json, run } = drive({ files: { ...files, [`${MANAGED}/CLAUDE.md`]: 'Org.' }, setup, before, steps }, version);
+    const { json, run } = drive(
+      { files: { ...files, [`${MANAGED}/CLAUDE.md`]: 'Org.' }, setup, before, steps },
+      version,
+    );
     const audit = json('audit');
     expect([found(audit), failing(audit), run('audit').status]).toEqual([[], [], 0]);
     const { loads } = json('session');
@@ -83,7 +86,12 @@ describe.each(VERSIONS)('from the transcripts of Claude Code %s alone', (version
   });
 
   test('a change in mid-session is found, and the note of its undoing is not', () => {
-    const steps = [{}, { tools: [bash('sleep 1; echo More. >>4.md')] }, { tools: [bash('sleep 1; git checkout 4.md')] }, {}];
+    const steps = [
+      {},
+      { tools: [bash('sleep 1; echo More. >>4.md')] },
+      { tools: [bash('sleep 1; git checkout 4.md')] },
+      {},
+    ];
     const { json } = drive({ files, setup, before: APPROVE, steps }, version);
     expect(json('session').changeNotes).toHaveLength(2);
     expect(json('audit').violations).toMatchObject([

@@ -45,7 +45,9 @@ test('no evidence fails, and a clean session passes', () => {
 test('the terminal groups the loads of one text, and names their origin', () => {
   const { run, record, git, audit } = approved();
   record('a', launching('Use spaces.'));
-  record('b', (it) => launching('Use spaces.')(it).read('dep/x.js').lazy('dep/CLAUDE.md', 'Hi.'), { start: '2026-03-03' });
+  record('b', (it) => launching('Use spaces.')(it).read('dep/x.js').lazy('dep/CLAUDE.md', 'Hi.'), {
+    start: '2026-03-03',
+  });
   const [sha, date] = git('log', '--format=%H %as').split(' ');
   const { stdout, status } = run(['audit'], { env: { COLUMNS: '120' } });
   expect([status, audit().violations.length]).toEqual([1, 3]);
@@ -82,7 +84,12 @@ test('--since, --session and --all choose the sessions', () => {
   record('elsewhere', launching('Any.'), { cwd: join(home, 'other') });
   const chosen = (...args) => [audit(...args)].map(({ sessions, passed }) => [sessions, passed])[0];
   expect([chosen(), chosen('--since', '2026-04-01'), chosen('--session', short('new')), chosen('--all')]).toEqual([
-    ...[[2, false], [1, true], [1, true], [3, false]],
+    ...[
+      [2, false],
+      [1, true],
+      [1, true],
+      [3, false],
+    ],
   ]);
   expect(run(['audit', '--session', 'nothing']).status).toBe(2);
 });

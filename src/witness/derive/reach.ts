@@ -45,6 +45,8 @@ export class Reach {
     events: Event[],
     private readonly lane: Lane,
     unnamed: string[],
+    /** The prompts that the gate refused. */
+    private readonly refused: { at: string; promptId?: string }[] = [],
   ) {
     const prompts = new Set<string | undefined>(lane.prompts.map(({ promptId }) => promptId));
     const lacksTurn = ({ name, at, promptId }: Event): boolean =>
@@ -53,7 +55,10 @@ export class Reach {
     this.isBehind = this.compactions.length > 0 || events.some(lacksTurn);
     this.stopped = events.findLast(({ name }) => name === 'Stop' || name === 'SubagentStop')?.at ?? '';
     this.exited = events.findLast(({ name }) => name === 'SessionEnd')?.at ?? '';
-    this.signs = events.filter(({ name, promptId }) => promptId || name === 'Stop' || name === 'SessionEnd');
+    this.signs = events.flatMap((event) => {
+      if (this.isRefused(event)) return event.name === 'SessionEnd' ? [{ ...event, promptId: undefined }] : [];
+      return event.promptId || event.name === 'Stop' || event.name === 'SessionEnd' ? [event] : [];
+    });
   }
 
   /** Whether the transcript would show the load of an event by now, had it been sent. */
@@ -66,12 +71,23 @@ export class Reach {
     return at <= this.exited && (lane.isAtRest || !lane.prompts.at(-1)?.requested);
   }
 
-  /** A session that is opened or resumed, and closed without a prompt, reports its launch files and sends nothing. */
-  isUnprompted({ at, promptId }: Event): boolean {
-    const { signs, lane } = this;
+  /**
+   * A session that is opened or resumed, and closed without a prompt, reports its launch files and sends nothing. Nor
+   * does a prompt that was refused.
+   */
+  isUnprompted(event: Event): boolean {
+    const { at, promptId } = event;
+    const { signs, lane, refused } = this;
+    if (this.isRefused(event)) return true;
+    const isLast = (signs.at(-1)?.at ?? '') < at && at >= lane.answered;
+    if (isLast && refused.some((refusal) => msBetween(refusal.at, at) <= SLACK_MS)) return true;
     // Nothing waits for a launch event, so it can be timed just after the end.
     const next = signs[countWhile(signs, (sign) => sign.at < at)] ?? signs.at(-1);
     if (!next || msBetween(next.at, at) > SLACK_MS) return false;
     return !promptId && next.name === 'SessionEnd' && !next.promptId && at >= lane.answered;
+  }
+
+  private isRefused({ promptId }: Event): boolean {
+    return promptId !== undefined && this.refused.some((refusal) => refusal.promptId === promptId);
   }
 }

@@ -81,7 +81,8 @@ class Derivation {
 
     const lane = this.play(agentId, lines);
     const isWhole = !lines.some(({ kind }) => kind === 'unreadable');
-    const reach = new Reach(events, lane, unnamed);
+    const refused = session.gate.filter(({ action, occasion }) => action === 'refused' && occasion === 'prompt');
+    const reach = new Reach(events, lane, unnamed, refused);
     const { alone, unsent } = reconcile(events.filter(isLoadEvent), lane, reach, isWhole);
     const heard = heardAlone(alone, events, { lane, reach, facts: this.around.facts }, (at) => this.stepAt(at));
 
