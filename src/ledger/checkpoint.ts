@@ -35,11 +35,11 @@ export function parseCheckpoint(note: string): Checkpoint | undefined {
   return origin && root ? { origin, size: Number(size), root: Buffer.from(root, 'base64').toString('hex') } : undefined;
 }
 
-/** The checkpoint in a note, if that key signed it for its own log. Other signatures, as of witnesses, are ignored. */
-export function openCheckpoint(note: string, verifier: string): Checkpoint | undefined {
-  const [, body, origin, , , signatures] = NOTE.exec(note) ?? [];
+/** The text of a note, if that key signed it. Other signatures, as of witnesses, are ignored. */
+export function openNote(note: string, verifier: string): string | undefined {
+  const [, body, signatures] = /^((?:.+\n)+)\n((?:— \S+ [A-Za-z0-9+/=]+\n)+)$/.exec(note) ?? [];
   const signer = partsOfKey(verifier);
-  if (!body || !signatures || !signer || origin !== signer.name) return undefined;
+  if (!body || !signatures || !signer) return undefined;
   const jwk = { kty: 'OKP', crv: 'Ed25519', x: signer.bytes.toString('base64url') };
   const key = createPublicKey({ key: jwk, format: 'jwk' });
   const isSigned = signatures.split('\n').some((line) => {
@@ -48,5 +48,11 @@ export function openCheckpoint(note: string, verifier: string): Checkpoint | und
     if (name !== signer.name || bytes.toString('hex', 0, 4) !== signer.id) return false;
     return bytes.toString('base64') === base64 && verify(null, Buffer.from(body), key, bytes.subarray(4));
   });
-  return isSigned ? parseCheckpoint(note) : undefined;
+  return isSigned ? body : undefined;
+}
+
+/** The checkpoint in a note, if that key signed it for its own log. */
+export function openCheckpoint(note: string, verifier: string): Checkpoint | undefined {
+  const checkpoint = parseCheckpoint(note);
+  return checkpoint?.origin === partsOfKey(verifier)?.name && openNote(note, verifier) ? checkpoint : undefined;
 }

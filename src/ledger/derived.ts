@@ -21,7 +21,7 @@ interface Derived {
 }
 
 /** An entry stays in the log for good, so one that derivation fails on must not stop every report. */
-function sessionOrGap(
+export function sessionOrGap(
   id: string,
   observations: Observation[],
   textOf: (sha256: string) => string | undefined,

@@ -30,7 +30,11 @@ export class LedgerKey {
 
   /** A signed checkpoint. */
   sign(tree: Tree): string {
-    const body = checkpointBody({ ...tree, origin: this.origin });
+    return this.note(checkpointBody({ ...tree, origin: this.origin }));
+  }
+
+  /** A signed note. Only a checkpoint's may have the log's name as its first line. */
+  note(body: string): string {
     const signature = Buffer.concat([Buffer.from(this.id, 'hex'), sign(null, Buffer.from(body), this.key)]);
     return `${body}\n— ${this.origin} ${signature.toString('base64')}\n`;
   }

@@ -26,6 +26,20 @@ export async function inclusionProof(db: Db, index: number, size: number): Promi
   return (await subtreesOf(db, inclusionPath(index, size))).map(rootOf);
 }
 
+/** Neighbouring entries share most of their nodes, so each node is read and hashed once. */
+export async function inclusionProofs(db: Db, indexes: number[], size: number): Promise<string[][]> {
+  const nodes: Range[] = [];
+  const places = new Map<string, number>();
+  const placeOf = (node: Range): number => {
+    const name = `${node[0]}-${node[1]}`;
+    if (!places.has(name)) places.set(name, nodes.push(node) - 1);
+    return places.get(name) as number;
+  };
+  const paths = indexes.map((index) => inclusionPath(index, size).map(placeOf));
+  const roots = (await subtreesOf(db, nodes)).map(rootOf);
+  return paths.map((path) => path.map((place) => roots[place] as string));
+}
+
 export async function consistencyProof(db: Db, old: number, size: number): Promise<string[]> {
   return (await subtreesOf(db, consistencyPath(old, size))).map(rootOf);
 }

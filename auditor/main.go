@@ -1,0 +1,189 @@
+// Checks that an evidence bundle is intact, with the code of Go's checksum database and none of briefed's.
+// docs/evidence.md describes the files. signatures.sh then checks who signed the manifests.
+//
+//	auditor BUNDLE LEDGER_KEY_FILE [HELD_CHECKPOINT...]
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+var bundle fs.FS
+var key note.Verifier
+
+// The SHA-256 of each file that is in the bundle, by path.
+var hashes = map[string]string{}
+
+// At is an entry's index in inclusion.jsonl, and the older size in consistency.jsonl.
+type proof struct {
+	At     int64
+	Hashes []tlog.Hash
+}
+
+func main() {
+	require(len(os.Args) >= 3, "usage: auditor BUNDLE LEDGER_KEY_FILE [HELD_CHECKPOINT...]")
+	bundle = os.DirFS(os.Args[1])
+	key = must(note.NewVerifier(strings.TrimSpace(typed(os.Args[2]))))
+
+	checkFiles()
+	size, root := checkpoint(read("checkpoint"))
+	count := checkEntries(size, root)
+	for _, path := range os.Args[3:] {
+		checkExtends(typed(path), size, root)
+	}
+	fmt.Printf("The bundle is intact: %d of the log's %d entries.\n", count, size)
+}
+
+// The folder holds exactly the files that the ledger's key signed, and each text has its name as its hash.
+func checkFiles() {
+	must(0, fs.WalkDir(bundle, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		require(entry.Type().IsRegular(), "%q is no plain file", path)
+		file, hash := must(bundle.Open(path)), sha256.New()
+		must(io.Copy(hash, file))
+		hashes[path] = fmt.Sprintf("%x", hash.Sum(nil))
+		require(!strings.HasPrefix(path, "texts/") || path == "texts/"+hashes[path], "%q has another hash", path)
+		return file.Close()
+	}))
+	seal := open(read("SHA256SUMS.note"))
+	require(seal == key.Name()+"/bundle/v1\n"+hashes["SHA256SUMS"]+"\n", "SHA256SUMS is not the signed list")
+	require(strings.Count(read("SHA256SUMS.note"), "\n") == 4, "SHA256SUMS.note has another line")
+
+	listed := map[string]bool{"SHA256SUMS": true, "SHA256SUMS.note": true}
+	for list := lines("SHA256SUMS"); next(list); {
+		hash, path, _ := strings.Cut(list.Text(), "  ")
+		require(hashes[path] == hash, "%q was altered or removed", path)
+		listed[path] = true
+	}
+	for path := range hashes {
+		require(listed[path], "%q was added", path)
+	}
+}
+
+// Each entry is in the log, once, and the texts that it names are there.
+func checkEntries(size int64, root tlog.Hash) int {
+	entries, proofs, seen := lines("entries.jsonl"), lines("inclusion.jsonl"), map[int64]bool{}
+	for next(entries) {
+		require(next(proofs), "an entry has no proof")
+		p := parse[proof](proofs.Bytes())
+		err := tlog.CheckRecord(p.Hashes, size, root, p.At, tlog.RecordHash(entries.Bytes()))
+		require(err == nil && !seen[p.At], "entry %d is repeated, or not proven to be in the log", p.At)
+		seen[p.At] = true
+		checkNamed(p.At, entries.Bytes())
+	}
+	require(!next(proofs), "a proof has no entry")
+	return len(seen)
+}
+
+func checkNamed(index int64, leaf []byte) {
+	type named struct{ Sha256, SourceSha256 string }
+	entry := parse[struct {
+		Source      struct{ Without []string } // Texts that never reached the ledger.
+		Observation struct {
+			named
+			Kind, At, Scope, Project, Signature string
+			Sources                             []string
+			Files, Definitions                  []named
+		}
+	}](leaf)
+	o := entry.Observation
+	texts := append(o.Sources, o.Signature)
+	for _, each := range append(append(o.Files, o.Definitions...), o.named) {
+		texts = append(texts, each.Sha256, each.SourceSha256)
+	}
+	for _, text := range texts {
+		excused := text == "" || strings.Contains(strings.Join(entry.Source.Without, " "), text)
+		require(excused || hashes["texts/"+text] != "", "the text %q of entry %d was removed", text, index)
+	}
+	if o.Kind != "manifest" {
+		return
+	}
+	// What signatures.sh reads is what the log recorded.
+	folder := fmt.Sprintf("manifests/%d/", index)
+	for name, hash := range map[string]string{
+		"briefed.lock":     hashes["texts/"+o.Sha256],
+		"briefed.lock.sig": hashes["texts/"+o.Signature],
+		"namespace":        sum(namespace(o.Scope, o.Project) + "\n"),
+		"seen":             sum(o.At + "\n"),
+	} {
+		require(hashes[folder+name] == hash, "%s is not what the log recorded", folder+name)
+	}
+}
+
+// A project without a remote is known by its folder.
+func namespace(scope, project string) string {
+	switch {
+	case scope != "project" || project == "":
+		return "briefed:" + scope
+	case strings.IndexAny(project, `/\`) == 0 || strings.Index(strings.ReplaceAll(project, `\`, "/"), ":/") == 1:
+		return "briefed:local/" + sum(project)[:16]
+	}
+	return "briefed:" + project
+}
+
+// The log starts with the entries of a checkpoint that was held elsewhere.
+func checkExtends(held string, size int64, root tlog.Hash) {
+	oldSize, oldRoot := checkpoint(held)
+	var path []tlog.Hash
+	for proofs := lines("consistency.jsonl"); next(proofs); {
+		if p := parse[proof](proofs.Bytes()); p.At == oldSize {
+			path = p.Hashes
+		}
+	}
+	require(tlog.CheckTree(path, size, root, oldSize, oldRoot) == nil, "the log does not extend the held checkpoint")
+}
+
+func checkpoint(signed string) (size int64, root tlog.Hash) {
+	var origin, encoded string
+	must(fmt.Sscanf(open(signed), "%s\n%d\n%s\n", &origin, &size, &encoded))
+	require(origin == key.Name(), "the checkpoint is of another log")
+	return size, must(tlog.ParseHash(encoded))
+}
+
+func open(signed string) string { return must(note.Open([]byte(signed), note.VerifierList(key))).Text }
+func read(path string) string   { return string(must(fs.ReadFile(bundle, path))) }
+func sum(text string) string    { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// One of the auditor's own files, which an editor may have given a byte-order mark or other line ends.
+func typed(path string) string {
+	text := bytes.Trim(must(os.ReadFile(path)), "\uFEFF \r\n")
+	return strings.ReplaceAll(string(text), "\r\n", "\n") + "\n"
+}
+
+func lines(path string) *bufio.Scanner {
+	scanner := bufio.NewScanner(must(bundle.Open(path)))
+	scanner.Buffer(nil, 64<<20)
+	return scanner
+}
+
+func next(scanner *bufio.Scanner) bool { return must(scanner.Scan(), scanner.Err()) }
+
+func parse[T any](line []byte) (value T) {
+	must(0, json.Unmarshal(line, &value))
+	return value
+}
+
+func must[T any](value T, err error) T {
+	require(err == nil, "%v", err)
+	return value
+}
+
+func require(holds bool, format string, values ...any) {
+	if !holds {
+		fmt.Fprintf(os.Stderr, "FAILED: "+format+"\n", values...)
+		os.Exit(1)
+	}
+}

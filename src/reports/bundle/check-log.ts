@@ -1,0 +1,110 @@
+import * as v from 'valibot';
+import { BriefedError } from '../../config/errors.js';
+import { type Checkpoint, openCheckpoint } from '../../ledger/checkpoint.js';
+import { leafHash, provesConsistency, provesInclusion } from '../../ledger/merkle.js';
+import { type Observation, type Seen, WITNESSED } from '../../witness/observation.js';
+import { textsNamedBy } from '../../witness/texts.js';
+import type { Folder } from './folder.js';
+import { FILES, manifestFiles, NotIntact, parseJson, parseProof, textFile } from './format.js';
+
+const text = v.string();
+const PRUNING = v.object({
+  ...{ kind: v.literal('pruned'), session: text, at: text, before: text },
+  ...{ ranges: v.array(v.tuple([v.number(), v.number()])), project: text, started: text, ended: text },
+});
+const LEAF = v.object({
+  source: v.object({ without: v.optional(v.array(text)) }),
+  observation: v.variant('kind', [WITNESSED, PRUNING]),
+});
+
+export interface Proven {
+  /** In the log, of each entry. */
+  indexes: number[];
+  texts: number;
+  manifests: Seen<'manifest'>[];
+}
+
+interface Entry {
+  index: number;
+  observation: Observation;
+  without: string[];
+}
+
+export function signedCheckpoint(folder: Folder, key: string): Checkpoint {
+  const checkpoint = openCheckpoint(folder.read(FILES.checkpoint).toString(), key);
+  if (checkpoint) return checkpoint;
+  throw new NotIntact('checkpoint', FILES.checkpoint, 'The checkpoint is not signed by the given key.');
+}
+
+/** Each entry, once it is proven to be in the log. */
+function* provenEntries(folder: Folder, checkpoint: Checkpoint): Generator<Entry> {
+  const proofs = folder.lines(FILES.inclusion);
+  let line = 0;
+  try {
+    for (const bytes of folder.lines(FILES.entries)) {
+      const where = `Line ${++line} of ${FILES.entries}`;
+      const proof = parseProof(proofs.next().value ?? Buffer.of());
+      if (!proof || !provesInclusion(proof.hashes, proof.at, leafHash(bytes), checkpoint))
+        throw new NotIntact('proof', FILES.entries, `${where} is not proven to be in the log.`);
+      const leaf = parseJson(LEAF, bytes);
+      if (!leaf) throw new BriefedError(`${where} is no entry that this briefed knows. A newer one may read it.`);
+      yield { index: proof.at, observation: leaf.observation, without: leaf.source.without ?? [] };
+    }
+    if (!proofs.next().done) throw new NotIntact('removed', FILES.entries, `A proof has no line in ${FILES.entries}.`);
+  } finally {
+    proofs.return(undefined);
+  }
+}
+
+/** Checks that the entries are in the log, and that the texts and manifests are exactly those that they name. */
+export function checkEntries(folder: Folder, checkpoint: Checkpoint): Proven {
+  const expected = new Set<string>(Object.values(FILES));
+  const proven: Proven = { indexes: [], texts: 0, manifests: [] };
+  const sessions = new Set<string>();
+  let last = { session: '', index: -1 };
+  for (const { index, observation, without } of provenEntries(folder, checkpoint)) {
+    const { session } = observation;
+    if (session === last.session ? index <= last.index : sessions.has(session))
+      throw new NotIntact('altered', FILES.entries, `Entry ${index} is repeated or out of order.`);
+    sessions.add(session);
+    last = { session, index };
+    proven.indexes.push(index);
+
+    for (const sha256 of textsNamedBy(observation)) {
+      const file = textFile(sha256);
+      if (expected.has(file) || (without.includes(sha256) && !folder.files.has(file))) continue;
+      if (folder.sha256(file) !== sha256) throw new NotIntact('altered', file, `${file} has another hash.`);
+      expected.add(file);
+      proven.texts++;
+    }
+    if (observation.kind !== 'manifest') continue;
+    proven.manifests.push(observation);
+    for (const [file, content] of manifestFiles(index, observation, folder.textOf)) {
+      if (!folder.read(file).equals(Buffer.from(content)))
+        throw new NotIntact('altered', file, `${file} is not what entry ${index} recorded.`);
+      expected.add(file);
+    }
+  }
+  for (const file of folder.files)
+    if (!expected.has(file)) throw new NotIntact('added', file, `No entry names ${file}.`);
+  return proven;
+}
+
+/** Checks that the log extends a checkpoint that was held elsewhere. Gives that one's size. */
+export function checkExtends(folder: Folder, checkpoint: Checkpoint, note: string, key: string): number {
+  const fault = (message: string): NotIntact => new NotIntact('checkpoint', FILES.consistency, message);
+  const held = openCheckpoint(note, key);
+  if (!held) throw fault('The given checkpoint is not signed by the given key.');
+  if (held.size === 0) throw new BriefedError('The given checkpoint is of an empty log, and proves nothing.');
+  if (held.size > checkpoint.size)
+    throw new BriefedError(
+      `The given checkpoint signs ${held.size} entries, and the bundle's only ${checkpoint.size}. Give one from before the export. If it is one, the log was put back.`,
+    );
+  let hashes: string[] = [];
+  for (const line of folder.lines(FILES.consistency)) {
+    const proof = parseProof(line);
+    if (proof?.at === held.size) hashes = proof.hashes;
+  }
+  if (provesConsistency(hashes, held, checkpoint)) return held.size;
+  throw fault(`Nothing proves that the log's first ${held.size} entries are those of the given checkpoint.`);
+}

@@ -1,0 +1,98 @@
+import * as v from 'valibot';
+import { POLICY } from '../../config/policy.js';
+import { namespaceOf } from '../../manifest/names.js';
+import type { Seen } from '../../witness/observation.js';
+
+// The files of an evidence bundle, as docs/evidence.md describes them.
+
+export const FILES = {
+  sums: 'SHA256SUMS',
+  seal: 'SHA256SUMS.note',
+  about: 'bundle.json',
+  checkpoint: 'checkpoint',
+  entries: 'entries.jsonl',
+  inclusion: 'inclusion.jsonl',
+  consistency: 'consistency.jsonl',
+  verdicts: 'verdicts.json',
+  summary: 'SUMMARY.md',
+} as const;
+
+export const textFile = (sha256: string): string => `texts/${sha256}`;
+
+/** What the ledger's key signs. Its first line is not the log's name, so it cannot pass for a checkpoint. */
+export function sealText(origin: string, sumsSha256: string): string {
+  return `${origin}/bundle/v1\n${sumsSha256}\n`;
+}
+
+const optionalText = v.optional(v.string());
+
+/** `trust` is the exporter's. It serves to repeat the stored verdicts, and never to decide whether the audit passes. */
+export const ABOUT = v.object({
+  version: v.string(),
+  exportedAt: v.string(),
+  selection: v.object({ project: optionalText, since: optionalText, session: optionalText, commit: optionalText }),
+  trust: v.object({
+    signers: v.string(),
+    revoked: v.string(),
+    retired: v.record(v.string(), v.string()),
+    policy: POLICY,
+  }),
+});
+
+export type About = v.InferOutput<typeof ABOUT>;
+
+const PROOF = v.object({ at: v.number(), hashes: v.array(v.string()) });
+
+/** `at` is an entry's index for an inclusion proof, and the older size for a consistency proof. Hashes are hex. */
+export type Proof = v.InferOutput<typeof PROOF>;
+
+export function proofLine({ at, hashes }: Proof): string {
+  return `${JSON.stringify({ at, hashes: hashes.map((hash) => Buffer.from(hash, 'hex').toString('base64')) })}\n`;
+}
+
+export function parseProof(line: Buffer): Proof | undefined {
+  const proof = parseJson(PROOF, line);
+  return proof && { at: proof.at, hashes: proof.hashes.map((hash) => Buffer.from(hash, 'base64').toString('hex')) };
+}
+
+export function parseJson<T>(schema: v.GenericSchema<unknown, T>, bytes: Buffer): T | undefined {
+  try {
+    return v.parse(schema, JSON.parse(bytes.toString()));
+  } catch {
+    return undefined;
+  }
+}
+
+/** What `ssh-keygen -Y verify` needs for the manifest in an entry, by path. */
+export function manifestFiles(
+  index: number,
+  { scope, project, sha256, signature, at }: Seen<'manifest'>,
+  textOf: (sha256: string) => string | undefined,
+): [string, string][] {
+  const files = {
+    'briefed.lock': textOf(sha256),
+    'briefed.lock.sig': signature && textOf(signature),
+    namespace: `${namespaceOf(scope, project)}\n`,
+    seen: `${at}\n`,
+  };
+  return Object.entries(files).flatMap(([name, text]): [string, string][] =>
+    text === undefined ? [] : [[`manifests/${index}/${name}`, text]],
+  );
+}
+
+export interface BundleFault {
+  kind: 'seal' | 'altered' | 'added' | 'removed' | 'checkpoint' | 'proof' | 'verdicts';
+  file: string;
+  message: string;
+}
+
+/** Ends a verification at the first thing that is not as it was exported. */
+export class NotIntact extends Error {
+  constructor(
+    readonly kind: BundleFault['kind'],
+    readonly file: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,109 @@
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { BriefedError } from '../../config/errors.js';
+import { parseLeaf } from '../../ledger/log.js';
+import { liveEntries, readTexts } from '../../ledger/read.js';
+import { chunks, type Db, type OnProgress, type Store, turn } from '../../ledger/store.js';
+import { consistencyProof, inclusionProofs } from '../../ledger/tree.js';
+import { NO_SESSION } from '../../witness/manifest-item.js';
+import type { Observation, Seen } from '../../witness/observation.js';
+import { textsNamedBy } from '../../witness/texts.js';
+import { FILES, manifestFiles, proofLine, textFile } from './format.js';
+import { ManifestNeeds } from './needs.js';
+
+const ENTRIES_AT_ONCE = 2000;
+const TEXTS_AT_ONCE = 50;
+const NEWLINE = Buffer.from('\n');
+
+interface Entry {
+  index: number;
+  leaf: Buffer;
+  observation: Observation;
+}
+
+export function writeFiles(root: string, files: [string, string][]): void {
+  for (const [file, content] of files) {
+    mkdirSync(dirname(join(root, file)), { recursive: true });
+    writeFileSync(join(root, file), content);
+  }
+}
+
+/** Copies sessions out of the first `size` entries of a log, a few at a time. */
+export class LogWriter {
+  readonly manifests: Seen<'manifest'>[] = [];
+  entries = 0;
+  private readonly texts = new Set<string>();
+
+  constructor(
+    private readonly from: { store: Store; db: Db; size: number },
+    private readonly root: string,
+  ) {}
+
+  async write(sessions: string[], onProgress?: OnProgress): Promise<void> {
+    writeFiles(
+      this.root,
+      [FILES.entries, FILES.inclusion, FILES.consistency].map((file) => [file, '']),
+    );
+    const needs = new ManifestNeeds();
+    let waiting: Entry[] = [];
+    for (const [done, id] of sessions.entries()) {
+      const entries = await this.entriesOf(id);
+      if (entries.length === 0) throw new BriefedError(`Session ${id} was pruned during the export. Run it again.`);
+      needs.add(entries.map(({ observation }) => observation));
+      waiting = waiting.concat(entries);
+      if (waiting.length >= ENTRIES_AT_ONCE) await this.copy(waiting.splice(0));
+      onProgress?.({ task: 'Exporting', done: done + 1, total: sessions.length });
+    }
+    await this.copy(waiting);
+    await this.copyManifests(needs);
+    await this.proveConsistency();
+  }
+
+  private async entriesOf(session: string): Promise<Entry[]> {
+    const { store, db, size } = this.from;
+    const rows = await liveEntries(store, db).where('session', '=', session).where('idx', '<', size).execute();
+    return rows.map((row) => ({ index: row.idx, leaf: Buffer.from(row.leaf), observation: parseLeaf(row).observation }));
+  }
+
+  private async copy(entries: Entry[]): Promise<void> {
+    const { store, db, size } = this.from;
+    for (const some of chunks(entries, ENTRIES_AT_ONCE)) {
+      const indexes = some.map(({ index }) => index);
+      const proofs = await inclusionProofs(db, indexes, size);
+      const lines = indexes.map((at, place) => proofLine({ at, hashes: proofs[place] as string[] }));
+      appendFileSync(join(this.root, FILES.entries), Buffer.concat(some.flatMap(({ leaf }) => [leaf, NEWLINE])));
+      appendFileSync(join(this.root, FILES.inclusion), lines.join(''));
+      await turn();
+    }
+    const named = entries.flatMap(({ observation }) => textsNamedBy(observation));
+    const fresh = named.filter((sha256) => this.texts.size < this.texts.add(sha256).size);
+    for (const some of chunks(fresh, TEXTS_AT_ONCE))
+      for (const [sha256, text] of await readTexts(store, db, some)) writeFiles(this.root, [[textFile(sha256), text]]);
+    this.entries += entries.length;
+  }
+
+  private async copyManifests(needs: ManifestNeeds): Promise<void> {
+    const needed: Entry[] = [];
+    for (const entry of await this.entriesOf(NO_SESSION)) {
+      const { index, observation } = entry;
+      if (observation.kind !== 'manifest' || !needs.has(observation)) continue;
+      const { sha256, signature = sha256 } = observation;
+      const texts = await readTexts(this.from.store, this.from.db, [sha256, signature]);
+      const files = manifestFiles(index, observation, (each) => texts.get(each));
+      writeFiles(this.root, files);
+      this.manifests.push(observation);
+      needed.push(entry);
+    }
+    await this.copy(needed);
+  }
+
+  /** From each checkpoint that was ever printed or exported, since an auditor may hold any of them. */
+  private async proveConsistency(): Promise<void> {
+    const { db, size } = this.from;
+    const kept = db.selectFrom('checkpoints').select('size').where('size', '>', 0).where('size', '<', size);
+    for (const { size: at } of await kept.orderBy('size').execute()) {
+      const hashes = await consistencyProof(db, at, size);
+      appendFileSync(join(this.root, FILES.consistency), proofLine({ at, hashes }));
+    }
+  }
+}
