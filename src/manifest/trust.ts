@@ -46,14 +46,20 @@ export function machineConfigIn(files: Files, folder: string): MachineConfig | u
   return text === undefined ? undefined : parseConfig(MACHINE_CONFIG, text, path);
 }
 
-function retiredIn(files: Files, path: string): [string, string][] {
-  return (textOf(files, path) ?? '').split('\n').flatMap((line, index): [string, string][] => {
+function retiredIn(text: string, path: string): [string, string][] {
+  return text.split('\n').flatMap((line, index): [string, string][] => {
     if (/^\s*(?:#|$)/.test(line)) return [];
     const [, sha256, written = '1970'] = /^\s*([0-9a-f]{64})(?:\s+([^\s#]+))?\s*(?:#|$)/i.exec(line) ?? [];
     const time = new Date(written).toJSON();
     if (!sha256 || !time) throw new BriefedError(`${path}:${index + 1}: a line must be a SHA-256 and a time.`);
     return [[sha256.toLowerCase(), time]];
   });
+}
+
+/** Of several times for one manifest, the earliest holds. */
+export function retiredOf(lists: { path: string; text: string }[]): Trust['retired'] {
+  const retired = lists.flatMap(({ text, path }) => retiredIn(text, path));
+  return Object.fromEntries(retired.sort(([, a], [, b]) => (a < b ? 1 : -1)));
 }
 
 /**
@@ -66,7 +72,7 @@ export function trustOf(files: Files, places: { data: string; managedDir: string
   const managedSigners = textOf(files, managed);
   const [organisation, user] = folders.map((folder) => machineConfigIn(files, folder));
   const isGoverned = isManaged || managedSigners !== undefined || organisation !== undefined;
-  const retired = folders.flatMap((folder) => retiredIn(files, join(folder, TRUST_FILES.retired)));
+  const retired = folders.map((folder) => join(folder, TRUST_FILES.retired));
   return {
     signers: managedSigners ?? textOf(files, own) ?? '',
     signersPath: managedSigners === undefined ? own : managed,
@@ -74,7 +80,7 @@ export function trustOf(files: Files, places: { data: string; managedDir: string
       .map((folder) => textOf(files, join(folder, TRUST_FILES.revoked)) ?? '')
       .join('\n')
       .trim(),
-    retired: Object.fromEntries(retired.sort(([, a], [, b]) => (a < b ? 1 : -1))),
+    retired: retiredOf(retired.map((path) => ({ path, text: textOf(files, path) ?? '' }))),
     policy: policyOf(isGoverned ? (organisation?.policy ?? {}) : undefined, user?.policy),
   };
 }

@@ -1,22 +1,60 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { BriefedError, causeOf } from '../../config/errors.js';
-import { parseCheckpoint } from '../../ledger/checkpoint.js';
+import { MACHINE_CONFIG } from '../../config/machine-config.js';
+import { parseConfig } from '../../config/parse.js';
+import { policyOf } from '../../config/policy.js';
+import { parseCheckpoint, partsOfKey } from '../../ledger/checkpoint.js';
+import { canonicalText } from '../../manifest/format.js';
+import { retiredOf, type Trust } from '../../manifest/trust.js';
 
-const MAX_CHECKPOINT_BYTES = 1 << 20;
+const MAX_BYTES = 16 << 20;
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
-function textOf(path: string): string {
+/** Without a byte-order mark, and with LF line ends. */
+function textOf(path: string, what: string): string {
+  let cause = `it is a device, or larger than ${MAX_BYTES >> 20} MiB`;
   try {
     const stat = statSync(path);
-    return stat.size > MAX_CHECKPOINT_BYTES || stat.isCharacterDevice() ? '' : readFileSync(path, 'utf8');
+    if (stat.size <= MAX_BYTES && !stat.isCharacterDevice()) return canonicalText(readFileSync(path, 'utf8'));
   } catch (error) {
-    throw new BriefedError(`The checkpoint ${path} cannot be read (${causeOf(error)}).`);
+    cause = causeOf(error);
   }
+  throw new BriefedError(`The ${what} ${path} cannot be read (${cause}).`);
+}
+
+export interface TrustFlags {
+  signers?: string;
+  revoked?: string;
+  retired?: string;
+  policy?: string;
+}
+
+/** A ledger's public key, given as its text or as a file that holds it. */
+export function keyIn(written: string | undefined): string {
+  const remedy = 'Give what `briefed ledger key` prints where the ledger is, or a UTF-8 file that holds it.';
+  if (written === undefined) throw new BriefedError(`--key is missing: a bundle cannot vouch for itself. ${remedy}`);
+  const key = (existsSync(written) ? textOf(written, 'key') : written).trim();
+  if (partsOfKey(key)) return key;
+  // What was given is not repeated, as it may be the private key.
+  throw new BriefedError(`--key is neither a ledger's public key nor a file with one. ${remedy}`);
+}
+
+/** Only what the flags name counts, and nothing of this machine's own trust. */
+export function trustIn({ signers, revoked, retired, policy }: TrustFlags): Omit<Trust, 'signersPath'> {
+  if (signers === undefined)
+    throw new BriefedError('--signers is missing. Give an allowed_signers file with the keys that may approve.');
+  const config = policy === undefined ? {} : parseConfig(MACHINE_CONFIG, textOf(policy, 'policy'), policy);
+  return {
+    signers: textOf(signers, 'list of signers'),
+    revoked: revoked === undefined ? '' : textOf(revoked, 'list of revoked keys').trim(),
+    retired: retiredOf(retired === undefined ? [] : [{ path: retired, text: textOf(retired, 'list of manifests') }]),
+    policy: policyOf(undefined, config.policy),
+  };
 }
 
 /** The signed note in a file, which mail or an editor may have given other line ends. */
 export function checkpointIn(path: string): string {
-  const note = `${textOf(path).trim().replaceAll('\r\n', '\n')}\n`;
+  const note = `${textOf(path, 'checkpoint').trim()}\n`;
   if (parseCheckpoint(note)) return note;
   throw new BriefedError(`${path} is no checkpoint. Give the whole output of \`briefed ledger checkpoint\`, as UTF-8.`);
 }

@@ -1,15 +1,38 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { BriefedError } from '../../config/errors.js';
 import { repeated } from '../flags.js';
 
 export function declareLedger(program: Command): void {
   const commands = () => import('../commands/ledger.js');
-  const ledger = program.command('ledger').description('verify, checkpoint or prune the record of what loaded');
+  const bundles = () => import('../commands/ledger-bundle.js');
+  const ledger = program.command('ledger').description('verify, export, checkpoint or prune the record of what loaded');
   ledger
     .command('verify')
-    .description('name the first entry that was altered, removed or reordered')
+    .description('name the first entry that was altered, removed or reordered; or check and audit a bundle')
+    .argument('[bundle]', "a folder that `ledger export` wrote (default: this machine's ledger)")
+    .option('--key <file|text>', "for a bundle: the ledger's public key, from `ledger key`")
+    .option('--signers <file>', 'for a bundle: the allowed_signers whose manifests authorise')
+    .option('--revoked <file>', 'for a bundle: revoked public keys')
+    .option('--retired <file>', 'for a bundle: retired manifests')
+    .option('--policy <file>', 'for a bundle: a config.json with the policy to audit by')
     .option('--checkpoint <file>', 'one that was kept elsewhere, which the log must extend; may be repeated', repeated)
     .option('--json', 'print JSON')
-    .action(async (flags) => (await commands()).runVerify(flags));
+    .action(async (bundle, flags) => {
+      if (bundle !== undefined) return (await bundles()).runVerifyBundle(bundle, flags);
+      const stray = ['key', 'signers', 'revoked', 'retired', 'policy'].find((name) => name in flags);
+      if (stray) throw new BriefedError(`--${stray} is for a bundle. Name its folder: briefed ledger verify BUNDLE.`);
+      await (await commands()).runVerify(flags);
+    });
+  ledger
+    .command('export')
+    .description('write an evidence bundle, which can be verified on another machine')
+    .argument('[out]', 'a folder that does not exist yet (default: briefed-evidence-DATE-TIME)')
+    .option('--since <when>', 'only sessions since then: 12h, 7d, 2w, or a date with or without a time')
+    .option('--all', 'every project on this machine, not only this one')
+    .addOption(new Option('--session <id>', 'one session, by its id or the start of it').conflicts(['since', 'all']))
+    .addOption(new Option('--commit <sha>', 'the session that made this commit').conflicts(['since', 'all', 'session']))
+    .option('--json', 'print JSON')
+    .action(async (out, flags) => (await bundles()).runExport(out, flags));
   ledger
     .command('checkpoint')
     .description('print a signed checkpoint, to keep somewhere else')

@@ -2,7 +2,9 @@ import * as v from 'valibot';
 import { BriefedError } from '../../config/errors.js';
 import { type Checkpoint, openCheckpoint } from '../../ledger/checkpoint.js';
 import { leafHash, provesConsistency, provesInclusion } from '../../ledger/merkle.js';
-import { type Observation, type Seen, WITNESSED } from '../../witness/observation.js';
+import { type Observation, WITNESSED } from '../../witness/observation.js';
+import { NO_SESSION } from '../../witness/manifest-item.js';
+import { approvedTexts } from './needs.js';
 import { textsNamedBy } from '../../witness/texts.js';
 import type { Folder } from './folder.js';
 import { FILES, manifestFiles, NotIntact, parseJson, parseProof, textFile } from './format.js';
@@ -21,7 +23,8 @@ export interface Proven {
   /** In the log, of each entry. */
   indexes: number[];
   texts: number;
-  manifests: Seen<'manifest'>[];
+  /** The entries that belong to no session. */
+  unowned: Observation[];
 }
 
 interface Entry {
@@ -59,7 +62,7 @@ function* provenEntries(folder: Folder, checkpoint: Checkpoint): Generator<Entry
 /** Checks that the entries are in the log, and that the texts and manifests are exactly those that they name. */
 export function checkEntries(folder: Folder, checkpoint: Checkpoint): Proven {
   const expected = new Set<string>(Object.values(FILES));
-  const proven: Proven = { indexes: [], texts: 0, manifests: [] };
+  const proven: Proven = { indexes: [], texts: 0, unowned: [] };
   const sessions = new Set<string>();
   let last = { session: '', index: -1 };
   for (const { index, observation, without } of provenEntries(folder, checkpoint)) {
@@ -70,15 +73,17 @@ export function checkEntries(folder: Folder, checkpoint: Checkpoint): Proven {
     last = { session, index };
     proven.indexes.push(index);
 
-    for (const sha256 of textsNamedBy(observation)) {
+    const approved = observation.kind === 'manifest' ? approvedTexts(observation, folder.textOf) : [];
+    const present = approved.filter((sha256) => folder.files.has(textFile(sha256)));
+    for (const sha256 of [...textsNamedBy(observation), ...present]) {
       const file = textFile(sha256);
       if (expected.has(file) || (without.includes(sha256) && !folder.files.has(file))) continue;
       if (folder.sha256(file) !== sha256) throw new NotIntact('altered', file, `${file} has another hash.`);
       expected.add(file);
       proven.texts++;
     }
+    if (session === NO_SESSION) proven.unowned.push(observation);
     if (observation.kind !== 'manifest') continue;
-    proven.manifests.push(observation);
     for (const [file, content] of manifestFiles(index, observation, folder.textOf)) {
       if (!folder.read(file).equals(Buffer.from(content)))
         throw new NotIntact('altered', file, `${file} is not what entry ${index} recorded.`);

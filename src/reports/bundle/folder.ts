@@ -8,6 +8,7 @@ const MIB = 1 << 20;
 const MAX_FILES = 1_000_000;
 const MAX_DEPTH = 3;
 const MAX_LINE = 64 * MIB;
+const KEPT_CHARACTERS = 16 * MIB;
 const NAME = /^[\w.-]{1,100}$/;
 
 /** In MiB. The two largest are only ever read in pieces. */
@@ -20,6 +21,8 @@ function limitOf(file: string): number {
 export class Folder {
   /** Paths with slashes, sorted. */
   readonly files: ReadonlySet<string>;
+  private texts = new Map<string, string>();
+  private characters = 0;
 
   constructor(private readonly root: string) {
     const found: string[] = [];
@@ -53,8 +56,16 @@ export class Folder {
     return readFileSync(this.pathOf(file));
   }
 
-  readonly textOf = (sha256: string): string | undefined =>
-    this.files.has(textFile(sha256)) ? this.read(textFile(sha256)).toString() : undefined;
+  /** Most sessions ask for the same few texts. */
+  readonly textOf = (sha256: string): string | undefined => {
+    if (!this.texts.has(sha256) && this.files.has(textFile(sha256))) {
+      if (this.characters > KEPT_CHARACTERS) [this.texts, this.characters] = [new Map(), 0];
+      const text = this.read(textFile(sha256)).toString();
+      this.texts.set(sha256, text);
+      this.characters += text.length;
+    }
+    return this.texts.get(sha256);
+  };
 
   private *pieces(file: string): Generator<Buffer> {
     const descriptor = openSync(this.pathOf(file), 'r');

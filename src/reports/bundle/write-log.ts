@@ -9,7 +9,8 @@ import { NO_SESSION } from '../../witness/manifest-item.js';
 import type { Observation, Seen } from '../../witness/observation.js';
 import { textsNamedBy } from '../../witness/texts.js';
 import { FILES, manifestFiles, proofLine, textFile } from './format.js';
-import { ManifestNeeds } from './needs.js';
+import type { Chosen } from './choose.js';
+import { approvedTexts, bearsOn } from './needs.js';
 
 const ENTRIES_AT_ONCE = 2000;
 const TEXTS_AT_ONCE = 50;
@@ -30,7 +31,8 @@ export function writeFiles(root: string, files: [string, string][]): void {
 
 /** Copies sessions out of the first `size` entries of a log, a few at a time. */
 export class LogWriter {
-  readonly manifests: Seen<'manifest'>[] = [];
+  /** The entries that belong to no session. */
+  readonly unowned: Observation[] = [];
   entries = 0;
   private readonly texts = new Set<string>();
 
@@ -39,23 +41,22 @@ export class LogWriter {
     private readonly root: string,
   ) {}
 
-  async write(sessions: string[], onProgress?: OnProgress): Promise<void> {
+  async write({ sessions, from }: Chosen, onProgress?: OnProgress): Promise<void> {
     writeFiles(
       this.root,
       [FILES.entries, FILES.inclusion, FILES.consistency].map((file) => [file, '']),
     );
-    const needs = new ManifestNeeds();
+    const projects = new Set(sessions.map(({ project }) => project));
     let waiting: Entry[] = [];
-    for (const [done, id] of sessions.entries()) {
+    for (const [done, { id }] of sessions.entries()) {
       const entries = await this.entriesOf(id);
       if (entries.length === 0) throw new BriefedError(`Session ${id} was pruned during the export. Run it again.`);
-      needs.add(entries.map(({ observation }) => observation));
       waiting = waiting.concat(entries);
       if (waiting.length >= ENTRIES_AT_ONCE) await this.copy(waiting.splice(0));
       onProgress?.({ task: 'Exporting', done: done + 1, total: sessions.length });
     }
     await this.copy(waiting);
-    await this.copyManifests(needs);
+    await this.copyUnowned(projects, from);
     await this.proveConsistency();
   }
 
@@ -66,7 +67,7 @@ export class LogWriter {
   }
 
   private async copy(entries: Entry[]): Promise<void> {
-    const { store, db, size } = this.from;
+    const { db, size } = this.from;
     for (const some of chunks(entries, ENTRIES_AT_ONCE)) {
       const indexes = some.map(({ index }) => index);
       const proofs = await inclusionProofs(db, indexes, size);
@@ -75,26 +76,32 @@ export class LogWriter {
       appendFileSync(join(this.root, FILES.inclusion), lines.join(''));
       await turn();
     }
-    const named = entries.flatMap(({ observation }) => textsNamedBy(observation));
-    const fresh = named.filter((sha256) => this.texts.size < this.texts.add(sha256).size);
-    for (const some of chunks(fresh, TEXTS_AT_ONCE))
-      for (const [sha256, text] of await readTexts(store, db, some)) writeFiles(this.root, [[textFile(sha256), text]]);
+    await this.copyTexts(entries.flatMap(({ observation }) => textsNamedBy(observation)));
     this.entries += entries.length;
   }
 
-  private async copyManifests(needs: ManifestNeeds): Promise<void> {
-    const needed: Entry[] = [];
-    for (const entry of await this.entriesOf(NO_SESSION)) {
-      const { index, observation } = entry;
-      if (observation.kind !== 'manifest' || !needs.has(observation)) continue;
-      const { sha256, signature = sha256 } = observation;
-      const texts = await readTexts(this.from.store, this.from.db, [sha256, signature]);
-      const files = manifestFiles(index, observation, (each) => texts.get(each));
-      writeFiles(this.root, files);
-      this.manifests.push(observation);
-      needed.push(entry);
-    }
+  private async copyTexts(hashes: string[]): Promise<void> {
+    const fresh = hashes.filter((sha256) => this.texts.size < this.texts.add(sha256).size);
+    for (const some of chunks(fresh, TEXTS_AT_ONCE))
+      for (const [sha256, text] of await readTexts(this.from.store, this.from.db, some))
+        writeFiles(this.root, [[textFile(sha256), text]]);
+  }
+
+  private async copyManifest(index: number, manifest: Seen<'manifest'>): Promise<void> {
+    const { sha256, signature = sha256 } = manifest;
+    const texts = await readTexts(this.from.store, this.from.db, [sha256, signature]);
+    const textOf = (each: string): string | undefined => texts.get(each);
+    writeFiles(this.root, manifestFiles(index, manifest, textOf));
+    await this.copyTexts(approvedTexts(manifest, textOf));
+  }
+
+  private async copyUnowned(projects: Set<string | undefined>, from: string): Promise<void> {
+    const needed = (await this.entriesOf(NO_SESSION)).filter(({ observation }) => bearsOn(observation, projects, from));
     await this.copy(needed);
+    for (const { index, observation } of needed) {
+      this.unowned.push(observation);
+      if (observation.kind === 'manifest') await this.copyManifest(index, observation);
+    }
   }
 
   /** From each checkpoint that was ever printed or exported, since an auditor may hold any of them. */

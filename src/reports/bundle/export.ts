@@ -1,0 +1,76 @@
+import { lstatSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { BriefedError, causeOf } from '../../config/errors.js';
+import { type Checkpoint, parseCheckpoint } from '../../ledger/checkpoint.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { DamagedLedger, type OnProgress } from '../../ledger/store.js';
+import { verify } from '../../ledger/verify.js';
+import type { Chosen } from './choose.js';
+import { Folder } from './folder.js';
+import { type About, FILES } from './format.js';
+import { sealFiles } from './seal.js';
+import { auditBundle, verdictFiles } from './verdicts.js';
+import type { Audit } from '../audit/types.js';
+import { LogWriter, writeFiles } from './write-log.js';
+
+export interface Exported {
+  path: string;
+  key: string;
+  exported: { sessions: number; entries: number; manifests: number };
+  audit: Audit;
+}
+
+export function refuseExisting(path: string): void {
+  if (lstatSync(path, { throwIfNoEntry: false }))
+    throw new BriefedError(`${path} exists, and an export replaces nothing. Give another name.`);
+}
+
+/** The folder gets its name only when it is complete. */
+async function whole<T>(path: string, write: (root: string) => Promise<T>): Promise<T> {
+  let root: string | undefined;
+  try {
+    refuseExisting(path);
+    root = mkdtempSync(`${path}.partial-`);
+    const result = await write(root);
+    refuseExisting(path);
+    renameSync(root, path);
+    return result;
+  } catch (error) {
+    if (root) rmSync(root, { recursive: true, force: true });
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new BriefedError(
+      `${path} cannot be written (${causeOf(error)}). Give a place in a folder that exists, is yours and has room.`,
+    );
+  }
+}
+
+/** Writes the evidence for some sessions to a new folder. */
+export function exportBundle(
+  ledger: Ledger,
+  { path, chosen, about }: { path: string; chosen: Chosen; about: About },
+  onProgress?: OnProgress,
+): Promise<Exported> {
+  const { store, key } = ledger;
+  return whole(path, async (root) => {
+    // The seal would otherwise vouch for a session from which someone without the key had removed an entry.
+    const { fault } = await verify(ledger, [], onProgress);
+    if (fault) throw new DamagedLedger(fault.message.replace(/\.$/, ''));
+
+    const note = await ledger.checkpoint();
+    const checkpoint = parseCheckpoint(note) as Checkpoint;
+    const { entries, unowned } = await store.read(async (db) => {
+      const writer = new LogWriter({ store, db, size: checkpoint.size }, root);
+      await writer.write(chosen, onProgress);
+      return writer;
+    });
+    const audit = auditBundle(new Folder(root), unowned, about.trust);
+    writeFiles(root, [
+      [FILES.checkpoint, note],
+      [FILES.about, `${JSON.stringify(about, null, 2)}\n`],
+      ...verdictFiles(audit, { about, checkpoint, entries }),
+    ]);
+    writeFiles(root, sealFiles(new Folder(root), key));
+    const manifests = unowned.filter(({ kind }) => kind === 'manifest').length;
+    const exported = { sessions: chosen.sessions.length, entries, manifests };
+    return { path, key: key.verifier, exported, audit };
+  });
+}

@@ -1,0 +1,47 @@
+import { policyOf } from '../../config/policy.js';
+import { sessionOrGap } from '../../ledger/derived.js';
+import type { Leaf } from '../../ledger/log.js';
+import { NO_SESSION } from '../../witness/manifest-item.js';
+import type { Observation } from '../../witness/observation.js';
+import type { Session } from '../../witness/session.js';
+import { unownedGaps } from '../audit/ledger.js';
+import { auditSession } from '../audit/session.js';
+import { auditOf } from '../audit/total.js';
+import type { Audit, SessionAudit } from '../audit/types.js';
+import type { Folder } from './folder.js';
+import { type About, FILES } from './format.js';
+import { type Contents, summaryOf } from './summary.js';
+
+/** One at a time. A session's entries lie together. */
+function* sessionsIn(folder: Folder): Generator<Session> {
+  let seen: Observation[] = [];
+  for (const line of folder.lines(FILES.entries)) {
+    const { observation }: Leaf = JSON.parse(line.toString());
+    if (observation.session === NO_SESSION) continue;
+    if (seen[0] && seen[0].session !== observation.session) {
+      yield sessionOrGap(seen[0].session, seen, folder.textOf);
+      seen = [];
+    }
+    seen.push(observation);
+  }
+  if (seen[0]) yield sessionOrGap(seen[0].session, seen, folder.textOf);
+}
+
+/** Export and verification both audit the folder, so the stored verdicts rest on nothing that it lacks. */
+export function auditBundle(folder: Folder, unowned: Observation[], by: About['trust']): Audit {
+  const trust = { ...by, signersPath: '', policy: policyOf(undefined, by.policy) };
+  const manifests = unowned.filter((each) => each.kind === 'manifest');
+  const lost = unowned.filter((each) => each.kind === 'lost');
+  const prunings = unowned.filter((each) => each.kind === 'pruned');
+  const results: SessionAudit[] = [];
+  for (const session of sessionsIn(folder))
+    results.push(auditSession(session, { manifests, textOf: folder.textOf }, trust));
+  return auditOf(results, unownedGaps({ manifests, lost, prunings }));
+}
+
+export function verdictFiles(audit: Audit, contents: Contents): [string, string][] {
+  return [
+    [FILES.verdicts, `${JSON.stringify(audit, null, 2)}\n`],
+    [FILES.summary, summaryOf(audit, contents)],
+  ];
+}

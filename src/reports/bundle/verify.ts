@@ -1,0 +1,88 @@
+import { isDeepStrictEqual } from 'node:util';
+import { BriefedError, causeOf } from '../../config/errors.js';
+import { tightened } from '../../config/policy.js';
+import type { Trust } from '../../manifest/trust.js';
+import { checkEntries, checkExtends, signedCheckpoint } from './check-log.js';
+import { Folder } from './folder.js';
+import { ABOUT, type About, type BundleFault, FILES, NotIntact, parseJson } from './format.js';
+import { checkSeal } from './seal.js';
+import type { Audit } from '../audit/types.js';
+import { auditBundle, verdictFiles } from './verdicts.js';
+
+/** All of it comes from outside the bundle. */
+export interface Given {
+  key: string;
+  trust: Omit<Trust, 'signersPath'>;
+  /** Signed checkpoints that were held elsewhere. */
+  held: string[];
+  /** Of this briefed. */
+  version: string;
+}
+
+export type BundleVerification =
+  | { intact: false; fault: BundleFault }
+  | {
+      intact: true;
+      origin: string;
+      size: number;
+      checked: { entries: number; texts: number; manifests: number };
+      /** For each held checkpoint, its size and how many of the bundle's entries it covers. */
+      extends: { size: number; covers: number }[];
+      /** By the given trust. */
+      audit: Audit;
+      /** False when the exporter's signers or policy gave other verdicts. */
+      asStored: boolean;
+    };
+
+function aboutOf(folder: Folder): About {
+  const about = parseJson(ABOUT, folder.read(FILES.about));
+  if (about) return about;
+  throw new BriefedError(`This briefed does not know the form of ${FILES.about}. A newer one may read it.`);
+}
+
+function checkVerdicts(folder: Folder, files: [string, string][], exporter: string, version: string): void {
+  for (const [file, content] of files) {
+    if (folder.read(file).equals(Buffer.from(content))) continue;
+    const message = `${file} does not follow from the entries.`;
+    if (exporter === version) throw new NotIntact('verdicts', file, message);
+    throw new BriefedError(`${message} briefed ${exporter} wrote it, and this is ${version}: verify with that one.`);
+  }
+}
+
+function check(folder: Folder, { key, trust: given, held, version }: Given): BundleVerification {
+  checkSeal(folder, key);
+  const about = aboutOf(folder);
+  const checkpoint = signedCheckpoint(folder, key);
+  const { indexes, texts, unowned } = checkEntries(folder, checkpoint);
+  const sizes = held.map((note) => checkExtends(folder, checkpoint, note, key));
+
+  const stored = auditBundle(folder, unowned, about.trust);
+  const entries = indexes.length;
+  checkVerdicts(folder, verdictFiles(stored, { about, checkpoint, entries }), about.version, version);
+
+  // Like a repository's, a bundle's policy can only tighten.
+  const trust = { ...given, policy: tightened(given.policy, about.trust.policy) };
+  const audit = isDeepStrictEqual(trust, about.trust) ? stored : auditBundle(folder, unowned, trust);
+  return {
+    ...{ intact: true, origin: checkpoint.origin, size: checkpoint.size },
+    checked: { entries, texts, manifests: unowned.filter(({ kind }) => kind === 'manifest').length },
+    extends: sizes.map((size) => ({ size, covers: indexes.filter((index) => index < size).length })),
+    audit,
+    asStored: isDeepStrictEqual(audit, stored),
+  };
+}
+
+/** Checks a bundle, and audits it anew. It needs no ledger. */
+export function verifyBundle(path: string, given: Given): BundleVerification {
+  try {
+    const folder = new Folder(path);
+    if (![FILES.seal, FILES.sums, FILES.entries].some((file) => folder.files.has(file)))
+      throw new BriefedError(`${path} is no bundle. Give the folder that holds ${FILES.sums}.`);
+    return check(folder, given);
+  } catch (error) {
+    if (error instanceof NotIntact)
+      return { intact: false, fault: { kind: error.kind, file: error.file, message: error.message } };
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new BriefedError(`The bundle ${path} cannot be read (${causeOf(error)}). Give its folder, unpacked.`);
+  }
+}
