@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { BriefedError } from '../config/errors.js';
 import type { Options } from '../hosts/machine.js';
 import type { SettingSource } from '../loader/context.js';
 
@@ -44,4 +45,9 @@ export function launchOptions(
     safeMode,
     client,
   };
+}
+
+export function given(name: string, value: string | undefined): string | undefined {
+  if (value?.trim() === '') throw new BriefedError(`${name} is empty. If it comes from a variable, that is not set.`);
+  return value?.trim();
 }

@@ -3,6 +3,7 @@ import { gitRecords } from '../../hosts/git-command.js';
 import { keysOf } from '../../reports/history.js';
 import { querySession } from '../../reports/session-query.js';
 import { placeOf } from '../../witness/place.js';
+import { given } from '../flags.js';
 import { withLedger } from '../open-ledger.js';
 import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
 import { sessionText, sessionView } from '../views/session.js';
@@ -35,11 +36,6 @@ function commitTime(root: string, sha: string): string | undefined {
     if (error instanceof BriefedError) return undefined; // There is no git, no repository or no such commit.
     throw error;
   }
-}
-
-function given(name: string, value: string | undefined): string | undefined {
-  if (value?.trim() === '') throw new BriefedError(`${name} is empty. If it comes from a variable, that is not set.`);
-  return value?.trim();
 }
 
 export function run(id: string | undefined, flags: Flags): Promise<void> {

@@ -3,7 +3,7 @@ import type { Verification } from '../../ledger/verify.js';
 import { paragraph, type Screen } from '../terminal/layout.js';
 import { counted, number } from '../terminal/text.js';
 
-function entries(count: number): string {
+export function entries(count: number): string {
   return `${number(count)} ${count === 1 ? 'entry' : 'entries'}`;
 }
 

@@ -2,12 +2,12 @@ import * as v from 'valibot';
 import { BriefedError } from '../../config/errors.js';
 import { type Checkpoint, openCheckpoint } from '../../ledger/checkpoint.js';
 import { leafHash, provesConsistency, provesInclusion } from '../../ledger/merkle.js';
-import { type Observation, WITNESSED } from '../../witness/observation.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
-import { approvedTexts } from './needs.js';
+import { type Observation, WITNESSED } from '../../witness/observation.js';
 import { textsNamedBy } from '../../witness/texts.js';
 import type { Folder } from './folder.js';
 import { FILES, manifestFiles, NotIntact, parseJson, parseProof, textFile } from './format.js';
+import { approvedTexts } from './needs.js';
 
 const text = v.string();
 const PRUNING = v.object({

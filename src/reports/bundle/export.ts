@@ -4,12 +4,12 @@ import { type Checkpoint, parseCheckpoint } from '../../ledger/checkpoint.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { DamagedLedger, type OnProgress } from '../../ledger/store.js';
 import { verify } from '../../ledger/verify.js';
+import type { Audit } from '../audit/types.js';
 import type { Chosen } from './choose.js';
 import { Folder } from './folder.js';
 import { type About, FILES } from './format.js';
 import { sealFiles } from './seal.js';
-import { auditBundle, verdictFiles } from './verdicts.js';
-import type { Audit } from '../audit/types.js';
+import { auditBundle, type Summarise, verdictFiles } from './verdicts.js';
 import { LogWriter, writeFiles } from './write-log.js';
 
 export interface Exported {
@@ -19,7 +19,7 @@ export interface Exported {
   audit: Audit;
 }
 
-export function refuseExisting(path: string): void {
+function refuseExisting(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false }))
     throw new BriefedError(`${path} exists, and an export replaces nothing. Give another name.`);
 }
@@ -46,7 +46,7 @@ async function whole<T>(path: string, write: (root: string) => Promise<T>): Prom
 /** Writes the evidence for some sessions to a new folder. */
 export function exportBundle(
   ledger: Ledger,
-  { path, chosen, about }: { path: string; chosen: Chosen; about: About },
+  { path, chosen, about, summarise }: { path: string; chosen: Chosen; about: About; summarise: Summarise },
   onProgress?: OnProgress,
 ): Promise<Exported> {
   const { store, key } = ledger;
@@ -66,7 +66,7 @@ export function exportBundle(
     writeFiles(root, [
       [FILES.checkpoint, note],
       [FILES.about, `${JSON.stringify(about, null, 2)}\n`],
-      ...verdictFiles(audit, { about, checkpoint, entries }),
+      ...verdictFiles({ audit, about, checkpoint, entries }, summarise),
     ]);
     writeFiles(root, sealFiles(new Folder(root), key));
     const manifests = unowned.filter(({ kind }) => kind === 'manifest').length;

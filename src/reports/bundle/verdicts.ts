@@ -1,4 +1,5 @@
 import { policyOf } from '../../config/policy.js';
+import type { Checkpoint } from '../../ledger/checkpoint.js';
 import { sessionOrGap } from '../../ledger/derived.js';
 import type { Leaf } from '../../ledger/log.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
@@ -10,7 +11,16 @@ import { auditOf } from '../audit/total.js';
 import type { Audit, SessionAudit } from '../audit/types.js';
 import type { Folder } from './folder.js';
 import { type About, FILES } from './format.js';
-import { type Contents, summaryOf } from './summary.js';
+
+export interface Contents {
+  audit: Audit;
+  about: About;
+  checkpoint: Checkpoint;
+  entries: number;
+}
+
+/** It must depend on its argument alone, as another machine has to write the same bytes. */
+export type Summarise = (contents: Contents) => string;
 
 /** One at a time. A session's entries lie together. */
 function* sessionsIn(folder: Folder): Generator<Session> {
@@ -39,9 +49,9 @@ export function auditBundle(folder: Folder, unowned: Observation[], by: About['t
   return auditOf(results, unownedGaps({ manifests, lost, prunings }));
 }
 
-export function verdictFiles(audit: Audit, contents: Contents): [string, string][] {
+export function verdictFiles(contents: Contents, summarise: Summarise): [string, string][] {
   return [
-    [FILES.verdicts, `${JSON.stringify(audit, null, 2)}\n`],
-    [FILES.summary, summaryOf(audit, contents)],
+    [FILES.verdicts, `${JSON.stringify(contents.audit, null, 2)}\n`],
+    [FILES.summary, summarise(contents)],
   ];
 }

@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { BriefedError, causeOf } from '../../config/errors.js';
 import { tightened } from '../../config/policy.js';
 import type { Trust } from '../../manifest/trust.js';
+import type { Audit } from '../audit/types.js';
 import { checkEntries, checkExtends, signedCheckpoint } from './check-log.js';
 import { Folder } from './folder.js';
 import { ABOUT, type About, type BundleFault, FILES, NotIntact, parseJson } from './format.js';
 import { checkSeal } from './seal.js';
-import type { Audit } from '../audit/types.js';
-import { auditBundle, verdictFiles } from './verdicts.js';
+import { auditBundle, type Summarise, verdictFiles } from './verdicts.js';
 
 /** All of it comes from outside the bundle. */
 export interface Given {
@@ -17,6 +17,7 @@ export interface Given {
   held: string[];
   /** Of this briefed. */
   version: string;
+  summarise: Summarise;
 }
 
 export type BundleVerification =
@@ -49,7 +50,7 @@ function checkVerdicts(folder: Folder, files: [string, string][], exporter: stri
   }
 }
 
-function check(folder: Folder, { key, trust: given, held, version }: Given): BundleVerification {
+function check(folder: Folder, { key, trust: given, held, version, summarise }: Given): BundleVerification {
   checkSeal(folder, key);
   const about = aboutOf(folder);
   const checkpoint = signedCheckpoint(folder, key);
@@ -58,7 +59,8 @@ function check(folder: Folder, { key, trust: given, held, version }: Given): Bun
 
   const stored = auditBundle(folder, unowned, about.trust);
   const entries = indexes.length;
-  checkVerdicts(folder, verdictFiles(stored, { about, checkpoint, entries }), about.version, version);
+  const files = verdictFiles({ audit: stored, about, checkpoint, entries }, summarise);
+  checkVerdicts(folder, files, about.version, version);
 
   // Like a repository's, a bundle's policy can only tighten.
   const trust = { ...given, policy: tightened(given.policy, about.trust.policy) };
@@ -68,7 +70,7 @@ function check(folder: Folder, { key, trust: given, held, version }: Given): Bun
     checked: { entries, texts, manifests: unowned.filter(({ kind }) => kind === 'manifest').length },
     extends: sizes.map((size) => ({ size, covers: indexes.filter((index) => index < size).length })),
     audit,
-    asStored: isDeepStrictEqual(audit, stored),
+    asStored: isDeepStrictEqual({ ...audit, manifests: [] }, { ...stored, manifests: [] }),
   };
 }
 

@@ -8,8 +8,8 @@ import { consistencyProof, inclusionProofs } from '../../ledger/tree.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
 import type { Observation, Seen } from '../../witness/observation.js';
 import { textsNamedBy } from '../../witness/texts.js';
-import { FILES, manifestFiles, proofLine, textFile } from './format.js';
 import type { Chosen } from './choose.js';
+import { FILES, manifestFiles, proofLine, textFile } from './format.js';
 import { approvedTexts, bearsOn } from './needs.js';
 
 const ENTRIES_AT_ONCE = 2000;
@@ -63,7 +63,11 @@ export class LogWriter {
   private async entriesOf(session: string): Promise<Entry[]> {
     const { store, db, size } = this.from;
     const rows = await liveEntries(store, db).where('session', '=', session).where('idx', '<', size).execute();
-    return rows.map((row) => ({ index: row.idx, leaf: Buffer.from(row.leaf), observation: parseLeaf(row).observation }));
+    return rows.map((row) => ({
+      index: row.idx,
+      leaf: Buffer.from(row.leaf),
+      observation: parseLeaf(row).observation,
+    }));
   }
 
   private async copy(entries: Entry[]): Promise<void> {

@@ -1,0 +1,72 @@
+import { resolve } from 'node:path';
+import { diskHost } from '../../hosts/disk.js';
+import { logManifests } from '../../ledger/manifests.js';
+import { Files } from '../../loader/files.js';
+import { trustOf } from '../../manifest/trust.js';
+import { choose } from '../../reports/bundle/choose.js';
+import { exportBundle } from '../../reports/bundle/export.js';
+import { verifyBundle } from '../../reports/bundle/verify.js';
+import { keysOf } from '../../reports/history.js';
+import { sinceOf } from '../../reports/time.js';
+import { placeOf } from '../../witness/place.js';
+import { given } from '../flags.js';
+import { withLedger } from '../open-ledger.js';
+import type { Screen } from '../terminal/layout.js';
+import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
+import { bundleView, exportedView, summaryOf } from '../views/ledger-bundle.js';
+import { enforcedManagedDir } from './audit-trust.js';
+import { checkpointIn, keyIn, type TrustFlags, trustIn } from './ledger-input.js';
+
+declare const BRIEFED_VERSION: string;
+
+interface ExportFlags {
+  since?: string;
+  session?: string;
+  commit?: string;
+  all?: boolean;
+  json?: boolean;
+}
+
+/** A bundle's paths are another machine's, so none is shortened: no folder lies inside a NUL. */
+function screen(): Screen {
+  return screenFor({ cwd: '\0', root: '\0', home: '\0' }, true);
+}
+
+export function runExport(out: string | undefined, flags: ExportFlags): Promise<void> {
+  const exportedAt = new Date().toISOString();
+  const stamp = exportedAt.slice(0, 19).replace('T', '-').replaceAll(':', '');
+  const path = resolve(given("The folder's name", out) ?? `briefed-evidence-${stamp}`);
+  const [session, commit] = [given('--session', flags.session), given('--commit', flags.commit)];
+  const since = flags.since === undefined ? undefined : sinceOf(flags.since, Date.now());
+  const place = flags.all || session || commit ? undefined : placeOf(process.cwd());
+  return withLedger(async (ledger, { notes: unread, ...own }) => {
+    const files = new Files(diskHost);
+    const { managedDir, notes } = enforcedManagedDir(files);
+    const places = { ...own, managedDir };
+    const { signersPath: _, ...trust } = trustOf(files, places);
+    const chosen = await choose(ledger, { session, commit, since, projects: place && keysOf(place) });
+    const roots = new Set(place ? [place.root] : chosen.sessions.flatMap(({ root }) => root ?? []));
+    await logManifests(ledger, files, [...roots].map(placeOf), places);
+
+    const selection = { project: place?.project, since, session: session && chosen.sessions[0]?.id, commit };
+    const about = { version: BRIEFED_VERSION, exportedAt, selection, trust };
+    const result = await withProgress((onProgress) =>
+      exportBundle(ledger, { path, chosen, about, summarise: summaryOf }, onProgress),
+    );
+    if (flags.json) printJson({ schema: 1, ...result });
+    else printLines(exportedView(result, screen()));
+    printNotes([...notes, ...unread], screen());
+  });
+}
+
+export function runVerifyBundle(
+  path: string,
+  flags: TrustFlags & { key?: string; checkpoint?: string[]; json?: boolean },
+): void {
+  const outside = { key: keyIn(flags.key), trust: trustIn(flags), held: (flags.checkpoint ?? []).map(checkpointIn) };
+  const result = verifyBundle(resolve(path), { ...outside, version: BRIEFED_VERSION, summarise: summaryOf });
+  if (flags.json) printJson({ schema: 1, ...result });
+  else printLines(bundleView(result, screen()));
+  if (!result.intact || !result.audit.passed) process.exitCode = 1;
+}

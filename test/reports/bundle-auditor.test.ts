@@ -1,0 +1,134 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { LedgerKey } from '../../src/ledger/key.js';
+import { sha256Of } from '../../src/witness/texts.js';
+import { PACKAGE } from '../support/fixture.js';
+import { needs } from '../support/needs.js';
+import { AT, edit, PROJECT, recorded, TEXT } from './bundle-support.js';
+
+const GOPATH = '/usr/share/gocode';
+const TEXT_FILE = `texts/${sha256Of(TEXT)}`;
+
+const swap = (file, from, to) => (bundle) => edit(bundle, file, (text) => text.replace(from, to));
+const remove = (file) => (bundle) => rmSync(join(bundle, file));
+const add = (file) => (bundle) => writeFileSync(join(bundle, file), 'More.');
+const inBoth = (from, to) => (bundle) => {
+  for (const file of ['entries.jsonl', 'inclusion.jsonl']) swap(file, from, to)(bundle);
+};
+
+/** These fail even when the key's holder seals the bundle again, with that kind of fault. */
+const AGAINST_THE_LOG = [
+  ['an altered entry', swap('entries.jsonl', 'CLAUDE.md', 'README.md'), 'proof'],
+  ['an entry without its proof', swap('inclusion.jsonl', /.*\n$/, ''), 'proof'],
+  ['a proof without its entry', swap('entries.jsonl', /.*\n$/, ''), 'removed'],
+  ['an entry moved in the log', swap('inclusion.jsonl', '"at":1,', '"at":0,'), 'proof'],
+  ['a repeated entry', inBoth(/.*\n/, '$&$&'), 'altered'],
+  ['an altered checkpoint', swap('checkpoint', '\n16\n', '\n15\n'), 'checkpoint'],
+  ['a removed consistency proof', swap('consistency.jsonl', /.*\n/, ''), 'checkpoint'],
+  ['an altered text', swap(TEXT_FILE, 'brief', 'long'), 'altered'],
+  ['a removed text', remove(TEXT_FILE), 'removed'],
+  ['an altered manifest', swap('manifests/0/briefed.lock', 'CLAUDE', 'README'), 'altered'],
+  ['an altered namespace', swap('manifests/0/namespace', 'app', 'web'), 'altered'],
+  ['a removed signature', remove('manifests/0/briefed.lock.sig'), 'removed'],
+];
+
+/** Sealed again, these take the audit's own code to find. */
+const AGAINST_THE_VERDICTS = [
+  ['altered verdicts', swap('verdicts.json', '"authorised": 2', '"authorised": 3'), 'verdicts'],
+  ['an altered summary', swap('SUMMARY.md', /- Completeness.*\n/, ''), 'verdicts'],
+  ['a load dropped with its proof', inBoth(/^((?:.*\n){2}).*\n/, '$1'), 'verdicts'],
+  ['an added file', add('NOTES.md'), 'added'],
+];
+
+const AGAINST_THE_SEAL = [
+  ['a removed file', remove('SUMMARY.md')],
+  ['a removed seal', remove('SHA256SUMS.note')],
+  ['a line added to the seal', swap('SHA256SUMS.note', /$/, '— other AAAAAAAA\n')],
+  ['the checkpoint as the seal', (bundle) => cpSync(join(bundle, 'checkpoint'), join(bundle, 'SHA256SUMS.note'))],
+  ['another policy', swap('bundle.json', '"refuse"', '"allow"')],
+  [
+    'a file dropped with its sum',
+    (bundle) => {
+      remove('SUMMARY.md')(bundle);
+      swap('SHA256SUMS', /.*SUMMARY.*\n/, '')(bundle);
+    },
+  ],
+];
+
+// Debian's golang-golang-x-mod-dev, which .ci/run installs.
+const isMissing = !existsSync(join(GOPATH, 'src/golang.org/x/mod')) && process.env.CI !== 'true';
+
+describe.skipIf(isMissing)("auditor/, with none of briefed's code", { timeout: 240_000 }, () => {
+  for (const program of ['git', 'go', 'ssh-keygen']) needs(program);
+  let built = '';
+  afterAll(() => built && rmSync(built, { recursive: true }));
+
+  async function exported() {
+    const made = await recorded();
+    const { cwd, env, path } = made;
+    if (!built) {
+      built = mkdtempSync(join(tmpdir(), 'briefed-auditor-'));
+      execFileSync('go', ['build', '-o', join(built, 'auditor'), join(PACKAGE, 'auditor', 'main.go')], {
+        env: { ...env, GOPATH, GO111MODULE: 'off', GOCACHE: join(built, 'cache'), CGO_ENABLED: '0' },
+      });
+    }
+    made.export('out');
+    const run = (program, ...args) => {
+      const { status, stdout } = spawnSync(program, args, { cwd, env, encoding: 'utf8' });
+      return [status, stdout];
+    };
+    const auditor = (...args) => run(join(built, 'auditor'), ...args);
+    return {
+      ...made,
+      auditor,
+      signatures: (...args) => run('sh', join(PACKAGE, 'auditor', 'signatures.sh'), ...args),
+      /** The auditor's exit code and briefed's fault, for a changed copy. */
+      judged: (...changes) => {
+        rmSync(path('copy'), { recursive: true, force: true });
+        cpSync(path('out'), path('copy'), { recursive: true });
+        for (const change of changes) change(path('copy'));
+        return [auditor('copy', 'key', 'held')[0], made.verified('copy', '--checkpoint', 'held').fault?.kind];
+      },
+    };
+  }
+
+  test('verifies a bundle, and only with the right keys', async () => {
+    const { auditor, signatures, signer, write, path, top, ledger, verified } = await exported();
+    expect(auditor('out', 'key', 'held')).toEqual([0, "The bundle is intact: 11 of the log's 16 entries.\n"]);
+    expect(spawnSync('sha256sum', ['--strict', '-c', 'SHA256SUMS'], { cwd: path('out') }).status).toBe(0);
+    const name = `manifests/0 (briefed:${PROJECT})`;
+    expect(signatures('out', 'lead.signers')).toEqual([0, `${name} is signed by lead@example.com\n`]);
+
+    signer('stranger');
+    write({
+      expired: readFileSync(path('lead.signers'), 'utf8').replace(' ', ' valid-before="20260201" '),
+      wrong: new LedgerKey(ledger.key.origin, Buffer.alloc(32, 7)).verifier,
+      fork: ledger.key.sign({ size: 6, root: sha256Of(AT) }),
+    });
+    for (const args of [['stranger.signers'], ['expired'], ['lead.signers', join(top, 'lead.pub')]])
+      expect(signatures('out', ...args)).toEqual([1, `FAILED: ${name} is not signed by an allowed signer\n`]);
+    expect([auditor('out', 'wrong')[0], verified('out', '--key', 'wrong').fault.kind]).toEqual([1, 'seal']);
+    expect([auditor('out', 'key', 'fork')[0], verified('out', '--checkpoint', 'fork').fault.kind]).toEqual([
+      1,
+      'checkpoint',
+    ]);
+  });
+
+  test('fails on every alteration, as ledger verify does', async () => {
+    const { judged } = await exported();
+    expect(judged()).toEqual([0, undefined]);
+    for (const [name, change] of [...AGAINST_THE_LOG, ...AGAINST_THE_VERDICTS, ...AGAINST_THE_SEAL])
+      expect.soft(judged(change), name).toEqual([1, expect.stringMatching(/^(?:seal|altered|added|removed)$/)]);
+  });
+
+  test("finds what the key's holder changed and sealed again", async () => {
+    const { judged, reseal } = await exported();
+    expect(judged(reseal)).toEqual([0, undefined]);
+    for (const [name, change, kind] of AGAINST_THE_LOG) expect.soft(judged(change, reseal), name).toEqual([1, kind]);
+    for (const [name, change, kind] of AGAINST_THE_VERDICTS)
+      expect.soft(judged(change, reseal), name).toEqual([0, kind]);
+  });
+});
