@@ -108,7 +108,7 @@ describe.skipIf(isMissing)("auditor/, with none of briefed's code", { timeout: 2
       wrong: new LedgerKey(ledger.key.origin, Buffer.alloc(32, 7)).verifier,
       fork: ledger.key.sign({ size: 6, root: sha256Of(AT) }),
     });
-    for (const args of [['stranger.signers'], ['expired'], ['lead.signers', join(top, 'lead.pub')]])
+    for (const args of [['stranger.signers'], ['expired'], ['lead.signers', join(top, 'lead-key.pub')]])
       expect(signatures('out', ...args)).toEqual([1, `FAILED: ${name} is not signed by an allowed signer\n`]);
     expect([auditor('out', 'wrong')[0], verified('out', '--key', 'wrong').fault.kind]).toEqual([1, 'seal']);
     expect([auditor('out', 'key', 'fork')[0], verified('out', '--checkpoint', 'fork').fault.kind]).toEqual([

@@ -9,6 +9,7 @@ import { writeFiles } from '../../src/reports/bundle/write-log.js';
 import { manifestItem } from '../../src/witness/manifest-item.js';
 import { sha256Of } from '../../src/witness/texts.js';
 import { SOURCE, sessionItems, withLedger } from '../ledger/support.js';
+import { signer as keyPair } from '../support/signing.js';
 
 export const PROJECT = 'example.com/acme/app';
 export const TEXT = 'Be brief.';
@@ -21,9 +22,9 @@ export async function recorded() {
   git('init');
   git('remote', 'add', 'origin', `https://${PROJECT}`);
   const signer = (name) => {
-    execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(top, name)]);
-    write({ [`${name}.signers`]: `${name}@example.com ${readFileSync(join(top, `${name}.pub`), 'utf8')}` });
-    return join(top, name);
+    const { key, publicKey } = keyPair(made, name);
+    write({ [`${name}.signers`]: `${name}@example.com ${readFileSync(publicKey, 'utf8')}` });
+    return key;
   };
   const routes = [{ scope: 'Project', reason: 'session_start' }];
   const files = [{ path: 'CLAUDE.md', kind: 'memory', sha256: sha256Of(`${TEXT}\n`), text: sha256Of(TEXT), routes }];

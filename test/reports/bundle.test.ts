@@ -111,7 +111,7 @@ describe('a bundle', { timeout: 60_000 }, () => {
     };
     const [stranger, unknown] = [['--signers', 'stranger.signers'], 'its key is not among the trusted signers'];
     expect(outcome('out', ...stranger)).toEqual([true, false, false, unknown]);
-    expect(outcome('out', '--revoked', join(top, 'lead.pub'))).toEqual([true, false, false, 'its key is revoked']);
+    expect(outcome('out', '--revoked', join(top, 'lead-key.pub'))).toEqual([true, false, false, 'its key is revoked']);
     expect(outcome('out', '--retired', 'retired')).toEqual([true, false, false, 'it is retired']);
 
     write({ '../data/config.json': readFileSync(path('loose')) });
