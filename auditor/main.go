@@ -25,6 +25,9 @@ var key note.Verifier
 // The SHA-256 of each file that is in the bundle, by path.
 var hashes = map[string]string{}
 
+// The files under manifests/ that an entry accounts for.
+var recorded = map[string]bool{}
+
 // At is an entry's index in inclusion.jsonl, and the older size in consistency.jsonl.
 type proof struct {
 	At     int64
@@ -85,6 +88,9 @@ func checkEntries(size int64, root tlog.Hash) int {
 		checkNamed(p.At, entries.Bytes())
 	}
 	require(!next(proofs), "a proof has no entry")
+	for path := range hashes {
+		require(recorded[path] || !strings.HasPrefix(path, "manifests/"), "no entry names %q", path)
+	}
 	return len(seen)
 }
 
@@ -120,6 +126,7 @@ func checkNamed(index int64, leaf []byte) {
 		"seen":             sum(o.At + "\n"),
 	} {
 		require(hashes[folder+name] == hash, "%s is not what the log recorded", folder+name)
+		recorded[folder+name] = true
 	}
 }
 

@@ -67,7 +67,7 @@ export function verifySignature(
     const revoked = trust.revoked ? ['-r', file('revoked', trust.revoked)] : [];
     let complaint = found.complaint;
     for (const signer of found.ok ? found.output.split('\n').filter(Boolean) : []) {
-      const result = run('verify', '-vv', '-I', signer, '-n', namespace, ...revoked);
+      const result = run('verify', '-vvv', '-I', signer, '-n', namespace, ...revoked);
       if (result.ok) return { signer };
       complaint = result.complaint;
     }

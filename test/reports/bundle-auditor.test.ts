@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { LedgerKey } from '../../src/ledger/key.js';
+import { placeOf } from '../../src/witness/place.js';
 import { sha256Of } from '../../src/witness/texts.js';
 import { PACKAGE } from '../support/fixture.js';
 import { needs } from '../support/needs.js';
@@ -32,6 +33,7 @@ const AGAINST_THE_LOG = [
   ['a removed text', remove(TEXT_FILE), 'removed'],
   ['an altered manifest', swap('manifests/0/briefed.lock', 'CLAUDE', 'README'), 'altered'],
   ['an altered namespace', swap('manifests/0/namespace', 'app', 'web'), 'altered'],
+  ['a manifest that was never logged', add('manifests/1'), 'added'],
   ['a removed signature', remove('manifests/0/briefed.lock.sig'), 'removed'],
 ];
 
@@ -115,6 +117,18 @@ describe.skipIf(isMissing)("auditor/, with none of briefed's code", { timeout: 2
       1,
       'checkpoint',
     ]);
+  });
+
+  test('verifies what approve signed in a project without a remote', async () => {
+    const { auditor, signatures, git, write, run, top, cwd, add: record, verified, ...made } = await exported();
+    git('remote', 'remove', 'origin');
+    write({ 'CLAUDE.md': `${TEXT}\n` });
+    git('add', 'CLAUDE.md');
+    expect(run(['approve', '--yes', '--key', join(top, 'lead-key')]).status).toBe(0);
+    await record('local', AT, { project: placeOf(cwd).project });
+    made.export('local');
+    expect([auditor('local', 'key')[0], verified('local').audit.passed]).toEqual([0, true]);
+    expect(signatures('local', 'lead.signers')).toEqual([0, expect.stringMatching(/briefed:local\/.* is signed by/)]);
   });
 
   test('fails on every alteration, as ledger verify does', async () => {

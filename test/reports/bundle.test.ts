@@ -137,10 +137,19 @@ describe('a bundle', { timeout: 60_000 }, () => {
     expect(verify('out').text).toContain('line ends were changed');
   });
 
-  describe('with files that no export writes', () => {
+  describe('with links', () => {
     needsPosixFiles();
 
-    test('is refused before they are read', async () => {
+    test('keeps a transcript that could not be read as a gap', async () => {
+      const { write, path, verified, ...made } = await recorded();
+      write({ '~/.claude/projects': { link: 'projects' } });
+      made.export('out');
+      expect(verified('out').audit.gaps.filter(({ fails }) => fails)).toMatchObject([
+        { kind: 'unreadable-record', path: path('~/.claude/projects') },
+      ]);
+    });
+
+    test('is refused for a link, an odd name or a huge file', async () => {
       const { path, write, verify, ...made } = await recorded();
       made.export('out');
       const refusal = (name) => {

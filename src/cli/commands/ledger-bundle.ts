@@ -3,6 +3,7 @@ import { diskHost } from '../../hosts/disk.js';
 import { logManifests } from '../../ledger/manifests.js';
 import { Files } from '../../loader/files.js';
 import { trustOf } from '../../manifest/trust.js';
+import { unreadGaps } from '../../reports/audit/ledger.js';
 import { choose } from '../../reports/bundle/choose.js';
 import { exportBundle } from '../../reports/bundle/export.js';
 import { verifyBundle } from '../../reports/bundle/verify.js';
@@ -29,8 +30,8 @@ interface ExportFlags {
 }
 
 /** A bundle's paths are another machine's, so none is shortened: no folder lies inside a NUL. */
-function screen(): Screen {
-  return screenFor({ cwd: '\0', root: '\0', home: '\0' }, true);
+function screen(verbose = false): Screen {
+  return screenFor({ cwd: '\0', root: '\0', home: '\0' }, verbose);
 }
 
 export function runExport(out: string | undefined, flags: ExportFlags): Promise<void> {
@@ -40,7 +41,7 @@ export function runExport(out: string | undefined, flags: ExportFlags): Promise<
   const [session, commit] = [given('--session', flags.session), given('--commit', flags.commit)];
   const since = flags.since === undefined ? undefined : sinceOf(flags.since, Date.now());
   const place = flags.all || session || commit ? undefined : placeOf(process.cwd());
-  return withLedger(async (ledger, { notes: unread, ...own }) => {
+  return withLedger(async (ledger, { notes: ingested, ...own }) => {
     const files = new Files(diskHost);
     const { managedDir, notes } = enforcedManagedDir(files);
     const places = { ...own, managedDir };
@@ -50,23 +51,25 @@ export function runExport(out: string | undefined, flags: ExportFlags): Promise<
     await logManifests(ledger, files, [...roots].map(placeOf), places);
 
     const selection = { project: place?.project, since, session: session && chosen.sessions[0]?.id, commit };
-    const about = { version: BRIEFED_VERSION, exportedAt, selection, trust };
+    const named = session || commit ? chosen.sessions.map(({ id }) => id) : undefined;
+    const unread = unreadGaps(ingested, named).map((gap) => ({ path: gap.path, message: gap.message }));
+    const about = { version: BRIEFED_VERSION, exportedAt, selection, unread, trust };
     const result = await withProgress((onProgress) =>
       exportBundle(ledger, { path, chosen, about, summarise: summaryOf }, onProgress),
     );
     if (flags.json) printJson({ schema: 1, ...result });
     else printLines(exportedView(result, screen()));
-    printNotes([...notes, ...unread], screen());
+    printNotes(notes, screen(true));
   });
 }
 
 export function runVerifyBundle(
   path: string,
-  flags: TrustFlags & { key?: string; checkpoint?: string[]; json?: boolean },
+  flags: TrustFlags & { key?: string; checkpoint?: string[]; verbose?: boolean; json?: boolean },
 ): void {
   const outside = { key: keyIn(flags.key), trust: trustIn(flags), held: (flags.checkpoint ?? []).map(checkpointIn) };
   const result = verifyBundle(resolve(path), { ...outside, version: BRIEFED_VERSION, summarise: summaryOf });
   if (flags.json) printJson({ schema: 1, ...result });
-  else printLines(bundleView(result, screen()));
+  else printLines(bundleView(result, screen(flags.verbose)));
   if (!result.intact || !result.audit.passed) process.exitCode = 1;
 }

@@ -15,6 +15,7 @@ export function declareLedger(program: Command): void {
     .option('--revoked <file>', 'for a bundle: revoked public keys')
     .option('--retired <file>', 'for a bundle: retired manifests')
     .option('--policy <file>', 'for a bundle: a config.json with the policy to audit by')
+    .option('--verbose', 'for a bundle: list every finding and session')
     .option('--checkpoint <file>', 'one that was kept elsewhere, which the log must extend; may be repeated', repeated)
     .option('--json', 'print JSON')
     .action(async (bundle, flags) => {

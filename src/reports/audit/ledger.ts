@@ -65,6 +65,13 @@ export function unownedGaps({ lost, prunings }: Unowned, since = ''): AuditGap[]
   ];
 }
 
+/** @param sessions The ids, when sessions were named. A transcript's path holds its session's. */
+export function unreadGaps(unread: Note[], sessions?: string[]): AuditGap[] {
+  return unread
+    .filter(({ path }) => !sessions || sessions.some((id) => path?.includes(id)))
+    .map(({ path, message }) => ({ ...gap('unreadable-record', message), path }));
+}
+
 /** Holds one session at a time, and only the results of the others. */
 export async function auditSessions(
   ledger: Ledger,
@@ -94,8 +101,5 @@ export async function auditLedger(
   const ids = sessions ?? (await sessionRows(ledger, { projects, since })).map(({ id }) => id);
   const results = await auditSessions(ledger, ids, unowned.manifests, trust, onProgress);
   const [from] = sessions ? results.map(({ started }) => started).sort() : [since];
-  const closed = unread
-    .filter(({ path }) => !sessions || sessions.some((id) => path?.includes(id)))
-    .map(({ path, message }) => ({ ...gap('unreadable-record', message), path }));
-  return auditOf(results, [...unownedGaps(unowned, from), ...closed]);
+  return auditOf(results, [...unownedGaps(unowned, from), ...unreadGaps(unread, sessions)]);
 }

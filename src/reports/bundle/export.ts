@@ -62,7 +62,7 @@ export function exportBundle(
       await writer.write(chosen, onProgress);
       return writer;
     });
-    const audit = auditBundle(new Folder(root), unowned, about.trust);
+    const audit = auditBundle(new Folder(root), unowned, about);
     writeFiles(root, [
       [FILES.checkpoint, note],
       [FILES.about, `${JSON.stringify(about, null, 2)}\n`],

@@ -31,6 +31,8 @@ export const ABOUT = v.object({
   version: v.string(),
   exportedAt: v.string(),
   selection: v.object({ project: optionalText, since: optionalText, session: optionalText, commit: optionalText }),
+  /** The files that could not be taken in at the export. */
+  unread: v.array(v.object({ path: optionalText, message: v.string() })),
   trust: v.object({
     signers: v.string(),
     revoked: v.string(),

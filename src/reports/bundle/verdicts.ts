@@ -5,7 +5,7 @@ import type { Leaf } from '../../ledger/log.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
 import type { Observation } from '../../witness/observation.js';
 import type { Session } from '../../witness/session.js';
-import { unownedGaps } from '../audit/ledger.js';
+import { unownedGaps, unreadGaps } from '../audit/ledger.js';
 import { auditSession } from '../audit/session.js';
 import { auditOf } from '../audit/total.js';
 import type { Audit, SessionAudit } from '../audit/types.js';
@@ -38,7 +38,7 @@ function* sessionsIn(folder: Folder): Generator<Session> {
 }
 
 /** Export and verification both audit the folder, so the stored verdicts rest on nothing that it lacks. */
-export function auditBundle(folder: Folder, unowned: Observation[], by: About['trust']): Audit {
+export function auditBundle(folder: Folder, unowned: Observation[], { trust: by, unread }: About): Audit {
   const trust = { ...by, signersPath: '', policy: policyOf(undefined, by.policy) };
   const manifests = unowned.filter((each) => each.kind === 'manifest');
   const lost = unowned.filter((each) => each.kind === 'lost');
@@ -46,7 +46,7 @@ export function auditBundle(folder: Folder, unowned: Observation[], by: About['t
   const results: SessionAudit[] = [];
   for (const session of sessionsIn(folder))
     results.push(auditSession(session, { manifests, textOf: folder.textOf }, trust));
-  return auditOf(results, unownedGaps({ manifests, lost, prunings }));
+  return auditOf(results, [...unownedGaps({ manifests, lost, prunings }), ...unreadGaps(unread)]);
 }
 
 export function verdictFiles(contents: Contents, summarise: Summarise): [string, string][] {

@@ -57,14 +57,14 @@ function check(folder: Folder, { key, trust: given, held, version, summarise }: 
   const { indexes, texts, unowned } = checkEntries(folder, checkpoint);
   const sizes = held.map((note) => checkExtends(folder, checkpoint, note, key));
 
-  const stored = auditBundle(folder, unowned, about.trust);
+  const stored = auditBundle(folder, unowned, about);
   const entries = indexes.length;
   const files = verdictFiles({ audit: stored, about, checkpoint, entries }, summarise);
   checkVerdicts(folder, files, about.version, version);
 
   // Like a repository's, a bundle's policy can only tighten.
   const trust = { ...given, policy: tightened(given.policy, about.trust.policy) };
-  const audit = isDeepStrictEqual(trust, about.trust) ? stored : auditBundle(folder, unowned, trust);
+  const audit = isDeepStrictEqual(trust, about.trust) ? stored : auditBundle(folder, unowned, { ...about, trust });
   return {
     ...{ intact: true, origin: checkpoint.origin, size: checkpoint.size },
     checked: { entries, texts, manifests: unowned.filter(({ kind }) => kind === 'manifest').length },
