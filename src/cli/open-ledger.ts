@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { refreshHooks } from '../client/install/bundles.js';
-import { claudeDir, dataDir } from '../config/places.js';
+import { hasManagedHooks, managedData } from '../client/install/managed-places.js';
+import { claudeDir, dataDir, managedDir } from '../config/places.js';
 import { ingest, type Places } from '../ledger/ingest.js';
 import { type Ledger, openLedger } from '../ledger/ledger.js';
 import type { Note } from '../loader/types.js';
@@ -9,7 +10,10 @@ import { withProgress } from './terminal/progress.js';
 
 export function ledgerPlaces(): Places {
   const home = resolve(homedir());
-  return { home, data: dataDir(home, process.env), claudeDir: claudeDir(home, process.env) };
+  const places = { home, data: dataDir(home, process.env), claudeDir: claudeDir(home, process.env) };
+  return hasManagedHooks(managedDir(process.env))
+    ? { ...places, managedData: managedData(home, places.claudeDir) }
+    : places;
 }
 
 /** Opens this machine's ledger as it is. */

@@ -6,9 +6,12 @@ export const PROJECT_DIR = '${CLAUDE_PROJECT_DIR}';
 export const TRIAL_SESSION = 'briefed-doctor-';
 /** How many hooks `briefed init --keep` installs for one delivery, as each may add only so much. */
 export const DELIVERY_HOOKS = { compaction: 6, subagent: 3 };
+/** What comes before Node in a managed entry, except on Windows. */
+export const EMPTY_ENVIRONMENT = { command: '/usr/bin/env', args: ['-i', 'PATH=/usr/bin:/bin'] };
 
 /** A hook entry that `briefed init` wrote. */
 export interface OwnHook {
+  /** Node, and its arguments. */
   command: string;
   args: string[];
   /** The first argument: the bundle's path, as written. */
@@ -16,32 +19,44 @@ export interface OwnHook {
   /** Its file name, such as `record.cjs`. */
   bundle: string;
   via: string;
-  /** The data folder that it names. A committed entry names none. */
+  /** The data folder that it names. A committed or managed entry names none. */
   data?: string;
+  /** True when Node is started through `EMPTY_ENVIRONMENT`. */
+  isCleared?: boolean;
 }
 
 const NODE = /(?:^|[\\/])node(?:js)?(?:\.exe)?$/i;
 const SCRIPT = /^(.*)[\\/]hooks[\\/]([a-z][a-z-]*\.cjs)$/s;
 const DEPENDENCY = /^\$\{CLAUDE_PROJECT_DIR\}(?:\/\.\.)*\/node_modules\/briefed\/dist$/;
+const MANAGED = /^(?:[\\/]|[A-Za-z]:)(?:.*[\\/])?briefed$/s;
 
-/** Reads one item of a `hooks` list in settings. Undefined unless it has the form that `briefed init` writes. */
+/** Reads one item of a `hooks` list in settings. Undefined unless it has a form that `briefed init` writes. */
 export function ownHookOf(entry: unknown): OwnHook | undefined {
-  const { type, command, args } = (entry ?? {}) as Record<string, unknown>;
-  if (type !== 'command' || typeof command !== 'string' || !NODE.test(command)) return undefined;
-  if (!Array.isArray(args) || !args.every((each): each is string => typeof each === 'string')) return undefined;
-  const [script = '', viaFlag, via, dataFlag, data] = args;
+  const { type, command: program, args: all } = (entry ?? {}) as Record<string, unknown>;
+  if (type !== 'command' || typeof program !== 'string') return undefined;
+  if (!Array.isArray(all) || !all.every((each): each is string => typeof each === 'string')) return undefined;
+  const start = [EMPTY_ENVIRONMENT.command, ...EMPTY_ENVIRONMENT.args];
+  const words = [program, ...all];
+  const isCleared = start.every((word, index) => words[index] === word);
+  const [command = '', ...args] = words.slice(isCleared ? start.length : 0);
+  const [script = '', viaFlag, via, flag, value] = args;
   const [, folder, bundle] = SCRIPT.exec(script) ?? [];
-  if (!folder || !bundle || viaFlag !== '--via' || !via) return undefined;
+  if (!NODE.test(command) || !folder || !bundle || viaFlag !== '--via' || !via) return undefined;
   const hook = { command, args, script, bundle, via };
+  if (via === 'managed')
+    return MANAGED.test(folder) && flag === '--cwd' && value === PROJECT_DIR ? { ...hook, isCleared } : undefined;
+  if (isCleared) return undefined;
   if (via === 'project') return command === 'node' && DEPENDENCY.test(folder) ? hook : undefined;
-  return dataFlag === '--data' && data === folder ? { ...hook, data } : undefined;
+  return flag === '--data' && value === folder ? { ...hook, data: value } : undefined;
 }
 
 /**
  * Whether a hook entry is briefed's own. A repository can copy the form and name a folder of its own, so where that
- * matters give `data`: an entry that names a data folder must then name this one.
+ * matters give `data`: an entry that names a data folder must then name this one. A managed entry is briefed's only
+ * where the `layer` of its settings is `managed`.
  */
-export function isOwnHook(entry: unknown, data?: string): boolean {
+export function isOwnHook(entry: unknown, data?: string, layer?: string): boolean {
   const hook = ownHookOf(entry);
+  if (hook?.via === 'managed') return layer === 'managed';
   return hook !== undefined && (data === undefined || (hook.data ?? data) === data);
 }

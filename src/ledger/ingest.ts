@@ -15,6 +15,8 @@ export interface Places {
   data: string;
   claudeDir: string;
   home: string;
+  /** The data folder that an organisation's hooks write to, if there are any. */
+  managedData?: string;
 }
 
 export interface Ingested {
@@ -139,7 +141,9 @@ export async function ingest(ledger: Ledger, places: Places, onProgress?: OnProg
   const notes: Note[] = [];
   const onUnreadable: OnUnreadable = (path, error) =>
     notes.push({ path, message: `It cannot be read (${causeOf(error)}), so what it records may be missing.` });
-  const spooled = await ingestSpool(ledger, join(places.data, 'spool'));
+  let spooled = 0;
+  for (const data of new Set([places.data, places.managedData ?? places.data]))
+    spooled += await ingestSpool(ledger, join(data, 'spool'));
   const transcribed = await ingestTranscripts(ledger, places, onUnreadable, onProgress);
   await ledger.refresh(onProgress);
   return { added: spooled + transcribed, notes };

@@ -40,11 +40,11 @@ function pruned(value: unknown): unknown {
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-function othersHooks(hooks: unknown, data: string | undefined): unknown {
+function othersHooks(hooks: unknown, data: string | undefined, layer: string): unknown {
   if (!isObject(hooks)) return hooks;
   const without = (group: unknown): unknown[] => {
     if (!isObject(group) || !Array.isArray(group.hooks)) return [group];
-    const rest = group.hooks.filter((entry) => !isOwnHook(entry, data));
+    const rest = group.hooks.filter((entry) => !isOwnHook(entry, data, layer));
     return rest.length > 0 ? [{ ...group, hooks: rest }] : [];
   };
   return Object.fromEntries(
@@ -60,7 +60,7 @@ export function steeringOf({ path, layer, data: settings }: SettingsFile, data: 
     ...Object.fromEntries(KEYS.map((key) => [key, all[key]])),
     env: Object.fromEntries(Object.entries(settings.env ?? {}).filter(([name]) => VARIABLE.test(name))),
     permissions: { deny: deny.filter((rule) => /^Read\b/.test(String(rule))), additionalDirectories },
-    hooks: othersHooks(settings.hooks, data),
+    hooks: othersHooks(settings.hooks, data, layer),
   });
   return steering
     ? [{ path, kind: 'settings', scope: SCOPES[layer], source: `${JSON.stringify(steering, null, 2)}\n` }]

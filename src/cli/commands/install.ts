@@ -1,20 +1,41 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { ownBundles } from '../../client/install/bundles.js';
 import { doctor } from '../../client/install/doctor.js';
+import { dropInFor, type Platform, usualFleet } from '../../client/install/drop-in.js';
+import { exposures } from '../../client/install/exposure.js';
+import { type Features, featuresFor } from '../../client/install/features.js';
 import { init } from '../../client/install/init.js';
-import { obstacles } from '../../client/install/obstacles.js';
+import { initManaged, thisFleet, uninstallManaged } from '../../client/install/managed.js';
+import { managedObstacles, obstacles, type Problem } from '../../client/install/obstacles.js';
 import type { Scope } from '../../client/install/targets.js';
 import { uninstall } from '../../client/install/uninstall.js';
+import { BriefedError } from '../../config/errors.js';
 import { dataDir } from '../../config/places.js';
+import { authorityOnDisk } from '../../gate/authority.js';
 import { thisMachine } from '../../hosts/machine.js';
 import { reviewOf } from '../../keep/preview.js';
 import { Context } from '../../loader/context.js';
-import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
+import type { Note } from '../../loader/types.js';
+import { managedTrustDir, TRUST_FILES } from '../../manifest/trust.js';
+import { placeOf } from '../../witness/place.js';
+import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
 import { doctorView, initView, uninstallView } from '../views/install.js';
+import { deploymentNote, dropInNotes, managedRemovalView, managedView } from '../views/managed.js';
 
 interface ScopeFlags {
   user?: boolean;
   project?: boolean;
+  managed?: boolean;
+}
+
+interface InitFlags extends ScopeFlags {
+  keep?: boolean;
+  gate?: string;
+  print?: boolean;
+  platform?: Platform;
+  node?: string;
+  managedHooksOnly?: boolean;
 }
 
 function open(dir: string): { context: Context; data: string } {
@@ -26,24 +47,71 @@ function scopesIn(flags: ScopeFlags): Scope[] {
   return (['user', 'project'] as const).filter((scope) => flags[scope]);
 }
 
-export function runInit(dir: string, flags: ScopeFlags & { keep?: boolean; gate?: string }): void {
+function noteOf({ path, line, message, remedy }: Problem): Note {
+  return { path, line, message: `${message} ${remedy}` };
+}
+
+function assertCoherent({ managed, print, platform, node, managedHooksOnly }: InitFlags): void {
+  const given = { print, platform, node, 'managed-hooks-only': managedHooksOnly };
+  const [stray] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
+  if (stray && !managed) throw new BriefedError(`--${stray} is for managed settings. Add --managed.`);
+  if (platform && !print) throw new BriefedError('--platform is for a drop-in that is printed. Add --print.');
+}
+
+/** Why the gate would find nothing of this project authorised, as a clause. */
+function whyUnapproved({ files, cwd, home, managedDir, configDir }: Context, data: string): string | undefined {
+  const around = { ...placeOf(cwd), cwd, home, managedDir, claudeDir: configDir, data, isManaged: false };
+  try {
+    const { approvals, policy } = authorityOnDisk(files, around, new Date().toISOString()).authority;
+    const approval = approvals.find(({ scope }) => scope === 'project');
+    if (!approval) return 'this project has no manifest';
+    const counts = approval.standing === 'signed' || (approval.standing === 'unsigned' && policy.unsigned === 'allow');
+    return counts ? undefined : `its manifest does not count (${approval.fault})`;
+  } catch (error) {
+    if (!(error instanceof BriefedError)) throw error;
+    return `the gate's configuration has a fault (${error.message.replace(/\.$/, '')})`;
+  }
+}
+
+export function runInit(dir: string, flags: InitFlags): void {
+  assertCoherent(flags);
   const { context, data } = open(dir);
-  const [scope = 'local'] = scopesIn(flags);
-  const screen = screenFor(context);
   const features = { keep: flags.keep ? 'on' : undefined, gate: flags.gate };
-  printLines(initView(init(context, { scope, data, bundles: ownBundles(), features }), screen));
-  printNotes(
-    obstacles(context).map(({ path, line, message, remedy }) => ({ path, line, message: `${message} ${remedy}` })),
-    screen,
-  );
+  if (flags.print) printDropIn(context, features, flags);
+  else if (flags.managed) installDropIn(context, features, flags);
+  else {
+    const [scope = 'local'] = scopesIn(flags);
+    const screen = screenFor(context);
+    const installation = init(context, { scope, data, bundles: ownBundles(), features });
+    printLines(initView(installation, installation.features.gate && whyUnapproved(context, data), screen));
+    printNotes(obstacles(context).map(noteOf), screen);
+  }
+}
+
+function printDropIn(context: Context, features: Features, { platform, node, managedHooksOnly }: InitFlags): void {
+  const fleet = platform ? usualFleet(platform) : thisFleet(context);
+  const choices = { features: featuresFor([], features), isExclusive: managedHooksOnly };
+  const dropIn = dropInFor({ ...fleet, node: node ?? fleet.node }, choices);
+  printText(dropIn.text);
+  const here = platform ? [] : exposures(dropIn.node, dropIn.hooks, dropIn.path).map(noteOf);
+  printNotes([deploymentNote(dropIn, ownBundles().folder), ...dropInNotes(dropIn), ...here], screenFor(context, true));
+}
+
+function installDropIn(context: Context, features: Features, { node, managedHooksOnly }: InitFlags): void {
+  const screen = screenFor(context, true);
+  const installed = initManaged(context, { bundles: ownBundles(), node, features, isExclusive: managedHooksOnly });
+  const signers = join(managedTrustDir(context.managedDir), TRUST_FILES.signers);
+  printLines(managedView(installed, existsSync(signers) ? undefined : signers, screen));
+  const problems = [...managedObstacles(context), ...exposures(installed.node, installed.hooks, installed.path)];
+  printNotes([...dropInNotes(installed), ...problems.map(noteOf)], screen);
 }
 
 export function runUninstall(dir: string, flags: ScopeFlags): void {
   const { context, data } = open(dir);
   const scopes = scopesIn(flags);
-  printLines(
-    uninstallView(uninstall(context, scopes.length > 0 ? scopes : ['local', 'project'], data), screenFor(context)),
-  );
+  const screen = screenFor(context);
+  if (flags.managed) printLines(managedRemovalView(uninstallManaged(context), screen));
+  else printLines(uninstallView(uninstall(context, scopes.length > 0 ? scopes : ['local', 'project'], data), screen));
 }
 
 export function runDoctor(dir: string, flags: { json?: boolean }): void {

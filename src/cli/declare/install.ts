@@ -9,6 +9,9 @@ export function declareInstall(program: Command): void {
     .argument(...DIR)
     .addOption(new Option('--user', 'for you in every project').conflicts('project'))
     .option('--project', 'for the team, in settings to commit; briefed must be a dependency')
+    .addOption(
+      new Option('--managed', 'for everyone on this machine, in managed settings').conflicts(['user', 'project']),
+    )
     .option('--keep', 'also keep rules in force through compaction and shell edits, and apply "forbid"')
     .addOption(
       new Option('--gate <mode>', 'also warn of or block instructions that are not approved').choices([
@@ -16,6 +19,17 @@ export function declareInstall(program: Command): void {
         'block',
       ]),
     )
+    .option('--print', 'with --managed: print the drop-in, and write nothing')
+    .addOption(
+      new Option('--platform <name>', 'with --print: the machines that it is for').choices([
+        'linux',
+        'macos',
+        'windows',
+      ]),
+    )
+    .option('--node <path>', 'with --managed: the Node that runs the hooks')
+    .option('--managed-hooks-only', "with --managed: stop all other hooks, a project's guards too")
+    .option('--no-managed-hooks-only', 'let them run again')
     .action(async (dir, flags) => (await import('../commands/install.js')).runInit(dir, flags));
 
   program
@@ -24,6 +38,7 @@ export function declareInstall(program: Command): void {
     .argument(...DIR)
     .option('--user', 'those for every project instead')
     .option('--project', 'only those in the settings that are committed')
+    .addOption(new Option('--managed', "the organisation's instead").conflicts(['user', 'project']))
     .action(async (dir, flags) => (await import('../commands/install.js')).runUninstall(dir, flags));
 
   program

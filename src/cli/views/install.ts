@@ -1,29 +1,45 @@
 import type { Diagnosis, TriedHook } from '../../client/install/doctor.js';
+import type { Features } from '../../client/install/features.js';
 import type { Installation } from '../../client/install/init.js';
 import type { Problem } from '../../client/install/obstacles.js';
 import type { Scope } from '../../client/install/targets.js';
 import type { Removal } from '../../client/install/uninstall.js';
 import { type Cell, paragraph, type Screen, sections, table } from '../terminal/layout.js';
 
-const FOR: Record<Scope, string> = {
+const FOR: Record<Scope | 'managed', string> = {
+  managed: 'for everyone on this machine',
   local: 'for you in this project',
   project: 'for everyone who starts Claude Code in this folder',
   user: 'for you in every project',
 };
 
-const OUTCOMES = {
+export const OUTCOMES = {
   installed: 'Installed the hooks in',
   updated: 'Updated the hooks in',
   unchanged: 'The hooks are already in',
 };
 
-export function initView({ scope, path, outcome, data, features, excludedIn }: Installation, screen: Screen): string[] {
+export function featureLines({ keep, gate }: Features): string[] {
+  return [
+    ...(keep ? ['Keep is on: they also keep rules in force, and apply "forbid" in .claude/briefed.json.'] : []),
+    ...(gate
+      ? [`The gate is on: it ${gate === 'block' ? 'refuses' : 'warns of'} instructions that are not approved.`]
+      : []),
+  ];
+}
+
+/** `unapproved` says why no manifest authorises this project's instructions, when that matters. */
+export function initView(installation: Installation, unapproved: string | undefined, screen: Screen): string[] {
+  const { scope, path, outcome, data, features, excludedIn } = installation;
   return [
     `${OUTCOMES[outcome]} ${screen.show(path)}, ${FOR[scope]}.`,
     ...(excludedIn ? [`Added that file to ${screen.show(excludedIn)}.`] : []),
     scope === 'project' ? 'Commit that file to share them.' : `They record to ${screen.show(data)}.`,
-    ...(features.keep
-      ? ['Keep is on: they also keep rules in force, and apply "forbid" in .claude/briefed.json.']
+    ...featureLines(features),
+    ...(unapproved
+      ? [
+          `Nothing is approved here yet, as ${unapproved}. Next run briefed trust KEY.pub and briefed approve --key KEY, with an SSH key.`,
+        ]
       : []),
     'To test them, run briefed doctor.',
   ].flatMap((text) => paragraph(screen, text));

@@ -41,6 +41,12 @@ function isNewer(a: string, b: string): boolean {
   return key(a).localeCompare(key(b), 'en', { numeric: true }) > 0;
 }
 
+/** The version of the copy in a folder, if it is newer than these bundles. */
+export function newerVersionIn(folder: string, than: Bundles): string | undefined {
+  const version = stampIn(folder)?.version;
+  return version && isNewer(version, than.version) ? version : undefined;
+}
+
 /** Beside a bundle may lie its bytecode, which the hook makes for the Node that runs it. */
 function bundlesIn({ folder }: Bundles): string[] {
   return readdirSync(folder)
@@ -73,7 +79,7 @@ export function prepareData({ files }: Context, data: string): void {
 }
 
 /** Brings `<data>/hooks` up to these bundles. A newer version's copy only gets the files that it lacks. */
-export function copyHooks(data: string, from: Bundles): void {
+export function copyHooks(data: string, from: Bundles, mode = 0o600): void {
   const folder = join(data, 'hooks');
   const before = stampIn(folder);
   const keeps = before !== undefined && isNewer(before.version, from.version);
@@ -81,7 +87,7 @@ export function copyHooks(data: string, from: Bundles): void {
   const put = (name: string, bytes: Buffer): void => {
     const path = join(folder, name);
     if (keeps ? existsSync(path) : holds(path, bytes)) return;
-    replaceFile(path, bytes, 0o600);
+    replaceFile(path, bytes, mode);
     rmSync(`${path}.cache`, { force: true });
   };
   writing(folder, () => {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
 import type { KeepReview } from '../../config/keep.js';
 import { TRIAL_SESSION } from '../../config/own-hook.js';
 import type { Context } from '../../loader/context.js';
@@ -6,10 +7,11 @@ import type { Layer, SettingsFile } from '../../loader/settings/read.js';
 import { clientFor } from '../../loader/versions.js';
 import type { Bundles } from './bundles.js';
 import { clientVersion } from './client-version.js';
+import { exposures } from './exposure.js';
 import { type Entry, entriesOf, featuresFor } from './features.js';
 import { type Installed, installedIn } from './hook-list.js';
 import { keepProblems } from './keep-problems.js';
-import { error, obstacles, type Problem, warning } from './obstacles.js';
+import { error, managedObstacles, obstacles, type Problem, warning } from './obstacles.js';
 import { faultOf, isTooDeep } from './settings-file.js';
 import { projectTargets, settingsSeen } from './targets.js';
 import { type Trial, tryHook } from './trial.js';
@@ -44,13 +46,21 @@ export function doctor(context: Context, data: string, bundles: Bundles, review:
   const settings = settingsSeen(context);
   const holders = settings.filter(({ path }) => holdsHooks(context, path));
   const installs = holders.map((file) =>
-    examine(file, { context, data, bundles, init: initFor(file.layer), session: TRIAL_SESSION + randomUUID() }),
+    examine(file, {
+      context,
+      data,
+      bundles,
+      layer: file.layer,
+      init: initFor(file.layer),
+      session: TRIAL_SESSION + randomUUID(),
+    }),
   );
   const version = clientVersion(context.machine.env);
   const found = [
     ...settings.flatMap(voidProblem),
-    ...(installs.length === 0 ? [absence(context)] : settings.flatMap(untriedVariables)),
-    ...obstacles(context),
+    ...(installs.length === 0 ? [absence(context)] : []),
+    ...(holders.some(({ layer }) => layer !== 'managed') ? settings.flatMap(untriedVariables) : []),
+    ...obstaclesTo(holders, context),
     ...installs.flatMap(({ problems }) => problems),
     ...keepProblems(holders, review),
     ...clientProblem(version),
@@ -65,6 +75,25 @@ export function doctor(context: Context, data: string, bundles: Bundles, review:
     hooks: installs.flatMap(({ hooks }) => hooks),
     problems,
   };
+}
+
+/** While an organisation's hooks record the session, what stops the others is only a warning. */
+function obstaclesTo(holders: SettingsFile[], context: Context): Problem[] {
+  const managed = holders.filter(({ layer }) => layer === 'managed');
+  if (managed.length === 0) return obstacles(context);
+  const own = managedObstacles(context);
+  const others = managed.length < holders.length ? obstacles(context) : [];
+  return [
+    ...own,
+    ...others
+      .filter(({ code }) => !own.some((each) => each.code === code))
+      .map((problem): Problem => ({ ...problem, severity: 'warning' })),
+    ...managed.flatMap(({ path, text }) =>
+      installedIn(text)
+        .slice(0, 1)
+        .flatMap(({ command, script }) => exposures(command, dirname(script), path)),
+    ),
+  ];
 }
 
 function initFor(layer: Layer): string {

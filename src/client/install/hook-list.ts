@@ -40,16 +40,19 @@ export function installedIn(text: string): Installed[] {
 /** How the entries of one settings file start a bundle. */
 export interface Launcher {
   command: string;
+  /** The arguments before the script. */
+  before?: string[];
   script(bundle: string): string;
   args: string[];
 }
 
 export function listed({ event, matcher, bundle, args = [], fields }: Entry, launcher: Launcher): Listed {
-  const { command, script } = launcher;
+  const { command, before = [], script } = launcher;
+  const own = args[0] === '--cwd' && launcher.args.includes('--cwd') ? args.slice(2) : args;
   return {
     event,
     matcher,
-    entry: { type: 'command', command, args: [script(bundle), ...launcher.args, ...args], ...fields },
+    entry: { type: 'command', command, args: [...before, script(bundle), ...launcher.args, ...own], ...fields },
   };
 }
 

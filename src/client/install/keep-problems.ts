@@ -14,8 +14,8 @@ export function keepProblems(installs: SettingsFile[], review: KeepReview): Prob
 
 /** The client runs equal entries once, and a user's are the same in local and user settings. */
 function twice(keeping: SettingsFile[]): Problem[] {
-  const shared = keeping.find(({ layer }) => layer === 'project');
-  const own = keeping.find(({ layer }) => layer === 'user' || layer === 'local');
+  const shared = keeping.find(({ layer }) => layer === 'managed' || layer === 'project');
+  const own = keeping.find(({ layer }) => layer !== 'managed' && layer !== shared?.layer);
   if (!shared || !own) return [];
   const message = `${shared.path} has the hooks of keep too, so each rule is sent twice.`;
   return [warning('keep-twice', own.path, message, 'Keep them in one of the two files.')];

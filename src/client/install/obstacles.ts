@@ -10,6 +10,8 @@ export interface Problem {
     | 'settings-void'
     | 'hooks-disabled'
     | 'managed-hooks-only'
+    | 'managed-exposed'
+    | 'managed-closed'
     | 'variable'
     | 'entries-outdated'
     | 'node-missing'
@@ -81,6 +83,19 @@ function variables(settings: SettingsFile[], { machine }: Context): Problem[] {
     const remedy = set?.source ? 'Remove it from "env".' : 'Unset it.';
     return isOn(set) ? [problem('variable', set?.source, `${name} ${effect}.`, remedy)] : [];
   });
+}
+
+/** Only managed settings stop an organisation's hooks. A variable can still leave them nothing to record. */
+export function managedObstacles(context: Context): Problem[] {
+  const settings = settingsSeen(context);
+  const unloaded = variables(settings, context).map(
+    (problem): Problem => ({
+      ...problem,
+      severity: 'warning',
+      message: problem.message.replace('no hooks run and', 'only managed hooks run, and'),
+    }),
+  );
+  return [...disabler(settings.filter(({ layer }) => layer === 'managed')), ...unloaded];
 }
 
 /** The settings and variables that stop the hooks of a user or a project, for a session in the starting folder. */

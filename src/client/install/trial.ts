@@ -3,13 +3,15 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { causeOf } from '../../config/errors.js';
-import { PROJECT_DIR } from '../../config/own-hook.js';
+import { EMPTY_ENVIRONMENT, PROJECT_DIR } from '../../config/own-hook.js';
 import { defaultDataDir } from '../../config/places.js';
 import type { Context } from '../../loader/context.js';
 import { isInside } from '../../loader/paths.js';
+import type { Layer } from '../../loader/settings/read.js';
 import { variable } from '../../loader/settings/switches.js';
 import { type Bundles, isCopyOf } from './bundles.js';
 import type { Installed } from './hook-list.js';
+import { managedData, managedHome } from './managed-places.js';
 import { error, type Problem } from './obstacles.js';
 import { isProgram, onPath } from './programs.js';
 import { scriptOf, settingsSeen } from './targets.js';
@@ -21,6 +23,8 @@ export interface Trial {
   /** The data folder that briefed's commands read. */
   data: string;
   bundles: Bundles;
+  /** That of the settings which list the hook. */
+  layer: Layer;
   /** The command that would install this hook again. */
   init: string;
   /** One for all the hooks of a file, as those of a delivery wait for what the first leaves them. */
@@ -32,30 +36,45 @@ export function tryHook(trial: Trial, hook: Installed, spools: boolean): Problem
   const { context, data, bundles, init } = trial;
   const { cwd, machine } = context;
   const script = scriptOf(hook, cwd);
-  const written = hook.data ?? defaultDataDir(context.home, machine.env);
+  const isManaged = hook.via === 'managed';
+  const written = dataOf(context, hook);
   const find = (path?: string): string | undefined =>
     isAbsolute(hook.command) ? [hook.command].find(isProgram) : onPath(hook.command, path);
   const env = environmentOf(context);
   const node = find(variable(settingsSeen(context), machine.env, 'PATH')?.value) && find(env.PATH);
 
+  if (isManaged && trial.layer !== 'managed') {
+    const message = 'A managed entry is outside managed settings, so it was not run.';
+    return error('hook-untried', script, message, 'Take it out of those settings.');
+  }
   if (!node) {
     const message = `${hook.command} is not ${isAbsolute(hook.command) ? 'there' : "on the hooks' PATH"}.`;
     return error('node-missing', undefined, message, `Put Node on the PATH, and run ${init}.`);
   }
   if (!existsSync(script))
-    return error('bundle-missing', script, 'The hook is gone.', `Run ${hook.data ? init : 'npm install'}.`);
-  if (written !== data) {
+    return error(
+      'bundle-missing',
+      script,
+      'The hook is gone.',
+      `Run ${hook.via === 'project' ? 'npm install' : init}.`,
+    );
+  // briefed's commands also empty the spool of managed entries.
+  if (written !== data && !isManaged) {
     const remedy = hook.data ? `Set BRIEFED_HOME to the first, or run ${init}.` : 'Unset BRIEFED_HOME.';
     return error('data-elsewhere', undefined, `The hooks write to ${written}, but briefed reads ${data}.`, remedy);
   }
   // A repository can imitate an entry, and looking at one must not run its code.
   if (isInProject(context, node))
     return error('hook-untried', node, 'This Node lies in the project, so it was not run.', `Run ${init}.`);
-  if (!hook.data && !isCopyOf(bundles, dirname(script))) {
+  if (hook.via === 'project' && !isCopyOf(bundles, dirname(script))) {
     const message = "These hooks are not this briefed's, so they were not run.";
     return error('hook-untried', dirname(script), message, "Run the project's own: npx briefed doctor.");
   }
-  return (spools && spoolProblem(join(data, 'spool'))) || run(trial, hook, node, env, spools);
+  return (spools && spoolProblem(join(written, 'spool'))) || run(trial, hook, node, env, spools);
+}
+
+function dataOf({ home, configDir, machine }: Context, { via, data }: Installed): string {
+  return via === 'managed' ? managedData(home, configDir) : (data ?? defaultDataDir(home, machine.env));
 }
 
 function isInProject({ files, root, home }: Context, path: string): boolean {
@@ -93,18 +112,26 @@ function run(
   env: NodeJS.ProcessEnv,
   spools: boolean,
 ): Problem | undefined {
-  const { context, data, init, session } = trial;
+  const { context, init, session } = trial;
+  const data = dataOf(context, hook);
+  // A managed entry finds its places from the transcript's.
+  const transcripts =
+    hook.via === 'managed' ? join(managedHome(context.home, context.configDir), '.claude', 'projects', '-') : data;
   const [script, spool] = [scriptOf(hook, context.cwd), join(data, 'spool')];
   const earlier = new Set(namesIn(spool));
   const payload = {
     session_id: session,
-    transcript_path: join(data, `${session}.jsonl`),
+    transcript_path: join(transcripts, `${session}.jsonl`),
     cwd: context.cwd,
     hook_event_name: hook.event,
   };
   const result = spawnSync(
-    node,
-    [script, ...hook.args.slice(1).map((each) => (each === PROJECT_DIR ? context.cwd : each))],
+    hook.isCleared ? EMPTY_ENVIRONMENT.command : node,
+    [
+      ...(hook.isCleared ? [...EMPTY_ENVIRONMENT.args, node] : []),
+      script,
+      ...hook.args.slice(1).map((each) => (each === PROJECT_DIR ? context.cwd : each)),
+    ],
     {
       cwd: context.cwd,
       env,
@@ -127,9 +154,13 @@ function run(
     );
   if (result.status === null) return failed(`did not finish (${result.error ? causeOf(result.error) : result.signal})`);
   const said = /^.*(?:Error\b|^node:).*/m.exec(result.stderr)?.[0].slice(0, 200);
-  if (result.status !== 0) return failed(`exited with ${result.status}${said ? ` (${said})` : ''}`);
-  const complaint = /"briefed: (keep failed \([^)]*\))/.exec(result.stdout)?.[1];
-  if (complaint) return failed(`ran, but ${complaint}`);
+  const complaint = /briefed: (keep failed \([^)]*\)|The gate failed \(.*?\)(?=, so))/.exec(
+    result.stdout + result.stderr,
+  )?.[1];
+  if (complaint) return failed(`ran, but ${complaint.replace(/^The/, 'the')}`);
+  // A gate that refuses the made-up event works.
+  const isRefusal = result.status === 2 && result.stderr.startsWith('briefed: ');
+  if (result.status !== 0 && !isRefusal) return failed(`exited with ${result.status}${said ? ` (${said})` : ''}`);
   return spools && traces.length === 0 ? failed('ran, but its event did not reach the spool') : undefined;
 }
 

@@ -10,7 +10,7 @@ import { removeExclude } from './untracked.js';
 export interface Removal {
   removed: Target[];
   /** The files that were not asked for and still hold briefed's hooks. */
-  remaining: Target[];
+  remaining: (Target | { scope: 'managed'; path: string })[];
   data: string;
 }
 
@@ -32,7 +32,10 @@ export function uninstall(context: Context, scopes: Scope[], data: string): Remo
   for (const { target, text } of held) removeFrom(context, target.path, text, data);
   return {
     removed: held.map(({ target }) => target),
-    remaining: targets.filter(({ scope, path }) => !scopes.includes(scope) && holdsHooks(context, path)),
+    remaining: [
+      ...targets.filter(({ scope }) => !scopes.includes(scope)),
+      ...context.settings.flatMap(({ layer, path }) => (layer === 'managed' ? [{ scope: layer, path }] : [])),
+    ].filter(({ path }) => holdsHooks(context, path)),
     data,
   };
 }

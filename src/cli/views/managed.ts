@@ -1,0 +1,46 @@
+import type { DropIn } from '../../client/install/drop-in.js';
+import type { ManagedInstallation } from '../../client/install/managed.js';
+import type { Note } from '../../loader/types.js';
+import { paragraph, type Screen } from '../terminal/layout.js';
+import { featureLines, OUTCOMES } from './install.js';
+
+/** `signers` is the file of the organisation's signers, while there is none. */
+export function managedView(installed: ManagedInstallation, signers: string | undefined, screen: Screen): string[] {
+  const { outcome, path, hooks, features } = installed;
+  return [
+    `${OUTCOMES[outcome]} ${path}, for everyone on this machine.`,
+    `They run from ${hooks}, and record to each user's own data folder.`,
+    ...featureLines(features),
+    ...(features.gate && signers
+      ? [
+          `The organisation has no signers yet, so each user's own count. List its keys in ${signers}, and have each project signed with briefed approve --key KEY.`,
+        ]
+      : []),
+    'To test them, run briefed doctor as a user.',
+  ].flatMap((text) => paragraph(screen, text));
+}
+
+export function managedRemovalView(path: string | undefined, screen: Screen): string[] {
+  const kept = 'The signers, the policy and what was recorded stay.';
+  return paragraph(screen, path ? `Removed ${path} and the bundles. ${kept}` : 'There was no drop-in to remove.');
+}
+
+/** What to do with a drop-in that was only printed. */
+export function deploymentNote({ path, hooks }: DropIn, bundles: string): Note {
+  return {
+    message: `On each machine, first copy the files of ${bundles} to ${hooks}, then save this as ${path}. Everyone must be able to read them, and only an administrator to write.`,
+  };
+}
+
+/** What an administrator should know before users meet it. */
+export function dropInNotes({ node, features, isExclusive, emptied, isRead, managedDir }: DropIn): Note[] {
+  const withoutNode = features.gate === 'block' ? 'every prompt is refused' : 'sessions go on, and no hook runs';
+  return [
+    ...(isRead ? [] : [`Claude Code does not read ${managedDir}, which BRIEFED_MANAGED_DIR names.`]),
+    `On a machine without ${node}, ${withoutNode}, and nothing is recorded.`,
+    `It empties ${emptied.join(', ')} for every command that Claude Code runs.`,
+    isExclusive
+      ? '"allowManagedHooksOnly" is set. It stops all hooks of users, projects and plugins, and so also a project\'s own guards.'
+      : 'The hooks of users and projects still run, and can add text. --managed-hooks-only sets "allowManagedHooksOnly", which stops them, but also a project\'s own guards.',
+  ].map((message) => ({ message }));
+}
