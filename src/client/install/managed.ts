@@ -11,7 +11,7 @@ import {
   rmSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, parse } from 'node:path';
 import { BriefedError, causeOf } from '../../config/errors.js';
 import { TRIAL_SESSION } from '../../config/own-hook.js';
 import { replaceFile } from '../../config/replace-file.js';
@@ -86,7 +86,7 @@ export function uninstallManaged(context: Context): string | undefined {
 
 function assertPermitted(folders: string[], otherwise: string): void {
   for (const folder of folders) {
-    const nearest = foldersDownTo(folder).findLast((each) => existsSync(each)) ?? folder;
+    const nearest = foldersDownTo(folder).findLast((each) => existsSync(each)) ?? parse(folder).root;
     try {
       accessSync(nearest, constants.W_OK);
     } catch (error) {
