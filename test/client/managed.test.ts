@@ -31,7 +31,13 @@ function diagnose(machine) {
 
 describe('--print', () => {
   const rest = ['--via', 'managed', '--cwd', PROJECT_DIR, '--mode', 'block'];
-  const cleared = (node, folder) => ['/usr/bin/env', '-i', 'PATH=/usr/bin:/bin', node, `${folder}/briefed/hooks/gate.cjs`];
+  const cleared = (node, folder) => [
+    '/usr/bin/env',
+    '-i',
+    'PATH=/usr/bin:/bin',
+    node,
+    `${folder}/briefed/hooks/gate.cjs`,
+  ];
 
   test.each([
     ['linux', cleared('/usr/bin/node', '/etc/claude-code'), 'LD_PRELOAD'],

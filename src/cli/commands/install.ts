@@ -101,7 +101,7 @@ function installDropIn(context: Context, features: Features, { node, managedHook
   const screen = screenFor(context, true);
   const installed = initManaged(context, { bundles: ownBundles(), node, features, isExclusive: managedHooksOnly });
   const signers = join(managedTrustDir(context.managedDir), TRUST_FILES.signers);
-  printLines(managedView(installed, existsSync(signers) ? undefined : signers, screen));
+  printLines(managedView(installed, existsSync(signers), screen));
   const problems = [...managedObstacles(context), ...exposures(installed.node, installed.hooks, installed.path)];
   printNotes([...dropInNotes(installed), ...problems.map(noteOf)], screen);
 }

@@ -4,16 +4,15 @@ import type { Note } from '../../loader/types.js';
 import { paragraph, type Screen } from '../terminal/layout.js';
 import { featureLines, OUTCOMES } from './install.js';
 
-/** `signers` is the file of the organisation's signers, while there is none. */
-export function managedView(installed: ManagedInstallation, signers: string | undefined, screen: Screen): string[] {
+export function managedView(installed: ManagedInstallation, hasSigners: boolean, screen: Screen): string[] {
   const { outcome, path, hooks, features } = installed;
   return [
     `${OUTCOMES[outcome]} ${path}, for everyone on this machine.`,
     `They run from ${hooks}, and record to each user's own data folder.`,
     ...featureLines(features),
-    ...(features.gate && signers
+    ...(features.gate && !hasSigners
       ? [
-          `The organisation has no signers yet, so each user's own count. List its keys in ${signers}, and have each project signed with briefed approve --key KEY.`,
+          "The organisation has no signers yet, so each user's own count. Next run briefed trust --managed KEY.pub, and briefed approve --key KEY in each project.",
         ]
       : []),
     'To test them, run briefed doctor as a user.',
@@ -33,12 +32,15 @@ export function deploymentNote({ path, hooks }: DropIn, bundles: string): Note {
 }
 
 /** What an administrator should know before users meet it. */
-export function dropInNotes({ node, features, isExclusive, emptied, isRead, managedDir }: DropIn): Note[] {
+export function dropInNotes({ platform, node, features, isExclusive, emptied, isRead, managedDir }: DropIn): Note[] {
   const withoutNode = features.gate === 'block' ? 'every prompt is refused' : 'sessions go on, and no hook runs';
   return [
     ...(isRead ? [] : [`Claude Code does not read ${managedDir}, which BRIEFED_MANAGED_DIR names.`]),
     `On a machine without ${node}, ${withoutNode}, and nothing is recorded.`,
     `It empties ${emptied.join(', ')} for every command that Claude Code runs.`,
+    ...(platform === 'linux'
+      ? ['It cannot cancel LD_TRACE_LOADED_OBJECTS, with which a user\'s "env" stops the hooks.']
+      : []),
     isExclusive
       ? '"allowManagedHooksOnly" is set. It stops all hooks of users, projects and plugins, and so also a project\'s own guards.'
       : 'The hooks of users and projects still run, and can add text. --managed-hooks-only sets "allowManagedHooksOnly", which stops them, but also a project\'s own guards.',
