@@ -88,7 +88,9 @@ export class Lock {
     const stray = named.find((each) => !paths.some((path) => isInside(path.normalize(), each.normalize())));
     if (stray !== undefined) {
       const hint =
-        scope === 'project' && !isInside(stray, context.root) ? ' A file outside the project needs --user.' : '';
+        scope === 'project' && !isInside(context.files.realPathSoFar(stray), context.root)
+          ? ' A file outside the project needs --user.'
+          : '';
       const fault = context.files.stat(stray) ? `holds nothing that can load in the ${scope} scope` : 'does not exist';
       throw new BriefedError(`${stray} ${fault}.${hint}`);
     }

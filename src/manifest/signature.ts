@@ -82,7 +82,8 @@ function faultIn(complaint: string, isKnownKey: boolean): string {
   if (/parse signature|sshsig_dearmor|invalid format/i.test(complaint) && !isKnownKey)
     return 'its signature file is damaged';
   if (!isKnownKey) return 'its key is not among the trusted signers';
-  if (/revoked/i.test(complaint)) return 'its key is revoked';
+  // Only the third level of its debugging output gives this cause.
+  if (/key is revoked/i.test(complaint)) return 'its key is revoked';
   if (/not permitted for use in signature namespace/.test(complaint)) return 'its key may not sign for this project';
   return /namespace does not match/.test(complaint)
     ? 'it was signed for another project'

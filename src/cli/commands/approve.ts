@@ -29,13 +29,13 @@ function factsOf({ path, scope, project }: Lock, approval: Approval | undefined)
 
 function verify(lock: Lock, { signed, json }: Flags, screen: Screen): void {
   const proposal = lock.propose([], true);
-  const { leftOut } = proposal;
+  const { leftOut, unchecked = [] } = proposal;
   const changes = changesBetween(lock.entries, proposal.entries);
   const approval = lock.approval();
   const isCurrent = lock.holds(proposal) && !leftOut.some(({ cause }) => cause === 'changed');
   const ok = isCurrent && (signed ? approval?.standing === 'signed' : approval?.standing !== 'void');
-  if (json) printJson({ ...factsOf(lock, approval), ok, changes, leftOut });
-  else printLines(verifiedView(lock, { isCurrent, ok, approval, changes, leftOut }, screen));
+  if (json) printJson({ ...factsOf(lock, approval), ok, changes, leftOut, unchecked });
+  else printLines(verifiedView(lock, { isCurrent, ok, approval, changes, leftOut, unchecked }, screen));
   if (!ok) process.exitCode = 1;
 }
 

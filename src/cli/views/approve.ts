@@ -127,11 +127,12 @@ interface Verification {
   approval?: Approval;
   changes: Change[];
   leftOut: LeftOut[];
+  unchecked: string[];
 }
 
 export function verifiedView(
   lock: Lock,
-  { isCurrent, ok, approval, changes, leftOut }: Verification,
+  { isCurrent, ok, approval, changes, leftOut, unchecked }: Verification,
   screen: Screen,
 ): string[] {
   const name = screen.show(lock.path);
@@ -141,6 +142,7 @@ export function verifiedView(
   return sections(
     changes.flatMap((change) => heading(screen, change)),
     leftOutView(leftOut, screen),
+    unchecked.flatMap((path) => paragraph(screen, `Not checked, since it is not here: ${path}`, 0, 'yellow')),
     [
       ...paragraph(screen, state, 0, ok ? undefined : 'red'),
       ...(isCurrent ? [] : [`Run: briefed approve${lock.scope === 'project' ? '' : ` --${lock.scope}`}`]),

@@ -31,6 +31,8 @@ export interface Draft {
   /** By their hash. */
   sources: Map<string, string>;
   leftOut: LeftOut[];
+  /** The names of the entries that were kept although their files are not here. */
+  unchecked?: string[];
 }
 
 /** Gives files the names of a manifest. Those that it has no name for are dropped. */

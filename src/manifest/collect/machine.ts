@@ -69,8 +69,12 @@ function withOtherProjects(entries: Entry[], { context, bases, before }: Request
   const whole = (name: string): string => pathOfName('user', name, bases);
   const isProject = context.repository !== undefined || !isInside(bases.home, context.root);
   const isHere = (name: string): boolean => isProject && isInside(whole(name), context.root);
-  const isOthers = (path: string, { scope, parent = path }: Route): boolean =>
-    scope !== 'User' && !isHere(parent) && !fresh.has(parent) && context.files.isFile(whole(parent));
+  const wasFollowed = ({ scope, parent = '' }: Route): boolean =>
+    fresh.get(parent)?.routes.some((route) => route.scope === scope) ?? false;
+  const isOthers = (path: string, route: Route): boolean => {
+    const start = route.parent ?? path;
+    return route.scope !== 'User' && !isHere(start) && !wasFollowed(route) && context.files.isFile(whole(start));
+  };
   const others = before
     .map((entry) => ({ ...entry, routes: entry.routes.filter((route) => isOthers(entry.path, route)) }))
     .filter(({ path, routes }) => routes.length > 0 && context.files.isFile(whole(path)));

@@ -31,13 +31,16 @@ export function addRules(
   owner: string,
   isNested = false,
 ): void {
-  for (const rule of new RuleFinder(catalogue.context, () => true).rules(folder, scope, owner)) {
-    const { globs: patterns } = rule.document;
-    const plain = [{ reason: 'session_start' }, ...(isNested ? [{ reason: 'nested_traversal' }] : [])];
-    // Even a rule that loads at launch is read again on demand, for the imports that have patterns.
-    const moment = patterns || isNested ? 'demand' : 'either';
-    catalogue.add(rule, patterns ? [{ reason: 'path_glob_match', patterns }] : plain, moment);
-  }
+  for (const rule of new RuleFinder(catalogue.context, () => true).rules(folder, scope, owner))
+    addRule(catalogue, rule, isNested);
+}
+
+export function addRule(catalogue: Catalogue, rule: Visit, isNested: boolean): void {
+  const { globs: patterns } = rule.document;
+  const plain = [{ reason: 'session_start' }, ...(isNested ? [{ reason: 'nested_traversal' }] : [])];
+  // Even a rule that loads at launch is read again on demand, for the imports that have patterns.
+  const moment = patterns || isNested ? 'demand' : 'either';
+  catalogue.add(rule, patterns ? [{ reason: 'path_glob_match', patterns }] : plain, moment);
 }
 
 /** A nested folder loads on demand, and at launch too for a session that starts in it. */

@@ -6,13 +6,13 @@ import { Pass, type Visit } from '../../loader/expand.js';
 import { foldersDownTo, isInside } from '../../loader/paths.js';
 import type { Entry, Route } from '../format.js';
 import { sourceHash } from '../renderings.js';
-import { Catalogue, importRoutes } from './catalogue.js';
+import { Catalogue, type Follows, importRoutes } from './catalogue.js';
 import { type Draft, draftOf, type LeftOut, type Request } from './draft.js';
-import { addInstructions, addProject } from './places.js';
+import { addInstructions, addProject, addRule } from './places.js';
 import { foldersOf, isInWorktrees, onlyAdmitted, trackedIn } from './tree.js';
 
 /** A way into the repository that no clone can work out: where it starts is not there. */
-type Entrance = Pick<Route, 'scope' | 'parent'> & { path: string };
+type Entrance = Pick<Route, 'scope' | 'parent'> & { path: string; isRule?: boolean };
 
 class ProjectCollector {
   private readonly root: string;
@@ -54,6 +54,7 @@ class ProjectCollector {
     const byName = new Set([...unchanged.filter((path) => this.needsName(path)), ...added]);
     return {
       sources: draft.sources,
+      unchecked: keepsAbsent ? absent.flatMap((path) => this.earlier.get(path)?.path ?? []) : [],
       entries: [
         ...draft.entries.map(
           (entry): Entry => (byName.has(join(this.root, entry.path)) ? { ...entry, named: true } : entry),
@@ -77,14 +78,19 @@ class ProjectCollector {
 
   private survey(): Catalogue {
     const { context, machine, data } = this.request;
-    const all = new Catalogue(context, (visit, isWhole) => {
+    const follows: Follows = (visit, isWhole) => {
       // What a personal file imports is for the user's manifest.
       if (visit.scope === 'Project' && !this.isPortable(visit, isWhole))
         this.entrances.push({ path: visit.path, scope: 'Project' });
       return true;
-    });
+    };
+    const [all, above] = [new Catalogue(context, follows), new Catalogue(context, follows)];
     addProject(all, this.folders, data);
-    for (const folder of foldersDownTo(dirname(this.root))) addInstructions(all, folder, false);
+    for (const folder of foldersDownTo(dirname(this.root))) addInstructions(above, folder, false);
+    for (const file of above.files.values()) {
+      if (file.kind === 'rule') this.entrances.push({ path: file.path, scope: 'Project', isRule: true });
+      if (!all.files.has(file.path)) all.files.set(file.path, file);
+    }
     const usual = new Context(machine, { cwd: this.root });
     for (const visit of autoMemory(usual, new Pass(usual, () => false))) {
       if (/[\\/]projects[\\/][^\\/]+[\\/]memory[\\/]MEMORY\.md$/.test(visit.path)) continue;
@@ -96,7 +102,8 @@ class ProjectCollector {
 
   /** The entrances to a file: those of this machine, and those that were approved on any. */
   private entrancesTo(path: string): Entrance[] {
-    const approved = (this.earlier.get(path)?.routes ?? []).filter(isEntrance).map(({ scope }) => ({ path, scope }));
+    const { routes = [], kind } = this.earlier.get(path) ?? {};
+    const approved = routes.filter(isEntrance).map(({ scope }) => ({ path, scope, isRule: kind === 'rule' }));
     return [...this.entrances.filter((each) => each.path === path), ...approved];
   }
 
@@ -131,9 +138,10 @@ class ProjectCollector {
           : [],
       ),
     );
-    for (const { path, scope, parent } of [...named.flatMap((each) => this.entrancesTo(each)), ...belowHeld]) {
+    for (const { path, scope, parent, isRule } of [...named.flatMap((each) => this.entrancesTo(each)), ...belowHeld]) {
       const visit = catalogue.visit(path, scope as Visit['scope'], scope === 'AutoMem' ? 'auto-memory' : 'import');
       if (!visit) continue;
+      if (isRule) addRule(catalogue, { ...visit, kind: 'rule' }, false);
       const routes = scope === 'AutoMem' ? [{ reason: 'session_start' }] : importRoutes(visit, 'demand');
       catalogue.add(
         visit,
