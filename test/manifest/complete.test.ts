@@ -14,6 +14,8 @@ import { needs, needsPosixFiles } from '../support/needs.js';
 import { authority } from './support.js';
 
 const SEEDS = Number(process.env.BRIEFED_TEST_SEEDS ?? 40);
+/** A link that only a personal file reaches, a parent folder's rule that links into the repository, a rebuilt memory index. */
+const RARE_SEEDS = [106, 107, 120, 149];
 const WHOLE_PATH = /(?<=[@"\s]|^)\/(?=repo|up|home|ext|cfg|etc|added)/g;
 
 /** A random machine of the conformance suite, moved into a temporary folder, with all of its repository tracked. */
@@ -80,7 +82,7 @@ describe('fresh manifests, for a session that starts in any folder of a random m
   needs('git');
   needsPosixFiles();
 
-  test.each(Array.from({ length: SEEDS }, (_, seed) => seed))('seed %i', (seed) => {
+  test.each([...new Set([...Array(SEEDS).keys(), ...RARE_SEEDS])])('seed %i', (seed) => {
     const world = machineFrom(seed);
     const { machine, root } = world;
     const [project, user, managed] = ['project', 'user', 'managed'].map((scope) => new Lock(machine, root, scope));

@@ -46,7 +46,10 @@ class ProjectCollector {
     }
     const held = [...changed, ...(keepsAbsent ? absent : [])];
     const first = this.admitting(unchanged, held);
-    const added = this.leftOutOf(first).flatMap(({ path }) => (isNamed(path) ? [path] : []));
+    const lacking = this.leftOutOf(first).map(({ path }) => path);
+    // Naming does not bring in a file that only the user's own routes reach.
+    const possible = lacking.length > 0 ? this.admitting([...unchanged, ...lacking], held) : first;
+    const added = lacking.filter((path) => isNamed(path) && possible.files.has(path));
     const admitted = added.length > 0 ? this.admitting([...unchanged, ...added], held) : first;
 
     const files = [...admitted.files.values()].filter(({ path }) => this.isOwn(path) && !held.includes(path));
@@ -63,7 +66,7 @@ class ProjectCollector {
       ],
       leftOut: [
         ...changed.map((path): LeftOut => ({ path, cause: 'changed' })),
-        ...this.leftOutOf(admitted).filter(({ path }) => !changed.includes(path)),
+        ...this.leftOutOf(admitted).filter(({ path }) => possible.files.has(path) && !changed.includes(path)),
       ],
     };
   }
