@@ -10,7 +10,7 @@ const run = (command) => execSync(command, { stdio: ['ignore', 2, 2] });
 if (timeOf('node_modules/.package-lock.json') < timeOf('package-lock.json')) {
   run('npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error');
 }
-const sources = readdirSync('src', { recursive: true }).map((path) => join('src', path));
+const sources = ['src', 'web'].flatMap((top) => readdirSync(top, { recursive: true }).map((path) => join(top, path)));
 const built = timeOf('dist/THIRD-PARTY-LICENSES.md');
 if ([...sources, 'package.json', 'package-lock.json', 'scripts/build.mjs'].some((path) => timeOf(path) > built)) {
   run('node scripts/build.mjs');

@@ -9,6 +9,7 @@ import { declareMemory } from './declare/memory.js';
 import { declarePredict } from './declare/predict.js';
 import { declareProbe } from './declare/probe.js';
 import { declareReports } from './declare/reports.js';
+import { declareServe } from './declare/serve.js';
 import { declareTrim } from './declare/trim.js';
 
 declare const BRIEFED_VERSION: string;
@@ -31,6 +32,7 @@ function createProgram(): Command {
   declareApprove(program);
   declareAudit(program);
   declareLedger(program);
+  declareServe(program);
   return program;
 }
 

@@ -1,4 +1,4 @@
-import type { CreateTableBuilder } from 'kysely';
+import type { CreateIndexBuilder, CreateTableBuilder } from 'kysely';
 import { BriefedError } from '../config/errors.js';
 import { DamagedLedger, type Db, type Store } from './store.js';
 
@@ -22,6 +22,20 @@ export interface Tables {
   /** Each text is a JSON string, since no database here keeps a NUL. */
   texts: { sha256: string; json: string };
   checkpoints: { size: number; at: string; note: string; seal: string };
+
+  // A collector's own.
+  /** `seen` is when it last sent anything. */
+  tokens: {
+    id: string;
+    name: string;
+    role: 'ingest' | 'read' | 'admin';
+    hash: string;
+    created: string;
+    revoked: string | null;
+    seen: string | null;
+  };
+  /** The name of the token that first wrote to each session. */
+  owners: { session: string; name: string };
 
   // The rest can be worked out again.
   /** `stamp` tells the state of the file when it was read to its end. */
@@ -55,22 +69,33 @@ export interface Tables {
 
 type Migration = (db: Db, types: Store['types']) => Promise<void>;
 
-const createTables: Migration = async (db, types) => {
-  // `#` marks an integer, and `?` a column that may be null.
-  const create = async (name: string, key: string, columns: string): Promise<void> => {
-    let table: CreateTableBuilder<string, string> = db.schema.createTable(name);
-    for (const column of columns.split(' ')) {
-      const type = column.startsWith('#') ? types.integer : types.text;
-      table = table.addColumn(column.replace(/[#?]/, ''), type, (it) => (column.endsWith('?') ? it : it.notNull()));
-    }
-    await table.addPrimaryKeyConstraint(`${name}_key`, key.split(' ')).execute();
+/** In `columns`, `#` marks an integer, and `?` a column that may be null. */
+function builders(
+  db: Db,
+  types: Store['types'],
+): {
+  create(name: string, key: string, columns: string): Promise<void>;
+  index(table: string, ...columns: string[]): CreateIndexBuilder<string>;
+} {
+  return {
+    async create(name, key, columns) {
+      let table: CreateTableBuilder<string, string> = db.schema.createTable(name);
+      for (const column of columns.split(' ')) {
+        const type = column.startsWith('#') ? types.integer : types.text;
+        table = table.addColumn(column.replace(/[#?]/, ''), type, (it) => (column.endsWith('?') ? it : it.notNull()));
+      }
+      await table.addPrimaryKeyConstraint(`${name}_key`, key.split(' ')).execute();
+    },
+    index: (table, ...columns) =>
+      db.schema
+        .createIndex([table, ...columns].join('_'))
+        .on(table)
+        .columns(columns),
   };
-  const index = (table: string, ...columns: string[]) =>
-    db.schema
-      .createIndex([table, ...columns].join('_'))
-      .on(table)
-      .columns(columns);
+}
 
+const createTables: Migration = async (db, types) => {
+  const { create, index } = builders(db, types);
   await create('meta', 'name', 'name value');
   await create('entries', 'idx', '#idx id session hash subtree seal leaf?');
   await index('entries', 'id').unique().execute();
@@ -91,8 +116,15 @@ const createTables: Migration = async (db, types) => {
   await index('prompts', 'session').execute();
 };
 
+const addTokens: Migration = async (db, types) => {
+  const { create, index } = builders(db, types);
+  await create('tokens', 'id', 'id name role hash created revoked? seen?');
+  await index('tokens', 'hash').unique().execute();
+  await create('owners', 'session', 'session name');
+};
+
 /** A ledger's version is the number of these that it has had. Add to the end, and never change one. */
-const MIGRATIONS = [createTables];
+const MIGRATIONS = [createTables, addTokens];
 
 export const SCHEMA = MIGRATIONS.length;
 

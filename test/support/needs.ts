@@ -4,6 +4,7 @@ import { beforeEach } from 'vitest';
 const PROBES = {
   bash: ['--version'],
   bwrap: ['--unshare-all', '--ro-bind', '/', '/', 'true'],
+  chromium: ['--version'],
   git: ['--version'],
   go: ['version'],
   mkfifo: ['--version'],

@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import type { AddressInfo } from 'node:net';
+import { dirname, join, resolve } from 'node:path';
+import { BriefedError, causeOf } from '../../config/errors.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { openLedger } from '../../ledger/ledger.js';
+import { startingFolder } from '../../loader/context.js';
+import { Files } from '../../loader/files.js';
+import { trustOf } from '../../manifest/trust.js';
+import { createApp } from '../../server/app.js';
+import { startJobs } from '../../server/jobs.js';
+import type { Service } from '../../server/service.js';
+import { ledgerPlaces } from '../open-ledger.js';
+import { printLines } from '../terminal/output.js';
+import { printable } from '../terminal/text.js';
+
+interface Flags {
+  port: string;
+  host: string;
+  database?: string;
+}
+
+function portOf(written: string): number {
+  if (/^\d{1,5}$/.test(written.trim()) && Number(written) < 65_536) return Number(written);
+  throw new BriefedError(`"${written}" is no port. Give a number from 0 to 65535.`);
+}
+
+/** A ledger that has ever had a token is a collector's, and the server then reads nothing of this machine's sessions. */
+async function serviceFor(dir: string, { host, database }: Flags): Promise<Service> {
+  const places = ledgerPlaces();
+  const { host: disk, managedDir } = thisMachine();
+  const cwd = startingFolder(new Files(disk), resolve(dir));
+  const trust: Service['trust'] = () => trustOf(new Files(disk), { data: places.data, managedDir });
+  trust();
+  const ledger = await openLedger(places);
+  const hasTokens = (await ledger.store.db.selectFrom('tokens').select('id').limit(1).execute()).length > 0;
+  const isLocal = !hasTokens && !database && ['127.0.0.1', 'localhost', '::1'].includes(host);
+  return {
+    ledger,
+    local: isLocal ? { ...places, cwd, secret: randomBytes(24).toString('base64url') } : undefined,
+    trust,
+    log: (message) =>
+      process.stderr.write(`${new Date().toISOString()} ${message.split('\n').map(printable).join('\n')}\n`),
+  };
+}
+
+export async function run(dir: string, flags: Flags): Promise<void> {
+  const port = portOf(flags.port);
+  const service = await serviceFor(dir, flags);
+  const app = await createApp(service, { web: join(dirname(__filename), 'web') });
+  await app.listen({ port, host: flags.host }).catch(async (error) => {
+    await service.ledger.close();
+    throw new BriefedError(
+      `${flags.host}:${port} cannot be listened on (${causeOf(error)}). Choose another --port or --host.`,
+    );
+  });
+  const jobs = startJobs(service);
+  const origin = `http://${flags.host.includes(':') ? `[${flags.host}]` : flags.host}:${(app.server.address() as AddressInfo).port}`;
+  printLines([
+    service.local ? `The dashboard is at ${origin}/#token=${service.local.secret}` : `The collector is at ${origin}`,
+  ]);
+
+  await new Promise((stop) => {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
+  });
+  await app.close();
+  await jobs.stop();
+  await service.ledger.close();
+}

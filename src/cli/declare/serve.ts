@@ -1,0 +1,12 @@
+import type { Command } from 'commander';
+
+export function declareServe(program: Command): void {
+  program
+    .command('serve')
+    .description('open the dashboard, or with tokens collect from other machines')
+    .argument('[dir]', 'the folder that the Context view explains', '.')
+    .option('--port <number>', 'the port; 0 takes a free one', '7311')
+    .option('--host <address>', 'the address to listen on; any other than loopback makes it a collector', '127.0.0.1')
+    .option('--database <url>', 'a PostgreSQL database in place of the embedded one')
+    .action(async (dir, flags) => (await import('../commands/serve.js')).run(dir, flags));
+}

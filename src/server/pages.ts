@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { FastifyInstance } from 'fastify';
+
+const VIEWS = ['/', '/context', '/history', '/sessions', '/sessions/:id', '/audit'];
+const FILES: [routes: string[], name: string, type: string][] = [
+  [VIEWS, 'index.html', 'text/html'],
+  [['/app.js'], 'app.js', 'text/javascript'],
+  [['/app.css'], 'app.css', 'text/css'],
+  [['/icon.svg'], 'icon.svg', 'image/svg+xml'],
+];
+
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'referrer-policy': 'no-referrer',
+  'cache-control': 'no-cache',
+};
+
+/** The dashboard's own files, from `folder`. They hold no data, so they need no token. */
+export function pages(app: FastifyInstance, folder: string): void {
+  for (const [routes, name, type] of FILES) {
+    const content = readFileSync(join(folder, name));
+    for (const route of routes)
+      app.get(route, { config: { roles: 'anyone' }, schema: { hide: true } }, (_, reply) =>
+        reply.headers(HEADERS).type(`${type}; charset=utf-8`).send(content),
+      );
+  }
+}

@@ -1,0 +1,21 @@
+import type { Places } from '../ledger/ingest.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Trust } from '../manifest/trust.js';
+
+/** This machine, when the server is one person's dashboard. A collector has none, and so opens no path. */
+export interface Local extends Places {
+  /** The folder that the Context view explains. */
+  cwd: string;
+  /** Made for this run, and printed only to its owner. It has the role `read`. */
+  secret: string;
+}
+
+/** What every route and background job works with. */
+export interface Service {
+  ledger: Ledger;
+  local?: Local;
+  /** The signers and the policy, as they are on disk now. */
+  trust(): Trust;
+  /** One line for the operator. */
+  log(message: string): void;
+}

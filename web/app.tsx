@@ -1,0 +1,103 @@
+import './app.css';
+import { type JSX, render } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { About } from '../src/server/api/about.js';
+import { hasToken, signIn, takeTokenFromAddress, useApi } from './api.js';
+import { hrefOf, Link, useLocation } from './location.js';
+import { Card, Empty, Loaded, type ViewProps } from './parts.js';
+
+const VIEWS: Record<string, [title: string, View: (props: ViewProps) => JSX.Element]> = {};
+
+const THEMES = ['System', 'Light', 'Dark'];
+
+function Theme(): JSX.Element {
+  const [theme, setTheme] = useState(localStorage.getItem('briefed-theme') ?? 'System');
+  useEffect(() => {
+    localStorage.setItem('briefed-theme', theme);
+    document.documentElement.dataset.theme = theme.toLowerCase();
+  }, [theme]);
+  return (
+    <label>
+      Theme
+      <select value={theme} onChange={({ currentTarget }) => setTheme(currentTarget.value)}>
+        {THEMES.map((each) => (
+          <option key={each}>{each}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+function SignIn({ problem }: { problem?: string }): JSX.Element {
+  const submit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    signIn(String(new FormData(event.target as HTMLFormElement).get('token')));
+    location.reload();
+  };
+  return (
+    <Card
+      title="Sign in"
+      hint="On your own machine, open the whole address that briefed serve printed. On a collector, give a token with the role read."
+    >
+      {problem && (
+        <p class="problem" role="alert">
+          {problem}
+        </p>
+      )}
+      <form class="controls" onSubmit={submit}>
+        <label>
+          Token
+          <input name="token" type="password" autocomplete="off" required />
+        </label>
+        <button type="submit">Sign in</button>
+      </form>
+    </Card>
+  );
+}
+
+function App(): JSX.Element {
+  const url = useLocation();
+  const asked = useApi<About>(hasToken() ? '/api/about' : undefined);
+  const name = url.pathname.split('/')[1] || (asked.data && !asked.data.local ? 'audit' : 'context');
+  const [title = 'Not found', View] = VIEWS[name] ?? [];
+  const kept = Object.fromEntries(['project', 'since'].map((key) => [key, url.searchParams.get(key) ?? undefined]));
+  const status = asked.error?.status;
+  const isOut = !hasToken() || status === 401 || status === 403;
+  useEffect(() => {
+    document.title = `${title} · briefed`;
+  }, [title]);
+  return (
+    <>
+      <header>
+        <a class="skip" href="#main">
+          Skip to the content
+        </a>
+        <strong>briefed</strong>
+        <nav aria-label="Views">
+          {Object.entries(VIEWS).map(([key, [label]]) => (
+            <Link key={key} href={hrefOf(`/${key}`, kept)} aria-current={key === name ? 'page' : undefined}>
+              {label}
+            </Link>
+          ))}
+        </nav>
+        <Theme />
+      </header>
+      <main id="main" class="stack" tabIndex={-1}>
+        <h1>{title}</h1>
+        {isOut ? (
+          <SignIn problem={status === 401 ? 'That token is not valid any more.' : asked.error?.message} />
+        ) : (
+          <Loaded asked={asked}>
+            {(about) =>
+              View ? <View about={about} url={url} /> : <Empty title="No such view">Choose one above.</Empty>
+            }
+          </Loaded>
+        )}
+      </main>
+    </>
+  );
+}
+
+takeTokenFromAddress();
+addEventListener('hashchange', () => takeTokenFromAddress() && location.reload());
+render(<App />, document.body);

@@ -1,0 +1,139 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useId } from 'preact/hooks';
+import { revealed } from '../src/loader/text/hidden.js';
+import type { About } from '../src/server/api/about.js';
+import type { Asked } from './api.js';
+import { go, hereWith } from './location.js';
+
+// What every view is made of.
+
+export interface ViewProps {
+  about: About;
+  url: URL;
+}
+
+/** Shows an answer, or that it is awaited, or why there is none. */
+export function Loaded<T>({ asked, children }: { asked: Asked<T>; children(data: T): ComponentChildren }): JSX.Element {
+  if (asked.error)
+    return (
+      <p class="problem" role="alert">
+        {asked.error.message}
+      </p>
+    );
+  if (asked.data === undefined)
+    return (
+      <p class="quiet" role="status" aria-busy="true">
+        Loading…
+      </p>
+    );
+  return (
+    <div class="stack" aria-busy={asked.isLoading}>
+      {children(asked.data)}
+    </div>
+  );
+}
+
+export function Card({
+  title,
+  hint,
+  children,
+}: {
+  title: string;
+  hint?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  const id = useId();
+  return (
+    <section class="card" aria-labelledby={id}>
+      <h2 id={id}>{title}</h2>
+      {hint && <p class="quiet">{hint}</p>}
+      {children}
+    </section>
+  );
+}
+
+/** Says why there is nothing to show, and what to do. */
+export function Empty({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="card empty">
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </section>
+  );
+}
+
+export function Figures({ figures }: { figures: [label: string, value: string, remark?: string][] }): JSX.Element {
+  return (
+    <dl class="figures">
+      {figures.map(([label, value, remark]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>
+            {value}
+            {remark && <small>{remark}</small>}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** A box that scrolls, and so must be reachable by keyboard. */
+export function Scroll({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <section class="scroll" aria-label={label} tabIndex={0}>
+      {children}
+    </section>
+  );
+}
+
+/** An instruction file's text, with what an editor would hide spelled out. */
+export function FileText({ label, text }: { label: string; text: string }): JSX.Element {
+  return (
+    <Scroll label={label}>
+      <pre>{revealed(text)}</pre>
+    </Scroll>
+  );
+}
+
+const PERIODS = { '': 'All time', '1d': 'Last day', '7d': 'Last 7 days', '30d': 'Last 30 days', '90d': 'Last 90 days' };
+
+/** The project and period that the address asks for. A person's own dashboard starts at their project; `*` is all. */
+export function filterOf({ about, url }: ViewProps): { project?: string; since?: string } {
+  const project = url.searchParams.get('project') ?? about.local?.project;
+  return { project: project === '*' ? undefined : project, since: url.searchParams.get('since') ?? undefined };
+}
+
+export function Filters(props: ViewProps): JSX.Element {
+  const { local, projects } = props.about;
+  const { project = '*', since = '' } = filterOf(props);
+  const names = new Set([...(local ? [local.project] : []), ...projects, ...(project === '*' ? [] : [project])]);
+  return (
+    <div class="controls">
+      <label>
+        Project
+        <select value={project} onChange={({ currentTarget }) => go(hereWith({ project: currentTarget.value }))}>
+          <option value="*">All projects</option>
+          {[...names].map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      <label>
+        Period
+        <select value={since} onChange={({ currentTarget }) => go(hereWith({ since: currentTarget.value }))}>
+          {Object.entries(since in PERIODS ? PERIODS : { ...PERIODS, [since]: `Since ${since}` }).map(
+            ([value, label]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ),
+          )}
+        </select>
+      </label>
+    </div>
+  );
+}

@@ -1,0 +1,29 @@
+export { number } from '../src/config/words.js';
+
+import { number } from '../src/config/words.js';
+
+/** An estimate of tokens. */
+export function about(tokens: number): string {
+  return tokens === 0 ? '0' : `~${number(Math.round(tokens))}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** In the reader's own zone. */
+export function time(iso: string): string {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+/** A path from the project's root or from home, with the characters that would disguise it spelled out. */
+export function shortPath(path: string, { root, home }: { root?: string; home?: string }): string {
+  const within = (folder?: string): boolean =>
+    folder !== undefined && path.startsWith(folder) && /[\\/]/.test(path.charAt(folder.length));
+  const short =
+    root && within(root) ? path.slice(root.length + 1) : home && within(home) ? `~${path.slice(home.length)}` : path;
+  return short.replace(
+    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (each) => `<U+${each.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
+  );
+}
