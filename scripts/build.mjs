@@ -87,6 +87,7 @@ const results = await Promise.all([
     entryPoints: HOOKS,
     outdir: 'dist/hooks',
     outExtension: { '.js': '.cjs' },
+  }),
   build({
     ...{ bundle: true, format: 'esm', minify: true, metafile: true, logLevel: 'warning', target: 'es2023' },
     entryPoints: ['web/app.tsx', 'web/index.html', 'web/icon.svg'],
