@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { BriefedError } from '../config/errors.js';
 import type { Options } from '../hosts/machine.js';
 import type { SettingSource } from '../loader/context.js';
@@ -15,6 +15,11 @@ export interface LaunchFlags {
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** The variable keeps a password out of the process list. */
+export function databaseOption(): Option {
+  return new Option('--database <url>', 'a PostgreSQL database in place of the embedded one').env('BRIEFED_DATABASE');
 }
 
 export function withLaunchFlags(command: Command): Command {

@@ -6,7 +6,13 @@ import { claudeDir, dataDir, managedDir } from '../config/places.js';
 import { ingest, type Places } from '../ledger/ingest.js';
 import { type Ledger, openLedger } from '../ledger/ledger.js';
 import type { Note } from '../loader/types.js';
+import { given } from './flags.js';
 import { withProgress } from './terminal/progress.js';
+
+/** As `databaseOption` declares it. */
+export interface DatabaseFlag {
+  database?: string;
+}
 
 export function ledgerPlaces(): Places {
   const home = resolve(homedir());
@@ -16,9 +22,14 @@ export function ledgerPlaces(): Places {
     : places;
 }
 
-/** Opens this machine's ledger as it is. */
-export async function withStoredLedger<T>(work: (ledger: Ledger) => Promise<T>): Promise<T> {
-  const ledger = await openLedger(ledgerPlaces());
+/** Opens the ledger in the database that the flag or BRIEFED_DATABASE names, or else this machine's. The caller closes it. */
+export function openNamedLedger({ database }: DatabaseFlag, { existing = false } = {}): Promise<Ledger> {
+  return openLedger({ ...ledgerPlaces(), database: given('--database or BRIEFED_DATABASE', database), existing });
+}
+
+/** Opens the ledger as it is. It starts none in PostgreSQL, whose key belongs with the collectors. */
+export async function withStoredLedger<T>(flags: DatabaseFlag, work: (ledger: Ledger) => Promise<T>): Promise<T> {
+  const ledger = await openNamedLedger(flags, { existing: flags.database !== undefined });
   try {
     return await work(ledger);
   } finally {
@@ -26,12 +37,19 @@ export async function withStoredLedger<T>(work: (ledger: Ledger) => Promise<T>):
   }
 }
 
-/** Opens this machine's ledger, and first takes in what is new. */
-export function withLedger<T>(work: (ledger: Ledger, found: Places & { notes: Note[] }) => Promise<T>): Promise<T> {
+/** Opens the ledger, and brings it up to date. Only the embedded one takes in this machine's history. */
+export function withLedger<T>(
+  flags: DatabaseFlag,
+  work: (ledger: Ledger, found: Places & { notes: Note[] }) => Promise<T>,
+): Promise<T> {
   const places = ledgerPlaces();
   refreshHooks(places.data);
-  return withStoredLedger(async (ledger) => {
-    const { notes } = await withProgress((onProgress) => ingest(ledger, places, onProgress));
+  return withStoredLedger(flags, async (ledger) => {
+    const { notes } = await withProgress(async (onProgress) => {
+      if (!flags.database) return ingest(ledger, places, onProgress);
+      await ledger.refresh(onProgress);
+      return { notes: [] };
+    });
     return work(ledger, { ...places, notes });
   });
 }

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { BriefedError, causeOf } from '../config/errors.js';
 import type { Item } from '../witness/observation.js';
@@ -6,15 +6,18 @@ import { discardDerived, refreshDerived } from './derived.js';
 import { ensureKey, type LedgerKey, readKey } from './key.js';
 import { type Appended, Log, type Source } from './log.js';
 import { Frontier } from './merkle.js';
-import { migrate, SCHEMA, versionOf } from './schema.js';
+import { openPostgres } from './postgres.js';
+import { metaOf, migrate, SCHEMA, versionOf } from './schema.js';
 import { openSqlite } from './sqlite.js';
-import type { OnProgress, Store } from './store.js';
+import type { Db, OnProgress, Store } from './store.js';
 
 export interface LedgerOptions {
   /** The folder of the key, and of the embedded database. */
   data: string;
-  /** Opens another database in place of the embedded one. */
-  database?: () => Promise<Store>;
+  /** The URL of a PostgreSQL database, in place of the embedded one. */
+  database?: string;
+  /** Refuses to start a new ledger. */
+  existing?: boolean;
 }
 
 export class Ledger {
@@ -69,11 +72,40 @@ export function databasePath(data: string): string {
   return join(data, 'ledger.db');
 }
 
-async function upToDate(store: Store, keyPath: string): Promise<LedgerKey> {
-  if ((await versionOf(store, store.db)) === SCHEMA) return readKey(keyPath);
+export function keyPath(data: string): string {
+  return join(data, 'ledger.key');
+}
+
+/** Every process on a database must have the key that its log was started with. */
+async function sharedKey(db: Db, data: string): Promise<LedgerKey> {
+  const [path, [origin]] = [keyPath(data), ((await metaOf(db, 'head')) ?? '').split('\n')];
+  const key = existsSync(path) ? readKey(path) : undefined;
+  if (key && key.origin === origin) return key;
+  const found = key ? `${path} is the key of ${key.origin}` : `its key, ${path}, is missing`;
+  throw new BriefedError(
+    `The database holds the log ${origin}, and ${found}. Set BRIEFED_HOME to a folder with a copy of the ledger.key that started it.`,
+  );
+}
+
+/** Two logs under one key would each look like a rewriting of the other. */
+function firstKey({ data, database }: LedgerOptions): LedgerKey {
+  if (database && existsSync(databasePath(data)))
+    throw new BriefedError(
+      `The database is empty, and ${data} has a ledger already. Copy it with \`briefed ledger move\`, or set BRIEFED_HOME to a new folder.`,
+    );
+  return ensureKey(keyPath(data));
+}
+
+async function upToDate(store: Store, options: LedgerOptions): Promise<LedgerKey> {
+  const { data, database, existing } = options;
+  const keyOf = async (db: Db): Promise<LedgerKey> => (database ? sharedKey(db, data) : readKey(keyPath(data)));
+  const found = await versionOf(store, store.db);
+  if (found === SCHEMA) return keyOf(store.db);
+  if (found === 0 && existing)
+    throw new BriefedError('The database holds no ledger. `briefed serve` or `briefed ledger move` starts one.');
   return store.write(async (db) => {
     const version = await versionOf(store, db);
-    const key = version === 0 ? ensureKey(keyPath) : readKey(keyPath);
+    const key = version === 0 ? firstKey(options) : await keyOf(db);
     await migrate(store, db, version);
     if (version === 0) await new Log(key).sign(db, new Frontier());
     return key;
@@ -81,12 +113,13 @@ async function upToDate(store: Store, keyPath: string): Promise<LedgerKey> {
 }
 
 /** Opens the ledger, and first creates or migrates it if need be. */
-export async function openLedger({ data, database }: LedgerOptions): Promise<Ledger> {
+export async function openLedger(options: LedgerOptions): Promise<Ledger> {
+  const { data, database } = options;
   let store: Store | undefined;
   try {
     mkdirSync(data, { recursive: true, mode: 0o700 });
-    store = await (database ? database() : openSqlite(databasePath(data)));
-    return new Ledger(store, await upToDate(store, join(data, 'ledger.key')));
+    store = await (database ? openPostgres(database) : openSqlite(databasePath(data)));
+    return new Ledger(store, await upToDate(store, options));
   } catch (error) {
     await store?.close();
     if (!(error instanceof Error && 'syscall' in error)) throw error;

@@ -142,7 +142,7 @@ export async function setMeta(db: Db, name: Tables['meta']['name'], value: strin
 
 /** 0 for an empty database. */
 export async function versionOf(store: Store, db: Db): Promise<number> {
-  if (await store.isEmpty(db)) return 0;
+  if ((await store.tables(db)).length === 0) return 0;
   const version = Number(await metaOf(db, 'schema'));
   if (version > SCHEMA)
     throw new BriefedError(

@@ -9,6 +9,7 @@ const LOCK_WAIT_MS = 120_000;
 const BUSY_TIMEOUT = 'pragma busy_timeout = 10000';
 const KEPT_STATEMENTS = 100;
 const CODES = { permission: 3, busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 };
+const TABLES = sql<{ name: string }>`select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'`;
 
 function codeOf(error: unknown): number {
   return ((error as { rawCode?: number }).rawCode ?? 0) & 0xff;
@@ -136,7 +137,7 @@ export async function openSqlite(path: string): Promise<Store> {
     db,
     types: { integer: sql`integer`, text: sql`text` },
     bytesOf: (text) => sql`cast(${text} as blob)`,
-    isEmpty: async (held) => (await sql`select 1 from sqlite_master limit 1`.execute(held)).rows.length === 0,
+    tables: async (held) => (await TABLES.execute(held)).rows.map(({ name }) => name),
     read: (work) => transaction('begin', work),
     write: (work) => transaction('begin immediate', work),
     scrub: () =>

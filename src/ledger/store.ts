@@ -13,12 +13,12 @@ export interface Store {
   types: { integer: RawBuilder<unknown>; text: RawBuilder<unknown> };
   /** A text as the bytes that are stored. Read as a string, a damaged one could be cut at a NUL, or crash the driver. */
   bytesOf(text: RawBuilder<unknown>): RawBuilder<ArrayBuffer>;
-  isEmpty(db: Db): Promise<boolean>;
+  tables(db: Db): Promise<string[]>;
   /** A transaction that sees one state of the database. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** A transaction that holds the ledger's one lock, and is durable when it returns. */
   write<T>(work: (db: Db) => Promise<T>): Promise<T>;
-  /** Removes what was deleted from the database's files. False when another process was in the way. */
+  /** Removes what was deleted from the database's files. False when another process was in the way, or a server keeps them. */
   scrub(): Promise<boolean>;
   close(): Promise<void>;
 }

@@ -7,8 +7,8 @@ import { fixture } from '../support/fixture.js';
 
 export const SOURCE = { via: 'test' };
 
-export async function opened(data) {
-  const ledger = await openLedger({ data });
+export async function opened(data, database = undefined) {
+  const ledger = await openLedger({ data, database });
   onTestFinished(() => ledger.close());
   return ledger;
 }
@@ -19,9 +19,10 @@ export function machine(files = {}) {
   return { ...made, spool: join(data, 'spool'), places: { data, home, claudeDir: join(home, '.claude') } };
 }
 
-export async function withLedger(files = {}) {
+export async function withLedger(files = {}, database = undefined) {
   const made = machine(files);
-  return { ...made, ledger: await opened(made.data) };
+  await database?.create(made);
+  return { ...made, ledger: await opened(made.data, made.database) };
 }
 
 export async function query(ledger, text) {

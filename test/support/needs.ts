@@ -16,11 +16,15 @@ const PROBES = {
 /** Skips the tests of the enclosing block when a system program is missing, or fails them under CI=true. */
 export function needs(program) {
   const { error, status } = spawnSync(program, PROBES[program]);
-  const missing = error !== undefined || (program === 'bwrap' && status !== 0);
+  const isSandbox = program === 'bwrap';
+  needsThat(program, error === undefined && (!isSandbox || status === 0), { linuxOnly: isSandbox });
+}
+
+export function needsThat(name, isThere, { linuxOnly }) {
   beforeEach(({ skip }) => {
-    if (program === 'bwrap' && process.platform !== 'linux') skip('the sandbox needs Linux');
-    if (missing && process.env.CI === 'true') throw new Error(`${program} is missing, and CI must not skip tests`);
-    if (missing) skip(`${program} is missing`);
+    if (linuxOnly && process.platform !== 'linux') skip(`the tests with ${name} need Linux`);
+    if (!isThere && process.env.CI === 'true') throw new Error(`${name} is missing, and CI must not skip tests`);
+    if (!isThere) skip(`${name} is missing`);
   });
 }
 

@@ -11,14 +11,14 @@ import { keysOf } from '../../reports/history.js';
 import { sinceOf } from '../../reports/time.js';
 import { placeOf } from '../../witness/place.js';
 import { auditAsMarkdown } from '../formats/audit.js';
-import { withLedger } from '../open-ledger.js';
+import { type DatabaseFlag, withLedger } from '../open-ledger.js';
 import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
 import { auditView } from '../views/audit.js';
 import { lastCommitsFrom } from './audit-git.js';
 import { enforcedManagedDir } from './audit-trust.js';
 
-interface Flags {
+interface Flags extends DatabaseFlag {
   since?: string;
   session?: string;
   all?: boolean;
@@ -39,14 +39,14 @@ async function selection(ledger: Ledger, flags: Flags, since?: string): Promise<
 
 export function run(flags: Flags): Promise<void> {
   const since = flags.since === undefined ? undefined : sinceOf(flags.since, Date.now());
-  return withLedger(async (ledger, { notes: unread, ...own }) => {
+  return withLedger(flags, async (ledger, { notes: unread, ...own }) => {
     const files = new Files(diskHost);
     const { managedDir, notes } = enforcedManagedDir(files);
     const places = { ...own, managedDir };
     const trust = trustOf(files, places);
     const [query, folders] = await selection(ledger, flags, since);
     const checkouts = folders.map(placeOf);
-    await logManifests(ledger, files, checkouts, places);
+    if (!flags.database) await logManifests(ledger, files, checkouts, places);
     const judged = await withProgress((onProgress) => auditLedger(ledger, { ...query, unread }, trust, onProgress));
     const audit = withLastCommits(judged, lastCommitsFrom(files));
 

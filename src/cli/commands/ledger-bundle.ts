@@ -11,7 +11,7 @@ import { keysOf } from '../../reports/history.js';
 import { sinceOf } from '../../reports/time.js';
 import { placeOf } from '../../witness/place.js';
 import { given } from '../flags.js';
-import { withLedger } from '../open-ledger.js';
+import { type DatabaseFlag, withLedger } from '../open-ledger.js';
 import type { Screen } from '../terminal/layout.js';
 import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
@@ -21,7 +21,7 @@ import { checkpointIn, keyIn, type TrustFlags, trustIn } from './ledger-input.js
 
 declare const BRIEFED_VERSION: string;
 
-interface ExportFlags {
+interface ExportFlags extends DatabaseFlag {
   since?: string;
   session?: string;
   commit?: string;
@@ -41,14 +41,14 @@ export function runExport(out: string | undefined, flags: ExportFlags): Promise<
   const [session, commit] = [given('--session', flags.session), given('--commit', flags.commit)];
   const since = flags.since === undefined ? undefined : sinceOf(flags.since, Date.now());
   const place = flags.all || session || commit ? undefined : placeOf(process.cwd());
-  return withLedger(async (ledger, { notes: ingested, ...own }) => {
+  return withLedger(flags, async (ledger, { notes: ingested, ...own }) => {
     const files = new Files(diskHost);
     const { managedDir, notes } = enforcedManagedDir(files);
     const places = { ...own, managedDir };
     const { signersPath: _, ...trust } = trustOf(files, places);
     const chosen = await choose(ledger, { session, commit, since, projects: place && keysOf(place) });
     const roots = new Set(place ? [place.root] : chosen.sessions.flatMap(({ root }) => root ?? []));
-    await logManifests(ledger, files, [...roots].map(placeOf), places);
+    if (!flags.database) await logManifests(ledger, files, [...roots].map(placeOf), places);
 
     const selection = { project: place?.project, since, session: session && chosen.sessions[0]?.id, commit };
     const named = session || commit ? chosen.sessions.map(({ id }) => id) : undefined;

@@ -5,13 +5,13 @@ import { redact } from '../../reports/redact.js';
 import { sinceOf } from '../../reports/time.js';
 import { placeOf } from '../../witness/place.js';
 import { csvOf } from '../formats/csv.js';
-import { withLedger } from '../open-ledger.js';
+import { type DatabaseFlag, withLedger } from '../open-ledger.js';
 import { rememberedReport } from '../remembered-report.js';
 import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
 import { counted } from '../terminal/text.js';
 import { budgetVerdict, reportView } from '../views/report.js';
 
-interface Flags {
+interface Flags extends DatabaseFlag {
   since?: string;
   all?: boolean;
   budget?: number;
@@ -43,7 +43,7 @@ function withoutNames(notes: Note[]): Note[] {
 export function run(dir: string, flags: Flags): Promise<void> {
   const since = flags.since === undefined ? undefined : sinceOf(flags.since, Date.now());
   const place = flags.all ? undefined : placeOf(realFolder(dir));
-  return withLedger(async (ledger, { notes, ...places }) => {
+  return withLedger(flags, async (ledger, { notes, ...places }) => {
     const whole = await rememberedReport(ledger, { place, since, budget: flags.budget }, places);
     const report = flags.redact ? redact(whole) : whole;
     // Across projects no path is relative, and no folder lies inside a NUL.

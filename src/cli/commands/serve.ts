@@ -3,14 +3,13 @@ import type { AddressInfo } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { BriefedError, causeOf } from '../../config/errors.js';
 import { thisMachine } from '../../hosts/machine.js';
-import { openLedger } from '../../ledger/ledger.js';
 import { startingFolder } from '../../loader/context.js';
 import { Files } from '../../loader/files.js';
 import { trustOf } from '../../manifest/trust.js';
 import { createApp } from '../../server/app.js';
 import { startJobs } from '../../server/jobs.js';
 import type { Service } from '../../server/service.js';
-import { ledgerPlaces } from '../open-ledger.js';
+import { ledgerPlaces, openNamedLedger } from '../open-ledger.js';
 import { printLines } from '../terminal/output.js';
 import { printable } from '../terminal/text.js';
 
@@ -32,7 +31,7 @@ async function serviceFor(dir: string, { host, database }: Flags): Promise<Servi
   const cwd = startingFolder(new Files(disk), resolve(dir));
   const trust: Service['trust'] = () => trustOf(new Files(disk), { data: places.data, managedDir });
   trust();
-  const ledger = await openLedger(places);
+  const ledger = await openNamedLedger({ database });
   const hasTokens = (await ledger.store.db.selectFrom('tokens').select('id').limit(1).execute()).length > 0;
   const isLocal = !hasTokens && !database && ['127.0.0.1', 'localhost', '::1'].includes(host);
   return {

@@ -4,11 +4,11 @@ import { keysOf } from '../../reports/history.js';
 import { querySession } from '../../reports/session-query.js';
 import { placeOf } from '../../witness/place.js';
 import { given } from '../flags.js';
-import { withLedger } from '../open-ledger.js';
+import { type DatabaseFlag, withLedger } from '../open-ledger.js';
 import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
 import { sessionText, sessionView } from '../views/session.js';
 
-interface Flags {
+interface Flags extends DatabaseFlag {
   at?: string;
   commit?: string;
   agent?: string;
@@ -44,7 +44,7 @@ export function run(id: string | undefined, flags: Flags): Promise<void> {
     ...{ id: given('The id', id), at: given('--at', flags.at), commit: given('--commit', flags.commit) },
     ...{ agent: given('--agent', flags.agent), text: flags.text, projects: keysOf(place) },
   };
-  return withLedger(async (ledger, { notes, home }) => {
+  return withLedger(flags, async (ledger, { notes, home }) => {
     const report = await querySession(ledger, query, (sha, session) => commitTime(session?.root ?? place.root, sha));
     const { root = place.root } = report;
     const screen = screenFor({ cwd: root, root, home: report.home ?? home }, flags.verbose);

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { databaseOption } from '../flags.js';
 
 export function declareAudit(program: Command): void {
   program
@@ -10,5 +11,6 @@ export function declareAudit(program: Command): void {
     .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']))
     .addOption(new Option('--json', 'print JSON').conflicts('format'))
     .option('--verbose', 'list every file, session and prompt, and whole diffs')
+    .addOption(databaseOption())
     .action(async (flags) => (await import('../commands/audit.js')).run(flags));
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { BriefedError } from '../../config/errors.js';
-import { repeated } from '../flags.js';
+import { databaseOption, repeated } from '../flags.js';
 
 export function declareLedger(program: Command): void {
   const commands = () => import('../commands/ledger.js');
@@ -18,6 +18,7 @@ export function declareLedger(program: Command): void {
     .option('--verbose', 'for a bundle: list every finding and session')
     .option('--checkpoint <file>', 'one that was kept elsewhere, which the log must extend; may be repeated', repeated)
     .option('--json', 'print JSON')
+    .addOption(databaseOption())
     .action(async (bundle, flags) => {
       if (bundle !== undefined) return (await bundles()).runVerifyBundle(bundle, flags);
       const stray = ['key', 'signers', 'revoked', 'retired', 'policy'].find((name) => name in flags);
@@ -33,25 +34,30 @@ export function declareLedger(program: Command): void {
     .addOption(new Option('--session <id>', 'one session, by its id or the start of it').conflicts(['since', 'all']))
     .addOption(new Option('--commit <sha>', 'the session that made this commit').conflicts(['since', 'all', 'session']))
     .option('--json', 'print JSON')
+    .addOption(databaseOption())
     .action(async (out, flags) => (await bundles()).runExport(out, flags));
   ledger
     .command('checkpoint')
     .description('print a signed checkpoint, to keep somewhere else')
     .option('--json', 'print JSON')
+    .addOption(databaseOption())
     .action(async (flags) => (await commands()).runCheckpoint(flags));
   ledger
     .command('key')
     .description('print the public key that verifies checkpoints')
     .option('--json', 'print JSON')
+    .addOption(databaseOption())
     .action(async (flags) => (await commands()).runKey(flags));
   ledger
     .command('prune')
     .description('remove the content of old sessions for good, and keep the proofs valid')
     .requiredOption('--before <date>', 'those that ended before this day (2026-03-14, in UTC) or time')
     .option('--json', 'print JSON')
+    .addOption(databaseOption())
     .action(async (flags) => (await commands()).runPrune(flags));
   ledger
     .command('rebuild')
     .description('work out all sessions and sums again from the log')
-    .action(async () => (await commands()).runRebuild());
+    .addOption(databaseOption())
+    .action(async (flags) => (await commands()).runRebuild(flags));
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { BriefedError } from '../../config/errors.js';
+import { databaseOption } from '../flags.js';
 import { tokenCount } from './check.js';
 
 export function declareReports(program: Command): void {
@@ -14,6 +15,7 @@ export function declareReports(program: Command): void {
     .option('--verbose', 'list every file, without grouping')
     .option('--json', 'print JSON')
     .addOption(new Option('--csv', 'print the ranked files as CSV').conflicts('json'))
+    .addOption(databaseOption())
     .action(async (dir, flags, { args }: Command) => {
       if (flags.all && args.length > 0)
         throw new BriefedError(
@@ -32,5 +34,6 @@ export function declareReports(program: Command): void {
     .option('--text', 'print the exact texts')
     .option('--verbose', 'list every prompt and file, without grouping')
     .option('--json', 'print JSON')
+    .addOption(databaseOption())
     .action(async (id, flags) => (await import('../commands/session.js')).run(id, flags));
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { databaseOption } from '../flags.js';
 
 export function declareServe(program: Command): void {
   program
@@ -7,6 +8,6 @@ export function declareServe(program: Command): void {
     .argument('[dir]', 'the folder that the Context view explains', '.')
     .option('--port <number>', 'the port; 0 takes a free one', '7311')
     .option('--host <address>', 'the address to listen on; any other than loopback makes it a collector', '127.0.0.1')
-    .option('--database <url>', 'a PostgreSQL database in place of the embedded one')
+    .addOption(databaseOption())
     .action(async (dir, flags) => (await import('../commands/serve.js')).run(dir, flags));
 }

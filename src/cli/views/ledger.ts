@@ -19,10 +19,12 @@ export function verificationView({ checked, fault, extends: sizes }: Verificatio
   ];
 }
 
-export function prunedView(pruned: Pruned, before: string, screen: Screen): string[] {
+export function prunedView(pruned: Pruned, before: string, screen: Screen, onServer: boolean): string[] {
   const { sessions, texts, erased } = pruned;
   const what = `${counted(sessions, 'session')} that ended before ${before}`;
-  const left = 'Another process is reading the ledger, so the bytes are still in its files. Run this again afterwards.';
+  const left = onServer
+    ? 'The bytes stay in the files of PostgreSQL until VACUUM FULL, and in its write-ahead log until that is reused.'
+    : 'Another process is reading the ledger, so the bytes are still in its files. Run this again afterwards.';
   return [
     ...paragraph(screen, `Pruned ${what}: ${entries(pruned.entries)} and ${counted(texts, 'text')}.`),
     ...(erased ? [] : paragraph(screen, left, 0, 'yellow')),

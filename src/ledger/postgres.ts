@@ -1,0 +1,114 @@
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
+import type { Pool, PoolClient } from 'pg';
+import { BriefedError } from '../config/errors.js';
+import { databaseName, explained } from './postgres-errors.js';
+import type { Db, Store } from './store.js';
+
+const CONNECTIONS = 10;
+const BIGINT = 20;
+/** "briefed" in ASCII. Each database has advisory locks of its own. */
+const LOCK = "x'62726965666564'::bigint";
+
+/** A stricter `synchronous_commit`, which waits for a standby, is kept. */
+const SETTINGS = `select set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false),
+  set_config('lock_timeout', '120s', false), set_config('jit', 'off', false)`;
+
+const BEGIN_READ = 'begin isolation level repeatable read read only';
+/** At a stricter level it would see the state from before it had the lock. A writer that hangs loses the lock. */
+const BEGIN_WRITE = `begin isolation level read committed; set local idle_in_transaction_session_timeout = '60s';
+  select pg_advisory_xact_lock(${LOCK})`;
+
+const TABLES = sql<{ name: string }>`select tablename as name from pg_tables where schemaname = current_schema()`;
+
+/** PostgreSQL keeps no NUL. Leaves and texts are JSON, so only a name in a derived table or a query can have one. */
+function storable(value: unknown): unknown {
+  return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
+}
+
+/** The pool, with its failures explained. A connection that the server has ended is never used again. */
+function guarded(pool: Pool, name: string): PostgresPool {
+  const known = new WeakSet<PoolClient>();
+  const fail = (error: unknown): never => {
+    throw explained(error, name);
+  };
+  // Without a listener, a dropped connection ends the process. Its next query fails anyway.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  return {
+    end: () => pool.end(),
+    async connect() {
+      const client = await pool.connect().catch(fail);
+      let isLost = false;
+      const query = (text: string, values: unknown[] = []) =>
+        client.query(text, values.map(storable)).catch((error) => {
+          isLost ||= error.severity !== 'ERROR';
+          return fail(error);
+        });
+      if (!known.has(client))
+        await query(SETTINGS).catch((error) => {
+          client.release(true);
+          throw error;
+        });
+      known.add(client);
+      return { query, release: () => client.release(isLost) } as unknown as PostgresPoolClient;
+    },
+  };
+}
+
+function transaction<T>(db: Db, begin: string, work: (db: Db) => Promise<T>): Promise<T> {
+  return db.connection().execute(async (held) => {
+    try {
+      await sql.raw(begin).execute(held);
+      const result = await work(held);
+      const { rows } = await sql<{ command: string }>`commit`.execute(held);
+      if (rows[0]?.command !== 'COMMIT') throw new Error('A statement failed, so the transaction was rolled back.');
+      return result;
+    } catch (error) {
+      await sql`rollback`.execute(held).catch(() => {});
+      throw error;
+    }
+  });
+}
+
+async function checkFit(db: Db, name: string): Promise<void> {
+  const refuse = (cause: string): BriefedError => new BriefedError(`The database ${name} ${cause}.`);
+  const settings = sql<{ encoding: string; fsync: string }>`
+    select current_setting('server_encoding') as encoding, current_setting('fsync') as fsync`;
+  const [{ encoding, fsync } = {}] = (await settings.execute(db)).rows;
+  if (encoding !== 'UTF8') throw refuse(`has the encoding ${encoding}. Create one with UTF8`);
+  if (fsync !== 'on') throw refuse('has fsync off, so a power cut could lose the log. Turn it on');
+  const tables = (await TABLES.execute(db)).rows.map((table) => table.name);
+  if (tables.length > 0 && !(tables.includes('meta') && tables.includes('entries')))
+    throw refuse('holds tables that are no ledger. Name an empty one');
+}
+
+export async function openPostgres(url: string): Promise<Store> {
+  const name = databaseName(url);
+  const { default: pg } = await import('pg');
+  const pool = new pg.Pool({
+    ...{ connectionString: url, max: CONNECTIONS, fallback_application_name: 'briefed' },
+    ...{ connectionTimeoutMillis: 30_000, keepAlive: true, keepAliveInitialDelayMillis: 10_000 },
+    types: { getTypeParser: (type) => (type === BIGINT ? Number : pg.types.getTypeParser(type)) },
+  });
+  const db: Db = new Kysely({ dialect: new PostgresDialect({ pool: guarded(pool, name) }) });
+  await checkFit(db, name).catch(async (error) => {
+    await db.destroy();
+    throw error;
+  });
+  // Writers wait here, so that they do not take every connection from the readers.
+  let writing: Promise<unknown> = Promise.resolve();
+  return {
+    db,
+    types: { integer: sql`bigint`, text: sql`text collate "C"` },
+    bytesOf: (text) => sql`convert_to(${text}, 'UTF8')`,
+    tables: async (held) => (await TABLES.execute(held)).rows.map((table) => table.name),
+    read: (work) => transaction(db, BEGIN_READ, work),
+    write(work) {
+      const done = writing.then(() => transaction(db, BEGIN_WRITE, work));
+      writing = done.catch(() => {});
+      return done;
+    },
+    // Only `vacuum full` rewrites the files. It stops every collector meanwhile, so it is left to the administrator.
+    scrub: async () => false,
+    close: () => db.destroy(),
+  };
+}
