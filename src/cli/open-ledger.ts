@@ -1,10 +1,12 @@
+import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { refreshHooks } from '../client/install/bundles.js';
 import { hasManagedHooks, managedData } from '../client/install/managed-places.js';
 import { claudeDir, dataDir, managedDir } from '../config/places.js';
+import { BriefedError } from '../config/errors.js';
 import { ingest, type Places } from '../ledger/ingest.js';
-import { type Ledger, openLedger } from '../ledger/ledger.js';
+import { databasePath, type Ledger, openLedger } from '../ledger/ledger.js';
 import type { Note } from '../loader/types.js';
 import { given } from './flags.js';
 import { withProgress } from './terminal/progress.js';
@@ -20,6 +22,13 @@ export function ledgerPlaces(): Places {
   return hasManagedHooks(managedDir(process.env))
     ? { ...places, managedData: managedData(home, places.claudeDir) }
     : places;
+}
+
+/** Opening would make an empty ledger, and that is intact. */
+export function expectEmbeddedLedger(): void {
+  const path = databasePath(ledgerPlaces().data);
+  if (!existsSync(path) || statSync(path).size === 0)
+    throw new BriefedError(`There is no ledger at ${path}. \`briefed report\` starts one.`);
 }
 
 /** Opens the ledger in the database that the flag or BRIEFED_DATABASE names, or else this machine's. The caller closes it. */

@@ -2,10 +2,10 @@ import { DERIVATION, deriveSession } from '../witness/derive/session.js';
 import type { Observation } from '../witness/observation.js';
 import type { Session } from '../witness/session.js';
 import { summarise } from '../witness/summary.js';
-import { textsNamedBy } from '../witness/texts.js';
+import { sha256Of, textsNamedBy } from '../witness/texts.js';
 import { markDays, refreshDays } from './days.js';
 import { parseLeaf } from './log.js';
-import { liveEntries, readTexts } from './read.js';
+import { readTexts, sessionEntries } from './read.js';
 import { metaOf, setMeta, type Tables } from './schema.js';
 import { type Db, insertAll, type OnProgress, type Store, turn } from './store.js';
 
@@ -45,7 +45,7 @@ export class Deriver {
   constructor(private readonly store: Store) {}
 
   async derive(db: Db, id: string): Promise<{ session: Session; observations: Observation[] }> {
-    const rows = await liveEntries(this.store, db).where('session', '=', id).execute();
+    const rows = await sessionEntries(this.store, db, id).execute();
     const observations = rows.map((row) => parseLeaf(row).observation);
     if (this.characters > KEPT_CHARACTERS) {
       this.texts.clear();
@@ -60,8 +60,14 @@ export class Deriver {
   }
 }
 
-function rowsOf(session: Session, isPruned: boolean): Omit<Derived, 'last'> {
-  const { id, project = '', root = null, cwd = null, started, ended, requests, gaps } = session;
+/** A name that the database refused would stop every later refresh. */
+function indexable(name: string, longestKey: number): string {
+  return Buffer.byteLength(name) > longestKey ? `${name.slice(0, 200).toWellFormed()}…${sha256Of(name)}` : name;
+}
+
+function rowsOf(session: Session, isPruned: boolean, longestKey: number): Omit<Derived, 'last'> {
+  const project = indexable(session.project ?? '', longestKey);
+  const { id, root = null, cwd = null, started, ended, requests, gaps } = session;
   const own = <T extends { inherited?: true }>(all: T[]): T[] => all.filter(({ inherited }) => !inherited);
   const prompts = new Set(own(session.prompts).map(({ promptId }) => promptId));
   const commits = new Set(own(session.commits).map(({ sha }) => sha.toLowerCase()));
@@ -114,7 +120,7 @@ async function refreshSessions(store: Store, onProgress?: OnProgress): Promise<v
       let count = 0;
       for (const { session: id, last } of dirty.slice(done, done + BATCH.sessions)) {
         const { session, observations } = await deriver.derive(db, id);
-        batch.push({ last, ...rowsOf(session, observations.at(-1)?.kind === 'pruned') });
+        batch.push({ last, ...rowsOf(session, observations.at(-1)?.kind === 'pruned', store.longestKey) });
         count += observations.length;
         if (count >= BATCH.observations) break;
       }

@@ -27,7 +27,7 @@ export class Ledger {
     readonly store: Store,
     readonly key: LedgerKey,
   ) {
-    this.log = new Log(key);
+    this.log = new Log(store, key);
   }
 
   /** Logs the items whose ids are new. They are durable when it returns. */
@@ -107,7 +107,7 @@ async function upToDate(store: Store, options: LedgerOptions): Promise<LedgerKey
     const version = await versionOf(store, db);
     const key = version === 0 ? firstKey(options) : await keyOf(db);
     await migrate(store, db, version);
-    if (version === 0) await new Log(key).sign(db, new Frontier());
+    if (version === 0) await new Log(store, key).sign(db, new Frontier());
     return key;
   });
 }

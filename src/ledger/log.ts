@@ -1,11 +1,12 @@
-import canonicalize from 'canonicalize';
+import { sql } from 'kysely';
 import type { Item, Observation } from '../witness/observation.js';
 import { textsNamedBy } from '../witness/texts.js';
+import { canonical } from './canonical.js';
 import { openCheckpoint } from './checkpoint.js';
 import type { LedgerKey } from './key.js';
 import { Frontier, leafHash } from './merkle.js';
-import { type Entry, metaOf, setMeta } from './schema.js';
-import { chunks, DamagedLedger, type Db, forKeys, insertAll } from './store.js';
+import { type Entry, metaOf, type Tables } from './schema.js';
+import { DamagedLedger, type Db, forKeys, type Rows, type Store } from './store.js';
 import { subtreesOf } from './tree.js';
 
 export interface Source {
@@ -50,15 +51,6 @@ export function pruningId(session: string, nth: number): string {
   return `${session}:pruned#${nth}`;
 }
 
-async function withoutKnown(db: Db, submissions: Submission[]): Promise<[Item, Source][]> {
-  const ids = submissions.flatMap(({ items }) => items.map(({ id }) => id));
-  const rows = await forKeys(ids, (some) => db.selectFrom('entries').select('id').where('id', 'in', some).execute());
-  const known = new Set(rows.map(({ id }) => id));
-  return submissions.flatMap(({ items, source }) =>
-    items.filter(({ id }) => known.size < known.add(id).size).map((item): [Item, Source] => [item, source]),
-  );
-}
-
 /** Those of the hashes whose texts are not stored. */
 export async function absentTexts(db: Db, hashes: Iterable<string>): Promise<Set<string>> {
   const absent = new Set(hashes);
@@ -69,36 +61,78 @@ export async function absentTexts(db: Db, hashes: Iterable<string>): Promise<Set
   return absent;
 }
 
-/** Stores the named texts, which any item may have brought, even a known one. Gives the hashes that none brought. */
-async function storeTexts(db: Db, named: string[], submissions: Submission[]): Promise<Set<string>> {
-  const absent = await absentTexts(db, named);
-  const rows = [];
-  for (const { items } of submissions)
-    for (const { texts = {} } of items)
-      for (const sha256 in texts) if (absent.delete(sha256)) rows.push({ sha256, json: JSON.stringify(texts[sha256]) });
-  await insertAll(db, 'texts', rows);
-  return absent;
+/** What an append must know, in one round trip: the head, and which of these ids and texts are stored. */
+async function lookUp(store: Store, db: Db, items: Item[]): Promise<Record<'head' | 'ids' | 'texts', Set<string>>> {
+  const named = new Set(items.flatMap(({ observation }) => textsNamedBy(observation)));
+  const found = { head: new Set<string>(), ids: new Set<string>(), texts: new Set<string>() };
+  const { rows } = await sql<{ kind: keyof typeof found; value: string }>`
+    select 'head' as kind, value from meta where name = 'head'
+    union all select 'ids', id from entries where id ${store.isAmong(items.map(({ id }) => id))}
+    union all select 'texts', sha256 from texts where sha256 ${store.isAmong([...named])}`.execute(db);
+  for (const { kind, value } of rows) found[kind].add(value);
+  return found;
 }
 
-async function markDirty(db: Db, entries: Entry[]): Promise<void> {
+/** The rows for absent texts, which any item may have brought, even a known one. Takes them out of `absent`. */
+function broughtTexts(items: Item[], absent: Set<string>): Tables['texts'][] {
+  const rows = [];
+  for (const { texts = {} } of items)
+    for (const sha256 in texts) if (absent.delete(sha256)) rows.push({ sha256, json: JSON.stringify(texts[sha256]) });
+  return rows;
+}
+
+function dirtyRows(entries: Entry[]): Tables['dirty_sessions'][] {
   const latest = new Map(entries.map(({ session, idx }) => [session, idx]));
-  for (const some of chunks([...latest]))
-    await db
-      .insertInto('dirty_sessions')
-      .values(some.map(([session, last]) => ({ session, last })))
-      .onConflict((conflict) => conflict.column('session').doUpdateSet((row) => ({ last: row.ref('excluded.last') })))
-      .execute();
+  return [...latest].map(([session, last]) => ({ session, last }));
+}
+
+interface Head {
+  note: string;
+  frontier: Frontier;
 }
 
 /** The writing end of the log. Call its methods under the ledger's lock. */
 export class Log {
-  private last?: { note: string; frontier: Frontier };
+  private last?: Head;
 
-  constructor(private readonly key: LedgerKey) {}
+  constructor(
+    private readonly store: Store,
+    private readonly key: LedgerKey,
+  ) {}
 
-  /** The signed head. It is checked against the entries, or the next signature would vouch for a log that was cut short. */
-  async head(db: Db): Promise<{ note: string; frontier: Frontier }> {
-    const note = (await metaOf(db, 'head')) ?? '';
+  async head(db: Db): Promise<Head> {
+    return this.checked(db, await metaOf(db, 'head'));
+  }
+
+  async append(db: Db, submissions: Submission[]): Promise<Appended> {
+    const all = submissions.flatMap(({ items }) => items);
+    const { head, ids, texts } = await lookUp(this.store, db, all);
+    const { size, subtrees } = (await this.checked(db, [...head][0])).frontier;
+    const fresh = submissions.flatMap(({ items, source }) =>
+      items.filter(({ id }) => ids.size < ids.add(id).size).map((item): [Item, Source] => [item, source]),
+    );
+    if (fresh.length === 0) return { added: 0, size };
+
+    const named = fresh.flatMap(([{ observation }]) => textsNamedBy(observation));
+    const absent = new Set(named.filter((sha256) => !texts.has(sha256)));
+    const brought = broughtTexts(all, absent);
+    const frontier = new Frontier(size, [...subtrees]);
+    const entries = this.entriesOf(fresh, absent, frontier);
+    await this.store.insert(db, [
+      { table: 'texts', rows: brought },
+      { table: 'entries', rows: entries },
+      { table: 'dirty_sessions', rows: dirtyRows(entries), replaceBy: 'session' },
+      this.signed(frontier),
+    ]);
+    return { added: entries.length, size: frontier.size };
+  }
+
+  sign(db: Db, frontier: Frontier): Promise<void> {
+    return this.store.insert(db, [this.signed(frontier)]);
+  }
+
+  /** The head is checked against the entries, or the next signature would vouch for a log that was cut short. */
+  private async checked(db: Db, note = ''): Promise<Head> {
     if (note === this.last?.note) return this.last;
     const signed = openCheckpoint(note, this.key.verifier);
     if (!signed) throw new DamagedLedger('its head is not signed by ledger.key');
@@ -109,38 +143,21 @@ export class Log {
     return { note, frontier };
   }
 
-  async append(db: Db, submissions: Submission[]): Promise<Appended> {
-    const { size, subtrees } = (await this.head(db)).frontier;
-    const fresh = await withoutKnown(db, submissions);
-    if (fresh.length === 0) return { added: 0, size };
-    const named = fresh.flatMap(([{ observation }]) => textsNamedBy(observation));
-    const absent = await storeTexts(db, named, submissions);
-
-    const frontier = new Frontier(size, [...subtrees]);
+  /** Extends the frontier. */
+  private entriesOf(fresh: [Item, Source][], absent: Set<string>, frontier: Frontier): Entry[] {
     const receivedAt = new Date().toISOString();
-    const entries = fresh.map(([{ id, observation }, from]): Entry => {
+    return fresh.map(([{ id, observation }, from]) => {
       const without = absent.size > 0 ? textsNamedBy(observation).filter((sha256) => absent.has(sha256)) : [];
       const source = without.length > 0 ? { ...from, without } : from;
-      const leaf = canonicalize({ v: 1, id, receivedAt, source, observation } satisfies Leaf) as string;
+      const leaf = canonical({ id, observation, receivedAt, source, v: 1 } satisfies Leaf);
       const [idx, hash, { session }] = [frontier.size, leafHash(leaf), observation];
-      return {
-        idx,
-        id,
-        session,
-        hash,
-        subtree: frontier.push(hash),
-        seal: this.key.seal(idx, id, session, hash),
-        leaf,
-      };
+      const seal = this.key.seal(idx, id, session, hash);
+      return { idx, id, session, hash, subtree: frontier.push(hash), seal, leaf };
     });
-    await insertAll(db, 'entries', entries);
-    await markDirty(db, entries);
-    await this.sign(db, frontier);
-    return { added: entries.length, size: frontier.size };
   }
 
-  async sign(db: Db, frontier: Frontier): Promise<void> {
+  private signed(frontier: Frontier): Rows {
     this.last = { note: this.key.sign({ size: frontier.size, root: frontier.root() }), frontier };
-    await setMeta(db, 'head', this.last.note);
+    return { table: 'meta', rows: [{ name: 'head', value: this.last.note }], replaceBy: 'name' };
   }
 }

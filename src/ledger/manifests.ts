@@ -5,7 +5,7 @@ import { manifestItem, NO_SESSION } from '../witness/manifest-item.js';
 import type { Item, Seen } from '../witness/observation.js';
 import type { Ledger } from './ledger.js';
 import { parseLeaf } from './log.js';
-import { liveEntries } from './read.js';
+import { sessionEntries } from './read.js';
 
 /** What the log holds that belongs to no session, in its order. */
 export interface Unowned {
@@ -15,7 +15,7 @@ export interface Unowned {
 }
 
 export async function unownedIn({ store }: Ledger): Promise<Unowned> {
-  const rows = await liveEntries(store, store.db).where('session', '=', NO_SESSION).execute();
+  const rows = await sessionEntries(store, store.db, NO_SESSION).execute();
   const observations = rows.map((row) => parseLeaf(row).observation);
   return {
     manifests: observations.filter((each) => each.kind === 'manifest'),

@@ -7,6 +7,7 @@ const EXAMPLE =
 /** By SQLSTATE or its start. The first that fits applies. Any other is a fault of briefed's. */
 const REMEDIES: [RegExp, string][] = [
   [/^28/, 'Check the user and the password.'],
+  [/^TLS/, 'Check sslmode, sslrootcert, sslcert and sslkey in its URL.'],
   [/^3D/, 'Create it, or correct its name.'],
   [/^(?:42501|3F)/, 'Give its user a schema in which it may create and change tables.'],
   [/^25006/, 'Name the primary server, and a user who may write.'],
@@ -35,11 +36,16 @@ export function databaseName(written: string): string {
   throw new BriefedError(`The database's address is no PostgreSQL URL. ${EXAMPLE}`);
 }
 
+function stateOf({ message, syscall }: NodeJS.ErrnoException): string {
+  if (message.startsWith('SASL')) return '28';
+  return syscall === 'open' || /SSL|certificate/i.test(message) ? 'TLS' : '08';
+}
+
 /** For a failure of the driver. One with no `severity` is not the server's, so the connection failed. */
 export function explained(error: unknown, name: string): unknown {
-  const { message, code = '', severity } = error as Error & { code?: string; severity?: string };
+  const { message, code = '', severity } = error as NodeJS.ErrnoException & { severity?: string };
   if (/^(?:42P01|42703|XX00[12])$/.test(code)) return new DamagedLedger(`${name} cannot be read (${message})`);
-  const state = severity ? code : /^SASL/.test(message) ? '28' : '08';
+  const state = severity ? code : stateOf(error as Error);
   const remedy = REMEDIES.find(([pattern]) => pattern.test(state))?.[1];
   const cause = severity ? message : causeOf(error);
   return remedy ? new BriefedError(`The database ${name} cannot be used (${cause}). ${remedy}`) : error;

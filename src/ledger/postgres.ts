@@ -2,6 +2,7 @@ import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sq
 import type { Pool, PoolClient } from 'pg';
 import { BriefedError } from '../config/errors.js';
 import { databaseName, explained } from './postgres-errors.js';
+import { insertRows, textArray } from './postgres-rows.js';
 import type { Db, Store } from './store.js';
 
 const CONNECTIONS = 10;
@@ -20,8 +21,8 @@ const BEGIN_WRITE = `begin isolation level read committed; set local idle_in_tra
 
 const TABLES = sql<{ name: string }>`select tablename as name from pg_tables where schemaname = current_schema()`;
 
-/** PostgreSQL keeps no NUL. Leaves and texts are JSON, so only a name in a derived table or a query can have one. */
-function storable(value: unknown): unknown {
+/** PostgreSQL keeps no NUL. Nothing that is stored has one, but what a user asks for may. */
+function withoutNul(value: unknown): unknown {
   return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
 }
 
@@ -36,10 +37,13 @@ function guarded(pool: Pool, name: string): PostgresPool {
   return {
     end: () => pool.end(),
     async connect() {
-      const client = await pool.connect().catch(fail);
+      // A certificate that the URL names is read here, and its absence is thrown at once.
+      const client = await Promise.resolve()
+        .then(() => pool.connect())
+        .catch(fail);
       let isLost = false;
       const query = (text: string, values: unknown[] = []) =>
-        client.query(text, values.map(storable)).catch((error) => {
+        client.query(text, values.map(withoutNul)).catch((error) => {
           isLost ||= error.severity !== 'ERROR';
           return fail(error);
         });
@@ -84,7 +88,17 @@ async function checkFit(db: Db, name: string): Promise<void> {
 export async function openPostgres(url: string): Promise<Store> {
   const name = databaseName(url);
   const { default: pg } = await import('pg');
+  /** When it lacks a password, pg gives up but keeps the socket, and with it the process. */
+  class Client extends pg.Client {
+    override connect(done?: CallableFunction): never {
+      return super.connect((error: Error | null) => {
+        if (error) this.connection.stream.destroy();
+        done?.(error);
+      }) as never;
+    }
+  }
   const pool = new pg.Pool({
+    Client,
     ...{ connectionString: url, max: CONNECTIONS, fallback_application_name: 'briefed' },
     ...{ connectionTimeoutMillis: 30_000, keepAlive: true, keepAliveInitialDelayMillis: 10_000 },
     types: { getTypeParser: (type) => (type === BIGINT ? Number : pg.types.getTypeParser(type)) },
@@ -100,6 +114,10 @@ export async function openPostgres(url: string): Promise<Store> {
     db,
     types: { integer: sql`bigint`, text: sql`text collate "C"` },
     bytesOf: (text) => sql`convert_to(${text}, 'UTF8')`,
+    // A row of a B-tree index has 2,704 bytes for all its columns.
+    longestKey: 2000,
+    isAmong: (texts) => sql`= any(${textArray(texts)}::text[])`,
+    insert: insertRows,
     tables: async (held) => (await TABLES.execute(held)).rows.map((table) => table.name),
     read: (work) => transaction(db, BEGIN_READ, work),
     write(work) {

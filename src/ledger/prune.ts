@@ -3,7 +3,7 @@ import { textsNamedBy } from '../witness/texts.js';
 import type { Ledger } from './ledger.js';
 import { parseLeaf, pruningId } from './log.js';
 import { leafHash } from './merkle.js';
-import { liveEntries } from './read.js';
+import { liveEntries, sessionEntries } from './read.js';
 import { chunks, DamagedLedger, type Db, type OnProgress, type Store, turn } from './store.js';
 
 const SESSIONS_AT_ONCE = 100;
@@ -54,7 +54,7 @@ async function dropContent(
 ): Promise<{ dropped: number[]; earlier: number }> {
   const dropped: number[] = [];
   let earlier = 0;
-  for (const row of await liveEntries(store, db).select('hash').where('session', '=', session).execute()) {
+  for (const row of await sessionEntries(store, db, session).select('hash').execute()) {
     // Dropping an altered leaf would hide that it was altered.
     if (leafHash(Buffer.from(row.leaf)) !== row.hash) throw new DamagedLedger(`entry ${row.idx} was altered`);
     const { kind } = parseLeaf(row).observation;

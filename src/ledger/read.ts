@@ -7,6 +7,14 @@ export function liveEntries(store: Store, db: Db) {
   return db.selectFrom('entries').select(['idx', leaf]).where('leaf', 'is not', null).orderBy('idx');
 }
 
+/** One session's. An id starts with its session and a colon, so the index of ids serves, and appends keep up no second one. */
+export function sessionEntries(store: Store, db: Db, session: string) {
+  return liveEntries(store, db)
+    .where('id', '>=', `${session}:`)
+    .where('id', '<', `${session};`)
+    .where('session', '=', session);
+}
+
 /** Undefined unless it is a JSON string. */
 export function parseText(json: Buffer): string | undefined {
   try {

@@ -99,7 +99,6 @@ const createTables: Migration = async (db, types) => {
   await create('meta', 'name', 'name value');
   await create('entries', 'idx', '#idx id session hash subtree seal leaf?');
   await index('entries', 'id').unique().execute();
-  await index('entries', 'session').execute();
   await create('texts', 'sha256', 'sha256 json');
   await create('checkpoints', 'size', '#size at note seal');
   await create('cursors', 'path', 'path stamp json');

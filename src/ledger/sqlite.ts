@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Kysely, SqliteDialect, type SqliteStatement, sql } from 'kysely';
 import type Database from 'libsql';
 import { BriefedError } from '../config/errors.js';
+import { insertRows } from './sqlite-rows.js';
 import { DamagedLedger, type Db, type Store } from './store.js';
 
 const LOCK_WAIT_MS = 120_000;
@@ -110,8 +111,8 @@ async function connect(path: string): Promise<Connection> {
     if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
     const connection = new Connection(new Native(path), path);
     await connection.execWhenFree(
-      'pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on; pragma temp_store = file;' +
-        'pragma cache_size = -32000; pragma wal_autocheckpoint = 8000',
+      'pragma page_size = 16384; pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on;' +
+        'pragma temp_store = file; pragma cache_size = -32000; pragma wal_autocheckpoint = 4000',
     );
     return connection;
   } catch (error) {
@@ -137,6 +138,9 @@ export async function openSqlite(path: string): Promise<Store> {
     db,
     types: { integer: sql`integer`, text: sql`text` },
     bytesOf: (text) => sql`cast(${text} as blob)`,
+    longestKey: Infinity,
+    isAmong: (texts) => sql`in (select value from json_each(${JSON.stringify(texts)}))`,
+    insert: insertRows,
     tables: async (held) => (await TABLES.execute(held)).rows.map(({ name }) => name),
     read: (work) => transaction('begin', work),
     write: (work) => transaction('begin immediate', work),

@@ -5,6 +5,19 @@ import type { Tables } from './schema.js';
 
 export type Db = Kysely<Tables>;
 
+/** Rows that all have the same columns. With `replaceBy`, a row replaces the one that has its value in that column. */
+export interface Rows {
+  table: keyof Tables;
+  rows: object[];
+  replaceBy?: string;
+}
+
+export function conflictClause(columns: string[], replaceBy: string | undefined): string {
+  if (!replaceBy) return '';
+  const others = columns.filter((column) => column !== replaceBy).map((column) => `"${column}" = excluded."${column}"`);
+  return `on conflict ("${replaceBy}") do update set ${others.join()}`;
+}
+
 /** All that differs between databases. Its failures are `BriefedError`s where the user can mend them. */
 export interface Store {
   /** For single reads. Inside `read` and `write`, use only the handle that they give. */
@@ -13,6 +26,12 @@ export interface Store {
   types: { integer: RawBuilder<unknown>; text: RawBuilder<unknown> };
   /** A text as the bytes that are stored. Read as a string, a damaged one could be cut at a NUL, or crash the driver. */
   bytesOf(text: RawBuilder<unknown>): RawBuilder<ArrayBuffer>;
+  /** The most bytes that a value in an index may have. */
+  longestKey: number;
+  /** What follows a column to ask whether it is one of the texts, of which there may be any number. */
+  isAmong(texts: string[]): RawBuilder<unknown>;
+  /** The fast way to write many rows, inside `write`. It takes the names of tables and columns as they are. */
+  insert(db: Db, all: Rows[]): Promise<void>;
   tables(db: Db): Promise<string[]>;
   /** A transaction that sees one state of the database. */
   read<T>(work: (db: Db) => Promise<T>): Promise<T>;

@@ -4,7 +4,7 @@ import type { LedgerKey } from './key.js';
 import type { Ledger } from './ledger.js';
 import { parseText } from './read.js';
 import { Scan } from './scan.js';
-import type { OnProgress } from './store.js';
+import type { Db, OnProgress } from './store.js';
 import { rootAt } from './tree.js';
 import { EntryCheck, type Fault } from './verify-entries.js';
 
@@ -105,6 +105,16 @@ class Verifier {
  * Checks one state of the ledger, in one pass, and writes nothing.
  * @param outside Signed checkpoints that were kept elsewhere. Only they expose someone who has the key.
  */
-export function verify({ store, key }: Ledger, outside: string[] = [], onProgress?: OnProgress): Promise<Verification> {
-  return store.read((db) => new Verifier(new Scan(store, db), key).run(outside, onProgress));
+export function verify(ledger: Ledger, outside: string[] = [], onProgress?: OnProgress): Promise<Verification> {
+  return ledger.store.read((db) => verifyIn(ledger, db, outside, onProgress));
+}
+
+/** The same, in a transaction that is open already. */
+export function verifyIn(
+  { store, key }: Ledger,
+  db: Db,
+  outside: string[],
+  onProgress?: OnProgress,
+): Promise<Verification> {
+  return new Verifier(new Scan(store, db), key).run(outside, onProgress);
 }

@@ -70,7 +70,7 @@ test.each([
     'The ledger is damaged: DATA/ledger.db cannot be read',
   ],
   [
-    file('ledger.db', (path) => writeFileSync(path, readFileSync(path).fill(7, 8192))),
+    file('ledger.db', (path) => writeFileSync(path, readFileSync(path).fill(7, 32_768))),
     'The ledger is damaged: DATA/ledger.db cannot be read',
   ],
   [

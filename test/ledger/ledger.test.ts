@@ -6,7 +6,17 @@ import * as queries from '../../src/ledger/queries.js';
 import { verify } from '../../src/ledger/verify.js';
 import { sha256Of } from '../../src/witness/texts.js';
 import { DATABASES } from '../support/database.js';
-import { derivedTables, event, idsIn, opened, query, SOURCE, sessionItems, withLedger } from './support.js';
+import {
+  derivedTables,
+  event,
+  idsIn,
+  LONGEST_NAME,
+  opened,
+  query,
+  SOURCE,
+  sessionItems,
+  withLedger,
+} from './support.js';
 
 const at = (day, hour = '10') => `2026-03-0${day}T${hour}:00:00.000Z`;
 const ids = async (rows) => (await rows).map(({ id }) => id);
@@ -116,6 +126,30 @@ describe.each(DATABASES)('on $name', (database) => {
       expect(await ids(queries.sessionsWithPrompt(ledger, 'prompt-b'))).toEqual(['b1']);
       expect((await queries.sessionOf(ledger, 'a2')).loads).toMatchObject([{ sha256: sha256Of('Be brief.') }]);
       expect(await queries.sessionOf(ledger, 'a')).toBeUndefined();
+    });
+
+    test('keeps apart sessions whose ids start alike, and sorts them by bytes', async () => {
+      const { ledger } = await withLedger({}, database);
+      const names = ['s', 's-1', 's.1', 's1', 'S_', 's_', 'sa'];
+      await ledger.append(
+        names.map((name) => event(name, 'a')),
+        SOURCE,
+      );
+      await ledger.refresh();
+      expect((await queries.sessionRows(ledger)).map(({ id, loads }) => [id, loads])).toEqual(
+        names
+          .sort()
+          .reverse()
+          .map((id) => [id, 1]),
+      );
+      expect(await queries.sessionRows(ledger, { projects: ['a\0b'] })).toEqual([]);
+    });
+
+    test('takes the longest name of a project', async () => {
+      const { ledger } = await withLedger({}, database);
+      await ledger.append(sessionItems('s', at(1), { project: LONGEST_NAME }), SOURCE);
+      await ledger.refresh();
+      expect(await days(ledger)).toEqual([[expect.stringContaining(LONGEST_NAME.slice(0, 200)), '2026-03-01', 1]]);
     });
 
     test('follows a session to another day, and equals a rebuild', async () => {

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parseCheckpoint } from '../../src/ledger/checkpoint.js';
 import { inclusionPath, partsOf, provesConsistency, provesInclusion } from '../../src/ledger/merkle.js';
 import { consistencyProof, inclusionProof, rootAt } from '../../src/ledger/tree.js';
+import { DATABASES } from '../support/database.js';
 import { event, opened, query, SOURCE, withLedger } from './support.js';
 
 // The definitions of RFC 6962, section 2.1, as they are written there.
@@ -29,9 +30,9 @@ function subproof(m, d, b) {
 }
 
 /** Two writers take turns, so each has to read the other's frontier from the database. */
-async function grown(batches) {
-  const { ledger, data } = await withLedger();
-  const writers = [ledger, await opened(data)];
+async function grown(database, batches) {
+  const { ledger, data, database: url } = await withLedger({}, database);
+  const writers = [ledger, await opened(data, url)];
   for (const [batch, size] of batches.entries()) {
     const items = Array.from({ length: size }, (_, index) => event('s', `${batch}-${index}`));
     await writers[batch % 2].append(items, SOURCE);
@@ -61,19 +62,23 @@ async function expectProofs(db, all, index, size) {
   expect(spoiled(consistency).filter((proof) => provesConsistency(proof, old, tree))).toEqual([]);
 }
 
-test('every root and proof of a small log is that of the RFC', async () => {
-  const { db, leaves } = await grown([1, 2, 1, 4, 7, 1, 3]);
-  expect(await rootAt(db, 0)).toBe(mth([]));
-  for (let size = 1; size <= leaves.length; size++)
-    for (let index = 0; index < size; index++) await expectProofs(db, leaves, index, size);
-});
+describe.each(DATABASES)('on $name', (database) => {
+  database.needs();
 
-test('so are those of a larger one, and its head signs its root', async () => {
-  const { ledger, db, leaves } = await grown([255, 1, 1, 520]);
-  expect(parseCheckpoint(await ledger.checkpoint())).toMatchObject({ size: 777, root: mth(leaves) });
-  const sizes = fc.integer({ min: 1, max: 777 });
-  const property = fc.asyncProperty(sizes, fc.nat(), (size, index) => expectProofs(db, leaves, index % size, size));
-  await fc.assert(property, { seed: 1, numRuns: 40 });
+  test('every root and proof of a small log is that of the RFC', async () => {
+    const { db, leaves } = await grown(database, [1, 2, 1, 4, 7, 1, 3]);
+    expect(await rootAt(db, 0)).toBe(mth([]));
+    for (let size = 1; size <= leaves.length; size++)
+      for (let index = 0; index < size; index++) await expectProofs(db, leaves, index, size);
+  });
+
+  test('so are those of a larger one, and its head signs its root', async () => {
+    const { ledger, db, leaves } = await grown(database, [255, 1, 1, 520]);
+    expect(parseCheckpoint(await ledger.checkpoint())).toMatchObject({ size: 777, root: mth(leaves) });
+    const sizes = fc.integer({ min: 1, max: 777 });
+    const property = fc.asyncProperty(sizes, fc.nat(), (size, index) => expectProofs(db, leaves, index % size, size));
+    await fc.assert(property, { seed: 1, numRuns: 40 });
+  });
 });
 
 test('sizes beyond 32 bits keep their shape', () => {

@@ -7,6 +7,9 @@ import { fixture } from '../support/fixture.js';
 
 export const SOURCE = { via: 'test' };
 
+/** It cannot be compressed to fit an index. */
+export const LONGEST_NAME = Array.from({ length: 128 }, (_, index) => sha256Of(`${index}`)).join('');
+
 export async function opened(data, database = undefined) {
   const ledger = await openLedger({ data, database });
   onTestFinished(() => ledger.close());

@@ -16,8 +16,8 @@ export const TEXT = 'Be brief.';
 export const AT = '2026-03-01T10:00:00.000Z';
 
 /** A ledger with a signed manifest, two sessions of its project and one of another. The auditor has only the keys. */
-export async function recorded() {
-  const made = await withLedger();
+export async function recorded(database = undefined) {
+  const made = await withLedger({}, database);
   const { ledger, data, top, cwd, git, write, path } = made;
   git('init');
   git('remote', 'add', 'origin', `https://${PROJECT}`);

@@ -1,10 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
-import { BriefedError } from '../../config/errors.js';
 import { parseCheckpoint } from '../../ledger/checkpoint.js';
-import { databasePath } from '../../ledger/ledger.js';
 import { prune } from '../../ledger/prune.js';
 import { verify } from '../../ledger/verify.js';
-import { type DatabaseFlag, ledgerPlaces, withLedger, withStoredLedger } from '../open-ledger.js';
+import { type DatabaseFlag, expectEmbeddedLedger, ledgerPlaces, withLedger, withStoredLedger } from '../open-ledger.js';
 import { forgetReports } from '../remembered-report.js';
 import type { Screen } from '../terminal/layout.js';
 import { printJson, printLines, printNotes, screenFor } from '../terminal/output.js';
@@ -22,10 +19,7 @@ function screen(): Screen {
 
 export async function runVerify({ checkpoint = [], json, database }: Flags & { checkpoint?: string[] }): Promise<void> {
   const outside = checkpoint.map(checkpointIn);
-  const path = databasePath(ledgerPlaces().data);
-  // Opening would make an empty ledger, and that is intact.
-  if (database === undefined && (!existsSync(path) || statSync(path).size === 0))
-    throw new BriefedError(`There is no ledger at ${path}. \`briefed report\` starts one.`);
+  if (database === undefined) expectEmbeddedLedger();
   const result = await withStoredLedger({ database }, (ledger) =>
     withProgress((onProgress) => verify(ledger, outside, onProgress)),
   );

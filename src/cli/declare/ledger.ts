@@ -5,7 +5,9 @@ import { databaseOption, repeated } from '../flags.js';
 export function declareLedger(program: Command): void {
   const commands = () => import('../commands/ledger.js');
   const bundles = () => import('../commands/ledger-bundle.js');
-  const ledger = program.command('ledger').description('verify, export, checkpoint or prune the record of what loaded');
+  const ledger = program
+    .command('ledger')
+    .description('verify, export, checkpoint, prune or move the record of what loaded');
   ledger
     .command('verify')
     .description('name the first entry that was altered, removed or reordered; or check and audit a bundle')
@@ -60,4 +62,11 @@ export function declareLedger(program: Command): void {
     .description('work out all sessions and sums again from the log')
     .addOption(databaseOption())
     .action(async (flags) => (await commands()).runRebuild(flags));
+  ledger
+    .command('move')
+    .description("copy this machine's ledger into an empty PostgreSQL database, with its proofs")
+    .argument('[url]', 'the database, unless --database names it')
+    .option('--json', 'print JSON')
+    .addOption(databaseOption())
+    .action(async (url, flags) => (await import('../commands/ledger-move.js')).run(url, flags));
 }

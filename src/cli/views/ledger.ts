@@ -1,7 +1,7 @@
 import type { Pruned } from '../../ledger/prune.js';
 import type { Verification } from '../../ledger/verify.js';
 import { paragraph, type Screen } from '../terminal/layout.js';
-import { counted, number } from '../terminal/text.js';
+import { counted, number, printable } from '../terminal/text.js';
 
 export function entries(count: number): string {
   return `${number(count)} ${count === 1 ? 'entry' : 'entries'}`;
@@ -16,6 +16,19 @@ export function verificationView({ checked, fault, extends: sizes }: Verificatio
     ...paragraph(screen, `The ledger is intact: ${entries(checked.entries)}${pruned}, ${rest}.`, 0, 'green'),
     ...sizes.flatMap((size) => paragraph(screen, `It extends the given checkpoint of ${entries(size)}.`)),
     ...(sizes.length === 0 ? paragraph(screen, limit, 0, 'dim') : []),
+  ];
+}
+
+export function movedView(copied: Verification['checked'], keyPath: string, screen: Screen): string[] {
+  const rest = `${counted(copied.texts, 'text')} and ${counted(copied.checkpoints, 'kept checkpoint')}`;
+  const next = 'Start the collectors with --database. Each needs a copy of this key in its BRIEFED_HOME:';
+  const left =
+    'The embedded ledger is unchanged. Do not use it again: under the same key, its log would contradict the new one.';
+  return [
+    ...paragraph(screen, `Copied and verified ${entries(copied.entries)}, ${rest}.`, 0, 'green'),
+    ...paragraph(screen, next),
+    `  ${printable(keyPath)}`,
+    ...paragraph(screen, left, 0, 'yellow'),
   ];
 }
 

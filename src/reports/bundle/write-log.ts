@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BriefedError } from '../../config/errors.js';
 import { parseLeaf } from '../../ledger/log.js';
-import { liveEntries, readTexts } from '../../ledger/read.js';
+import { readTexts, sessionEntries } from '../../ledger/read.js';
 import { chunks, type Db, type OnProgress, type Store, turn } from '../../ledger/store.js';
 import { consistencyProof, inclusionProofs } from '../../ledger/tree.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
@@ -62,7 +62,7 @@ export class LogWriter {
 
   private async entriesOf(session: string): Promise<Entry[]> {
     const { store, db, size } = this.from;
-    const rows = await liveEntries(store, db).where('session', '=', session).where('idx', '<', size).execute();
+    const rows = await sessionEntries(store, db, session).where('idx', '<', size).execute();
     return rows.map((row) => ({
       index: row.idx,
       leaf: Buffer.from(row.leaf),

@@ -1,0 +1,27 @@
+import { BriefedError } from '../../config/errors.js';
+import { keyPath } from '../../ledger/ledger.js';
+import { move } from '../../ledger/move.js';
+import { openPostgres } from '../../ledger/postgres.js';
+import { given } from '../flags.js';
+import { type DatabaseFlag, expectEmbeddedLedger, ledgerPlaces, withStoredLedger } from '../open-ledger.js';
+import { printJson, printLines, screenFor } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
+import { movedView } from '../views/ledger.js';
+
+export async function run(
+  written: string | undefined,
+  { json, database }: DatabaseFlag & { json?: boolean },
+): Promise<void> {
+  const url = given('The URL', written ?? database);
+  if (!url)
+    throw new BriefedError('Name the database: briefed ledger move postgres://HOST/NAME, or set BRIEFED_DATABASE.');
+  expectEmbeddedLedger();
+  const { data, home } = ledgerPlaces();
+  const target = await openPostgres(url);
+  const { origin, root, checked } = await withStoredLedger({}, (source) =>
+    withProgress((onProgress) => move(source, target, onProgress)),
+  ).finally(() => target.close());
+  if (json) printJson({ schema: 1, origin, root, copied: checked });
+  else
+    printLines(movedView(checked, keyPath(data), screenFor({ cwd: process.cwd(), root: process.cwd(), home }, true)));
+}
