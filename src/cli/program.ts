@@ -10,6 +10,7 @@ import { declarePredict } from './declare/predict.js';
 import { declareProbe } from './declare/probe.js';
 import { declareReports } from './declare/reports.js';
 import { declareServe } from './declare/serve.js';
+import { declareToken } from './declare/token.js';
 import { declareTrim } from './declare/trim.js';
 
 declare const BRIEFED_VERSION: string;
@@ -33,6 +34,7 @@ function createProgram(): Command {
   declareAudit(program);
   declareLedger(program);
   declareServe(program);
+  declareToken(program);
   return program;
 }
 

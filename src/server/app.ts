@@ -1,21 +1,33 @@
-import swagger from '@fastify/swagger';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { BriefedError } from '../config/errors.js';
-import { guard } from './access.js';
+import { guard, Refusal } from './access.js';
 import { aboutApi } from './api/about.js';
+import { readJson } from './collector/body.js';
+import { describeRoutes } from './collector/openapi.js';
+import { collectorApi } from './collector/routes.js';
 import { pages } from './pages.js';
 import type { Service } from './service.js';
-
-declare const BRIEFED_VERSION: string;
 
 export interface AppOptions {
   /** The built dashboard. */
   web: string;
+  /** The requests a minute that one token may make. 0 is no limit. */
+  rate: number;
+  /** The proxies whose `X-Forwarded-For` is believed. */
+  trustProxy?: string;
 }
 
 function answerFailures(app: FastifyInstance, { log }: Service): void {
   app.setErrorHandler((error: FastifyError, request, reply) => {
+    if (error instanceof Refusal) {
+      const { index, retryAfter } = error.more;
+      if (error.statusCode === 401) reply.header('www-authenticate', 'Bearer');
+      if (retryAfter !== undefined) reply.header('retry-after', retryAfter);
+      reply.code(error.statusCode).send({ error: error.message, index });
+      return;
+    }
     const { statusCode = error instanceof BriefedError ? 503 : 500 } = error;
+    if (statusCode === 413) error.message = `The body may have at most ${request.routeOptions.bodyLimit} bytes.`;
     if (statusCode >= 500)
       log(`${request.method} ${request.routeOptions.url}: ${statusCode === 503 ? error.message : error.stack}`);
     // A failure of the server may name its files or its database.
@@ -26,22 +38,19 @@ function answerFailures(app: FastifyInstance, { log }: Service): void {
   app.setNotFoundHandler((_, reply) => reply.code(404).send({ error: 'There is no such route.' }));
 }
 
-export async function createApp(service: Service, { web }: AppOptions): Promise<FastifyInstance> {
-  const app = Fastify({ forceCloseConnections: 'idle', requestTimeout: 60_000 });
-  await app.register(swagger, {
-    openapi: {
-      info: { title: 'briefed', version: BRIEFED_VERSION },
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-      security: [{ token: [] }],
-    },
-  });
-  guard(app, service);
+export async function createApp(service: Service, { web, rate, trustProxy }: AppOptions): Promise<FastifyInstance> {
+  const app = Fastify({ forceCloseConnections: 'idle', requestTimeout: 60_000, trustProxy });
+  await describeRoutes(app);
+  await guard(app, service, rate);
+  readJson(app);
   answerFailures(app, service);
   pages(app, web);
   app.register(async (api) => {
-    api.addHook('onSend', async (_, reply) => {
+    api.addHook('onSend', (_, reply, __, done) => {
       reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+      done();
     });
+    collectorApi(api, service);
     aboutApi(api, service);
   });
   return app;

@@ -7,6 +7,7 @@ import { startingFolder } from '../../loader/context.js';
 import { Files } from '../../loader/files.js';
 import { trustOf } from '../../manifest/trust.js';
 import { createApp } from '../../server/app.js';
+import { limitsOf } from '../../server/collector/limits.js';
 import { startJobs } from '../../server/jobs.js';
 import type { Service } from '../../server/service.js';
 import { ledgerPlaces, openNamedLedger } from '../open-ledger.js';
@@ -16,6 +17,8 @@ import { printable } from '../terminal/text.js';
 interface Flags {
   port: string;
   host: string;
+  rate: string;
+  trustProxy?: string;
   database?: string;
 }
 
@@ -45,8 +48,9 @@ async function serviceFor(dir: string, { host, database }: Flags): Promise<Servi
 
 export async function run(dir: string, flags: Flags): Promise<void> {
   const port = portOf(flags.port);
+  const limits = limitsOf(flags);
   const service = await serviceFor(dir, flags);
-  const app = await createApp(service, { web: join(dirname(__filename), 'web') });
+  const app = await createApp(service, { web: join(dirname(__filename), 'web'), ...limits });
   await app.listen({ port, host: flags.host }).catch(async (error) => {
     await service.ledger.close();
     throw new BriefedError(

@@ -9,5 +9,7 @@ export function declareServe(program: Command): void {
     .option('--port <number>', 'the port; 0 takes a free one', '7311')
     .option('--host <address>', 'the address to listen on; any other than loopback makes it a collector', '127.0.0.1')
     .addOption(databaseOption())
+    .option('--rate <number>', 'the requests a minute that one token may make; 0 is no limit', '3000')
+    .option('--trust-proxy <addresses>', 'the proxies whose X-Forwarded-For is believed, with commas')
     .action(async (dir, flags) => (await import('../commands/serve.js')).run(dir, flags));
 }

@@ -1,0 +1,40 @@
+import { createToken, listTokens, type Role, revokeTokens, type Token } from '../../ledger/tokens.js';
+import { ledgerPlaces, withStoredLedger } from '../open-ledger.js';
+import { paragraph, type Screen, table } from '../terminal/layout.js';
+import { printJson, printLines, screenFor } from '../terminal/output.js';
+import { printable } from '../terminal/text.js';
+
+function minuteOf(time: string | null): string {
+  return time?.slice(0, 16).replace('T', ' ') ?? '';
+}
+
+function tokenLines(tokens: Token[], screen: Screen): string[] {
+  if (tokens.length === 0) return paragraph(screen, 'There is no token. Make one with `briefed token create NAME`.');
+  const heads = ['Name', 'Id', 'Role', 'Created', 'Last sent (UTC)', ''];
+  const rows = tokens.map(({ name, id, role, created, seen, revoked }) => [
+    name,
+    id,
+    role,
+    created.slice(0, 10),
+    minuteOf(seen),
+    revoked ? 'revoked' : '',
+  ]);
+  const columns = [{ shrink: 'end' as const }, {}, {}, { from: 80 }, { from: 60 }, {}];
+  return table(screen, columns, [heads.map((text) => ({ text, style: 'dim' as const })), ...rows]);
+}
+
+export async function runCreate(name: string, { role }: { role: Role }): Promise<void> {
+  printLines([await withStoredLedger(({ store }) => store.write((db) => createToken(db, name, role)))]);
+}
+
+export async function runList({ json }: { json?: boolean }): Promise<void> {
+  const tokens = await withStoredLedger(({ store }) => listTokens(store.db));
+  if (json) printJson({ schema: 1, tokens });
+  else printLines(tokenLines(tokens, screenFor({ ...ledgerPlaces(), cwd: '.', root: '.' })));
+}
+
+export async function runRevoke(name: string, _: object): Promise<void> {
+  const revoked = await withStoredLedger(({ store }) => store.write((db) => revokeTokens(db, name)));
+  const lines = revoked.map((token) => `Revoked the ${token.role} token ${token.id} of ${token.name}.`);
+  printLines((lines.length > 0 ? lines : [`${name} was revoked already.`]).map(printable));
+}

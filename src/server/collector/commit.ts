@@ -1,0 +1,96 @@
+import { type Appended, absentTexts, type Log } from '../../ledger/log.js';
+import { chunks, type Db, forKeys, insertAll } from '../../ledger/store.js';
+import { type Bearer, liveTokens, tokenLabel } from '../../ledger/tokens.js';
+import { NO_SESSION } from '../../witness/manifest-item.js';
+import type { Item } from '../../witness/observation.js';
+import { textsNamedBy } from '../../witness/texts.js';
+import { noValidToken, Refusal } from '../access.js';
+import { badItem } from './admit.js';
+
+/** What one request brings. */
+export interface Sending {
+  bearer: Bearer;
+  via: 'http' | 'batch';
+  items: Item[];
+}
+
+/** Sets `seen` of the senders' tokens, and gives the ids of those that are not revoked. */
+async function markSeen(db: Db, sendings: Sending[]): Promise<Set<string>> {
+  const ids = new Set(sendings.map(({ bearer }) => bearer.id));
+  const live = await forKeys(ids, (some) => liveTokens(db).select(['id', 'seen']).where('id', 'in', some).execute());
+  const seen = new Date().toISOString();
+  // Once a second is enough, and spares most transactions of a busy sender a statement.
+  const stale = live.filter((token) => token.seen?.slice(0, 19) !== seen.slice(0, 19)).map(({ id }) => id);
+  for (const some of chunks(stale)) await db.updateTable('tokens').set({ seen }).where('id', 'in', some).execute();
+  return new Set(live.map(({ id }) => id));
+}
+
+async function ownersOf(db: Db, sendings: Sending[]): Promise<Map<string, string>> {
+  const sessions = new Set<string>();
+  for (const { items } of sendings) for (const { observation } of items) sessions.add(observation.session);
+  const rows = await forKeys(sessions, (some) =>
+    db.selectFrom('owners').selectAll().where('session', 'in', some).execute(),
+  );
+  return new Map(rows.map(({ session, name }) => [session, name]));
+}
+
+/** A manifest is logged once for all senders, so one that came without its texts would stay without them. */
+async function bareManifest(db: Db, items: Item[]): Promise<number> {
+  const named = items.map(({ observation }) => (observation.kind === 'manifest' ? textsNamedBy(observation) : []));
+  const absent = await absentTexts(db, named.flat());
+  for (const { texts } of items) for (const sha256 in texts) absent.delete(sha256);
+  return named.findIndex((hashes) => hashes.some((sha256) => absent.has(sha256)));
+}
+
+/** The ids that an append added. */
+async function addedIds(db: Db, { added, size }: Appended, sendings: Sending[]): Promise<Set<string> | 'all'> {
+  if (added === sendings.reduce((sum, { items }) => sum + items.length, 0)) return 'all';
+  const rows = await db
+    .selectFrom('entries')
+    .select('id')
+    .where('idx', '>=', size - added)
+    .execute();
+  return new Set(rows.map(({ id }) => id));
+}
+
+/** Judges each sending in turn, and gives the sessions of those that pass to their senders. */
+async function refusalsOf(db: Db, sendings: Sending[]): Promise<Map<Sending, Refusal>> {
+  const live = await markSeen(db, sendings);
+  const owners = await ownersOf(db, sendings);
+  const refusals = new Map<Sending, Refusal>();
+  const claims: { session: string; name: string }[] = [];
+  for (const sending of sendings) {
+    const { items, via } = sending;
+    const { id, name } = sending.bearer;
+    const foreign = items.findIndex(({ observation }) => (owners.get(observation.session) ?? name) !== name);
+    const hasManifest = items.some(({ observation }) => observation.kind === 'manifest');
+    const bare = hasManifest ? await bareManifest(db, items) : -1;
+    if (!live.has(id)) refusals.set(sending, noValidToken());
+    else if (foreign >= 0 && via === 'http')
+      refusals.set(sending, new Refusal(403, 'The session belongs to another token.'));
+    else if (foreign >= 0) refusals.set(sending, badItem(403, foreign, 'its session belongs to another token'));
+    else if (bare >= 0) refusals.set(sending, badItem(400, bare, 'a manifest must come with its texts'));
+    else
+      for (const { observation } of items) {
+        const { session } = observation;
+        if (session === NO_SESSION || owners.has(session)) continue;
+        owners.set(session, name);
+        claims.push({ session, name });
+      }
+  }
+  await insertAll(db, 'owners', claims);
+  return refusals;
+}
+
+/** Stores the sendings that may be stored, and gives each its own answer. Call it under the ledger's lock. */
+export async function commit(db: Db, log: Log, sendings: Sending[]): Promise<(Appended | Refusal)[]> {
+  const refusals = await refusalsOf(db, sendings);
+  const accepted = sendings.filter((sending) => !refusals.has(sending));
+  const appended = await log.append(
+    db,
+    accepted.map(({ items, via, bearer }) => ({ items, source: { via, token: tokenLabel(bearer) } })),
+  );
+  const fresh = await addedIds(db, appended, accepted);
+  const addedOf = (items: Item[]): number => items.filter(({ id }) => fresh === 'all' || fresh.delete(id)).length;
+  return sendings.map((sending) => refusals.get(sending) ?? { added: addedOf(sending.items), size: appended.size });
+}

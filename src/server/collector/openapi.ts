@@ -1,0 +1,74 @@
+import swagger from '@fastify/swagger';
+import { toJsonSchema } from '@valibot/to-json-schema';
+import type { FastifyContextConfig, FastifyInstance, FastifySchema } from 'fastify';
+import { WITNESSED } from '../../witness/observation.js';
+import { LIMITS } from './limits.js';
+
+declare const BRIEFED_VERSION: string;
+
+type Properties = Record<string, object>;
+
+export const TEXT = { type: 'string' };
+export const COUNT = { type: 'integer', minimum: 0, maximum: Number.MAX_SAFE_INTEGER };
+
+export function objectOf(required: Properties, optional: Properties = {}): object {
+  const names = Object.keys(required);
+  return { type: 'object', properties: { ...required, ...optional }, ...(names.length > 0 && { required: names }) };
+}
+
+export function plainText(description: string): object {
+  return { 200: { description, content: { 'text/plain': { schema: TEXT } } } };
+}
+
+export const HOOK_PAYLOAD = objectOf({ session_id: TEXT, hook_event_name: TEXT }, { prompt_id: TEXT, agent_id: TEXT });
+
+export const BATCH = objectOf({
+  items: {
+    type: 'array',
+    maxItems: LIMITS.batchItems,
+    items: objectOf(
+      {
+        v: { type: 'integer', enum: [1] },
+        id: { ...TEXT, description: 'Starts with the session and a colon' },
+        observation: toJsonSchema(WITNESSED, { target: 'openapi-3.0', errorMode: 'ignore' }),
+      },
+      { texts: { type: 'object', additionalProperties: TEXT, description: 'The texts that it names, by SHA-256' } },
+    ),
+  },
+});
+
+const ERROR = objectOf({ error: TEXT }, { index: { ...COUNT, description: 'The first bad item of a batch' } });
+
+/** Adds who may use a route, and the refusals that follow from that. */
+function withAccess(schema: FastifySchema = {}, { roles = [] }: FastifyContextConfig = {}): FastifySchema {
+  const isOpen = roles === 'anyone';
+  const refusals = {
+    ...((schema.body || schema.querystring ? { 400: 'The request is malformed' } : {}) as object),
+    ...(!isOpen && {
+      401: 'The token is missing, wrong or revoked',
+      403: "The token's role or name does not allow this",
+      404: 'What was asked for does not exist',
+      429: 'Too many requests; see Retry-After',
+    }),
+    ...((schema.body ? { 413: 'The body or the batch is too large' } : {}) as object),
+    503: 'The database is away, or too much waits for it',
+  };
+  const described = Object.entries(refusals).map(([status, description]) => [status, { ...ERROR, description }]);
+  return {
+    ...schema,
+    ...(isOpen ? { security: [] } : { description: `Roles: ${[...roles, 'admin'].join(', ')}.` }),
+    response: { 200: { description: 'OK' }, ...(schema.response as object), ...Object.fromEntries(described) },
+  };
+}
+
+/** Gathers the OpenAPI description from the routes that are added afterwards. */
+export async function describeRoutes(app: FastifyInstance): Promise<void> {
+  await app.register(swagger, {
+    openapi: {
+      info: { title: 'briefed', version: BRIEFED_VERSION },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      security: [{ token: [] }],
+    },
+    transform: ({ schema, url, route }) => ({ url, schema: withAccess(schema, route.config) }),
+  });
+}
