@@ -1,5 +1,5 @@
 import { createToken, listTokens, type Role, revokeTokens, type Token } from '../../ledger/tokens.js';
-import { ledgerPlaces, withStoredLedger } from '../open-ledger.js';
+import { type DatabaseFlag, ledgerPlaces, openNamedLedger, withStoredLedger } from '../open-ledger.js';
 import { paragraph, type Screen, table } from '../terminal/layout.js';
 import { printJson, printLines, screenFor } from '../terminal/output.js';
 import { printable } from '../terminal/text.js';
@@ -23,18 +23,24 @@ function tokenLines(tokens: Token[], screen: Screen): string[] {
   return table(screen, columns, [heads.map((text) => ({ text, style: 'dim' as const })), ...rows]);
 }
 
-export async function runCreate(name: string, { role }: { role: Role }): Promise<void> {
-  printLines([await withStoredLedger(({ store }) => store.write((db) => createToken(db, name, role)))]);
+/** A collector is set up by its first token, so this starts a ledger where there is none. */
+export async function runCreate(name: string, flags: DatabaseFlag & { role: Role }): Promise<void> {
+  const ledger = await openNamedLedger(flags);
+  try {
+    printLines([await ledger.store.write((db) => createToken(db, name, flags.role))]);
+  } finally {
+    await ledger.close();
+  }
 }
 
-export async function runList({ json }: { json?: boolean }): Promise<void> {
-  const tokens = await withStoredLedger(({ store }) => listTokens(store.db));
-  if (json) printJson({ schema: 1, tokens });
+export async function runList(flags: DatabaseFlag & { json?: boolean }): Promise<void> {
+  const tokens = await withStoredLedger(flags, ({ store }) => listTokens(store.db));
+  if (flags.json) printJson({ schema: 1, tokens });
   else printLines(tokenLines(tokens, screenFor({ ...ledgerPlaces(), cwd: '.', root: '.' })));
 }
 
-export async function runRevoke(name: string, _: object): Promise<void> {
-  const revoked = await withStoredLedger(({ store }) => store.write((db) => revokeTokens(db, name)));
+export async function runRevoke(name: string, flags: DatabaseFlag): Promise<void> {
+  const revoked = await withStoredLedger(flags, ({ store }) => store.write((db) => revokeTokens(db, name)));
   const lines = revoked.map((token) => `Revoked the ${token.role} token ${token.id} of ${token.name}.`);
   printLines((lines.length > 0 ? lines : [`${name} was revoked already.`]).map(printable));
 }
