@@ -5,8 +5,11 @@ import type { About } from '../src/server/api/about.js';
 import { hasToken, signIn, takeTokenFromAddress, useApi } from './api.js';
 import { hrefOf, Link, useLocation } from './location.js';
 import { Card, Empty, Loaded, type ViewProps } from './parts.js';
+import { AuditView } from './views/audit.js';
 
-const VIEWS: Record<string, [title: string, View: (props: ViewProps) => JSX.Element]> = {};
+const VIEWS: Record<string, [title: string, View: (props: ViewProps) => JSX.Element]> = {
+  audit: ['Audit', AuditView],
+};
 
 const THEMES = ['System', 'Light', 'Dark'];
 

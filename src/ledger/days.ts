@@ -1,6 +1,6 @@
 import { type Summary, Total } from '../witness/summary.js';
 import type { Tables } from './schema.js';
-import { chunks, type Db, forKeys, type OnProgress, type Store, turn } from './store.js';
+import { chunks, type Db, forKeys, type OnProgress, type Pace, type Store } from './store.js';
 
 type Day = Tables['dirty_days'];
 
@@ -74,15 +74,16 @@ async function refreshDay(db: Db, day: Day): Promise<void> {
 }
 
 /** Days are added up after all sessions, so that a busy day is not added up again for each batch of them. */
-export async function refreshDays(store: Store, onProgress?: OnProgress): Promise<void> {
+export async function refreshDays(store: Store, pace: Pace, onProgress?: OnProgress): Promise<void> {
   const days = await store.db.selectFrom('dirty_days').selectAll().execute();
-  let done = 0;
-  for (const some of chunks(days, DAYS_AT_ONCE)) {
+  for (let done = 0; done < days.length; await pace.rest()) {
     await store.write(async (db) => {
-      for (const day of some) await refreshDay(db, day);
+      for (const day of days.slice(done, done + DAYS_AT_ONCE)) {
+        await refreshDay(db, day);
+        done++;
+        if (pace.isSpent()) break;
+      }
     });
-    done += some.length;
     onProgress?.({ task: 'Adding up days', done, total: days.length });
-    await turn();
   }
 }

@@ -7,7 +7,7 @@ import { markDays, refreshDays } from './days.js';
 import { parseLeaf } from './log.js';
 import { readTexts, sessionEntries } from './read.js';
 import { metaOf, setMeta, type Tables } from './schema.js';
-import { type Db, insertAll, type OnProgress, type Store, turn } from './store.js';
+import { type Db, FLAT_OUT, insertAll, type OnProgress, type Pace, type Store } from './store.js';
 
 const BATCH = { sessions: 200, observations: 20_000 };
 const KEPT_CHARACTERS = 16 << 20;
@@ -111,10 +111,10 @@ async function save(db: Db, batch: Derived[]): Promise<void> {
   if (settled.length > 0) await db.deleteFrom('dirty_sessions').where('session', 'in', settled).execute();
 }
 
-async function refreshSessions(store: Store, onProgress?: OnProgress): Promise<void> {
+async function refreshSessions(store: Store, pace: Pace, onProgress?: OnProgress): Promise<void> {
   const dirty = await store.db.selectFrom('dirty_sessions').selectAll().orderBy('last').execute();
   const deriver = new Deriver(store);
-  for (let done = 0; done < dirty.length; await turn()) {
+  for (let done = 0; done < dirty.length; await pace.rest()) {
     const batch: Derived[] = [];
     await store.read(async (db) => {
       let count = 0;
@@ -122,7 +122,7 @@ async function refreshSessions(store: Store, onProgress?: OnProgress): Promise<v
         const { session, observations } = await deriver.derive(db, id);
         batch.push({ last, ...rowsOf(session, observations.at(-1)?.kind === 'pruned', store.longestKey) });
         count += observations.length;
-        if (count >= BATCH.observations) break;
+        if (count >= BATCH.observations || pace.isSpent()) break;
       }
     });
     await store.write((db) => save(db, batch));
@@ -143,12 +143,12 @@ export async function discardDerived(db: Db): Promise<void> {
   await setMeta(db, 'derivation', String(DERIVATION));
 }
 
-export async function refreshDerived(store: Store, onProgress?: OnProgress): Promise<void> {
+export async function refreshDerived(store: Store, onProgress?: OnProgress, pace = FLAT_OUT): Promise<void> {
   const isOutdated = async (db: Db): Promise<boolean> => (await metaOf(db, 'derivation')) !== String(DERIVATION);
   if (await isOutdated(store.db))
     await store.write(async (db) => {
       if (await isOutdated(db)) await discardDerived(db);
     });
-  await refreshSessions(store, onProgress);
-  await refreshDays(store, onProgress);
+  await refreshSessions(store, pace, onProgress);
+  await refreshDays(store, pace, onProgress);
 }

@@ -9,7 +9,7 @@ import { Frontier } from './merkle.js';
 import { openPostgres } from './postgres.js';
 import { metaOf, migrate, SCHEMA, versionOf } from './schema.js';
 import { openSqlite } from './sqlite.js';
-import type { Db, OnProgress, Store } from './store.js';
+import type { Db, OnProgress, Pace, Store } from './store.js';
 
 export interface LedgerOptions {
   /** The folder of the key, and of the embedded database. */
@@ -36,8 +36,8 @@ export class Ledger {
   }
 
   /** Brings what is derived up to date with the log. */
-  refresh(onProgress?: OnProgress): Promise<void> {
-    return refreshDerived(this.store, onProgress);
+  refresh(onProgress?: OnProgress, pace?: Pace): Promise<void> {
+    return refreshDerived(this.store, onProgress, pace);
   }
 
   /** Drops all but the log. The next ingestion reads every transcript again, and finds its ids known. */

@@ -14,8 +14,10 @@ export interface Unowned {
   prunings: Seen<'pruned'>[];
 }
 
-export async function unownedIn({ store }: Ledger): Promise<Unowned> {
-  const rows = await sessionEntries(store, store.db, NO_SESSION).execute();
+/** A fleet has many manifests, so a reader that needs none can leave them out. */
+export async function unownedIn({ store }: Ledger, withManifests = true): Promise<Unowned> {
+  const all = sessionEntries(store, store.db, NO_SESSION);
+  const rows = await (withManifests ? all : all.where('id', 'not like', `${NO_SESSION}:manifest:%`)).execute();
   const observations = rows.map((row) => parseLeaf(row).observation);
   return {
     manifests: observations.filter((each) => each.kind === 'manifest'),

@@ -1,12 +1,14 @@
 import type { Item, Observation, Pruning } from '../witness/observation.js';
 import { textsNamedBy } from '../witness/texts.js';
+import { forgetPruned } from './custody.js';
 import type { Ledger } from './ledger.js';
 import { parseLeaf, pruningId } from './log.js';
 import { leafHash } from './merkle.js';
 import { liveEntries, sessionEntries } from './read.js';
-import { chunks, DamagedLedger, type Db, type OnProgress, type Store, turn } from './store.js';
+import { chunks, DamagedLedger, type Db, FLAT_OUT, type OnProgress, type Pace, type Store } from './store.js';
 
 const SESSIONS_AT_ONCE = 100;
+const SESSIONS_IN_A_SLICE = 10;
 const PAGE = 2000;
 
 export interface PruneOptions {
@@ -14,13 +16,15 @@ export interface PruneOptions {
   before: string;
   /** Kinds of observation that keep their content and texts: by default manifests, which judge later sessions too. Prunings always do. */
   spare?: Observation['kind'][];
+  /** For a ledger that is in use. It is then pruned in slices, and its files are not rewritten. */
+  pace?: Pace;
 }
 
 export interface Pruned {
   sessions: number;
   entries: number;
   texts: number;
-  /** False when another process kept the removed bytes from leaving the database's files. */
+  /** False when the removed bytes may still be in the database's files. */
   erased: boolean;
 }
 
@@ -77,14 +81,19 @@ async function pruneSessions({ store, log }: Ledger, db: Db, ids: string[], opti
     items.push({ id: pruningId(session, earlier + 1), observation });
     counts.push(dropped.length);
   }
-  const { added } = await log.append(db, [{ items, source: { via: 'prune' } }]);
+  const { added, size } = await log.append(db, [{ items, source: { via: 'prune' } }]);
   if (added < items.length) throw new DamagedLedger('an earlier pruning has lost its content');
+  await forgetPruned(
+    db,
+    items.map(({ observation }) => observation.session),
+    size,
+  );
   return counts;
 }
 
 /** Takes the texts that live entries name, from an index on, out of `unnamed`. Gives the index to go on from. */
-async function strikeNamed(store: Store, db: Db, from: number, unnamed: Set<string>): Promise<number> {
-  for (let next = from; ; await turn()) {
+async function strikeNamed(store: Store, db: Db, from: number, unnamed: Set<string>, pace = FLAT_OUT): Promise<number> {
+  for (let next = from; ; await pace.rest()) {
     const rows = await liveEntries(store, db).where('idx', '>=', next).limit(PAGE).execute();
     for (const row of rows) {
       for (const sha256 of textsNamedBy(parseLeaf(row).observation)) unnamed.delete(sha256);
@@ -95,10 +104,10 @@ async function strikeNamed(store: Store, db: Db, from: number, unnamed: Set<stri
 }
 
 /** Only the entries that arrive during the search are read under the lock. */
-async function sweepTexts(store: Store): Promise<number> {
+async function sweepTexts(store: Store, pace: Pace): Promise<number> {
   const stored = await store.db.selectFrom('texts').select('sha256').execute();
   const unnamed = new Set(stored.map(({ sha256 }) => sha256));
-  const next = await strikeNamed(store, store.db, 0, unnamed);
+  const next = await strikeNamed(store, store.db, 0, unnamed, pace);
   return store.write(async (db) => {
     await strikeNamed(store, db, next, unnamed);
     for (const some of chunks([...unnamed])) await db.deleteFrom('texts').where('sha256', 'in', some).execute();
@@ -109,18 +118,19 @@ async function sweepTexts(store: Store): Promise<number> {
 /** Removes the content of the sessions that ended before a time. Running it again finishes one that was cut off. */
 export async function prune(ledger: Ledger, options: PruneOptions, onProgress?: OnProgress): Promise<Pruned> {
   const { store } = ledger;
-  await ledger.refresh(onProgress);
+  const { pace = FLAT_OUT } = options;
+  await ledger.refresh(onProgress, pace);
   const due = (await dueSessions(store.db, options.before).execute()).map(({ id }) => id);
   let [done, sessions, entries] = [0, 0, 0];
-  for (const some of chunks(due, SESSIONS_AT_ONCE)) {
+  for (const some of chunks(due, options.pace ? SESSIONS_IN_A_SLICE : SESSIONS_AT_ONCE)) {
     const counts = await store.write((db) => pruneSessions(ledger, db, some, options));
     sessions += counts.length;
     for (const count of counts) entries += count;
     done += some.length;
     onProgress?.({ task: 'Pruning', done, total: due.length });
-    await turn();
+    await pace.rest();
   }
-  await ledger.refresh(onProgress);
-  const texts = await sweepTexts(store);
-  return { sessions, entries, texts, erased: await store.scrub() };
+  await ledger.refresh(onProgress, pace);
+  const texts = await sweepTexts(store, pace);
+  return { sessions, entries, texts, erased: !options.pace && (await store.scrub()) };
 }

@@ -1,5 +1,6 @@
 import type { CreateIndexBuilder, CreateTableBuilder } from 'kysely';
 import { BriefedError } from '../config/errors.js';
+import type { CustodyMeta, CustodyTables } from './custody.js';
 import { DamagedLedger, type Db, type Store } from './store.js';
 
 export interface Entry {
@@ -15,9 +16,9 @@ export interface Entry {
 }
 
 /** Hashes are hex, and times ISO 8601 in UTC. */
-export interface Tables {
+export interface Tables extends CustodyTables {
   /** `head` is the signed checkpoint of the whole log. */
-  meta: { name: 'schema' | 'head' | 'derivation'; value: string };
+  meta: { name: 'schema' | 'head' | 'derivation' | CustodyMeta; value: string };
   entries: Entry;
   /** Each text is a JSON string, since no database here keeps a NUL. */
   texts: { sha256: string; json: string };
@@ -122,8 +123,20 @@ const addTokens: Migration = async (db, types) => {
   await create('owners', 'session', 'session name');
 };
 
+const addCustody: Migration = async (db, types) => {
+  const { create, index } = builders(db, types);
+  await create('stale_audits', 'session', 'session #mark #rank since');
+  await index('stale_audits', 'rank', 'since').execute();
+  await create('audits', 'session parent', 'session parent project ended #evidence #judged #authorised #exempt #clean');
+  await create('findings', 'session parent finding', 'session parent finding project ended #count json');
+  await index('findings', 'finding', 'ended', 'project', 'parent', 'count').execute();
+  await create('finding_texts', 'finding', 'finding json');
+  await create('outputs', 'session output id', 'session output id state due #attempts json?');
+  await index('outputs', 'output', 'state', 'due').execute();
+};
+
 /** A ledger's version is the number of these that it has had. Add to the end, and never change one. */
-const MIGRATIONS = [createTables, addTokens];
+const MIGRATIONS = [createTables, addTokens, addCustody];
 
 export const SCHEMA = MIGRATIONS.length;
 

@@ -76,3 +76,13 @@ export async function insertAll<T extends keyof Tables>(
 export function turn(): Promise<void> {
   return setImmediate();
 }
+
+/** How long work shares the process and the database. */
+export interface Pace {
+  /** True when the present slice should end. */
+  isSpent(): boolean;
+  /** Comes between two slices, outside any transaction. It may throw, to stop the work there. */
+  rest(): Promise<void>;
+}
+
+export const FLAT_OUT: Pace = { isSpent: () => false, rest: turn };

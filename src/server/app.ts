@@ -5,6 +5,7 @@ import { aboutApi } from './api/about.js';
 import { readJson } from './collector/body.js';
 import { describeRoutes } from './collector/openapi.js';
 import { collectorApi } from './collector/routes.js';
+import { auditApi } from './api/audit.js';
 import { pages } from './pages.js';
 import type { Service } from './service.js';
 
@@ -52,6 +53,7 @@ export async function createApp(service: Service, { web, rate, trustProxy }: App
     });
     collectorApi(api, service);
     aboutApi(api, service);
+    auditApi(api, service);
   });
   return app;
 }

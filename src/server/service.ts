@@ -4,6 +4,7 @@ import type { Trust } from '../manifest/trust.js';
 
 /** This machine, when the server is one person's dashboard. A collector has none, and so opens no path. */
 export interface Local extends Places {
+  managedDir: string;
   /** The folder that the Context view explains. */
   cwd: string;
   /** Made for this run, and printed only to its owner. It has the role `read`. */

@@ -8,13 +8,15 @@ import { Files } from '../../loader/files.js';
 import { trustOf } from '../../manifest/trust.js';
 import { createApp } from '../../server/app.js';
 import { limitsOf } from '../../server/collector/limits.js';
+import { type CustodyFlags, custodySettings } from '../../server/custody/settings.js';
 import { startJobs } from '../../server/jobs.js';
 import type { Service } from '../../server/service.js';
 import { ledgerPlaces, openNamedLedger } from '../open-ledger.js';
 import { printLines } from '../terminal/output.js';
 import { printable } from '../terminal/text.js';
+import { enforcedManagedDir } from './audit-trust.js';
 
-interface Flags {
+interface Flags extends CustodyFlags {
   port: string;
   host: string;
   rate: string;
@@ -30,7 +32,8 @@ function portOf(written: string): number {
 /** A ledger that has ever had a token is a collector's, and the server then reads nothing of this machine's sessions. */
 async function serviceFor(dir: string, { host, database }: Flags): Promise<Service> {
   const places = ledgerPlaces();
-  const { host: disk, managedDir } = thisMachine();
+  const { host: disk } = thisMachine();
+  const { managedDir } = enforcedManagedDir(new Files(disk));
   const cwd = startingFolder(new Files(disk), resolve(dir));
   const trust: Service['trust'] = () => trustOf(new Files(disk), { data: places.data, managedDir });
   trust();
@@ -39,7 +42,7 @@ async function serviceFor(dir: string, { host, database }: Flags): Promise<Servi
   const isLocal = !hasTokens && !database && ['127.0.0.1', 'localhost', '::1'].includes(host);
   return {
     ledger,
-    local: isLocal ? { ...places, cwd, secret: randomBytes(24).toString('base64url') } : undefined,
+    local: isLocal ? { ...places, managedDir, cwd, secret: randomBytes(24).toString('base64url') } : undefined,
     trust,
     log: (message) =>
       process.stderr.write(`${new Date().toISOString()} ${message.split('\n').map(printable).join('\n')}\n`),
@@ -49,6 +52,7 @@ async function serviceFor(dir: string, { host, database }: Flags): Promise<Servi
 export async function run(dir: string, flags: Flags): Promise<void> {
   const port = portOf(flags.port);
   const limits = limitsOf(flags);
+  const settings = custodySettings(flags, ledgerPlaces().data, process.env);
   const service = await serviceFor(dir, flags);
   const app = await createApp(service, { web: join(dirname(__filename), 'web'), ...limits });
   await app.listen({ port, host: flags.host }).catch(async (error) => {
@@ -57,7 +61,7 @@ export async function run(dir: string, flags: Flags): Promise<void> {
       `${flags.host}:${port} cannot be listened on (${causeOf(error)}). Choose another --port or --host.`,
     );
   });
-  const jobs = startJobs(service);
+  const jobs = startJobs(service, settings);
   const origin = `http://${flags.host.includes(':') ? `[${flags.host}]` : flags.host}:${(app.server.address() as AddressInfo).port}`;
   printLines([
     service.local ? `The dashboard is at ${origin}/#token=${service.local.secret}` : `The collector is at ${origin}`,

@@ -11,5 +11,8 @@ export function declareServe(program: Command): void {
     .addOption(databaseOption())
     .option('--rate <number>', 'the requests a minute that one token may make; 0 is no limit', '3000')
     .option('--trust-proxy <addresses>', 'the proxies whose X-Forwarded-For is believed, with commas')
+    .option('--retain <days>', 'prune the sessions that ended more than this many days ago')
+    .option('--otlp <url>', 'send loads and violations to an OTLP/HTTP receiver')
+    .option('--webhook <url>', 'post violations there, signed with $BRIEFED_WEBHOOK_SECRET')
     .action(async (dir, flags) => (await import('../commands/serve.js')).run(dir, flags));
 }

@@ -1,5 +1,5 @@
-import type { Route } from '../../manifest/format.js';
 import type { Audit, AuditGap, GateRecord, Violation } from '../../reports/audit/types.js';
+import { MEANINGS, REMEDIES, routeOf } from '../../reports/audit/words.js';
 import { groupBy } from '../../witness/derive/group.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
 import type { Screen } from '../terminal/layout.js';
@@ -26,20 +26,6 @@ type Viewer = Pick<Screen, 'all' | 'show'>;
 
 const MOST = { items: 25, ids: 3, diff: 20, line: 400 };
 
-const MEANINGS: Record<Violation['verdict'], string> = {
-  unlisted: 'No manifest lists it.',
-  changed: 'Its text is not the approved one.',
-  'wrong-route': 'It is approved, but not to load in this way.',
-  missing: 'The managed manifest lists it for every launch, and the model did not get it.',
-  pending: "Only the branch's own, unsigned manifest has it.",
-};
-
-const REMEDIES: Partial<Record<AuditGap['kind'], string>> = {
-  'no-manifest': 'Run briefed approve --key KEY.',
-  'no-valid-manifest': 'Sign it with briefed approve --key KEY, or add its signer with briefed trust.',
-  'no-evidence': 'Run Claude Code first, or widen the selection.',
-};
-
 function some(texts: string[], { all }: Viewer): string {
   const shown = all ? texts : texts.slice(0, MOST.ids);
   return shown.join(', ') + (shown.length < texts.length ? ` and ${number(texts.length - shown.length)} more` : '');
@@ -54,10 +40,6 @@ function affected(records: { sessionId: string; promptId?: string }[], viewer: V
   const [sessions, prompts] = [records.map((each) => each.sessionId), records.map((each) => each.promptId)];
   const parts = [...named('session', sessions), ...named('prompt', prompts)];
   return parts.length > 0 ? [`In ${parts.join(' and ')}.`] : [];
-}
-
-function routeOf({ scope, reason, parent, patterns }: Route): string {
-  return `${scope} ${reason}${parent ? ` from ${parent}` : ''}${patterns ? ` for ${patterns.join(' ')}` : ''}`;
 }
 
 function wayOf({ scope, reason, lineage, trigger, globs, path }: Violation, { show }: Viewer): string {

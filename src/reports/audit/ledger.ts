@@ -19,7 +19,7 @@ export interface AuditQuery extends Filter {
 }
 
 /** The ledger's texts, for work that cannot wait for them. */
-class Shelf {
+export class Shelf {
   private readonly texts = new Map<string, string | undefined>();
   private characters = 0;
 

@@ -1,0 +1,84 @@
+import { setMeta } from './schema.js';
+import { type Db, forKeys } from './store.js';
+
+// What `briefed serve` keeps beside the log. Its tables hold paths and diffs, so they are pruned with the log.
+
+export type OutputName = 'otlp' | 'webhook';
+
+/**
+ * `audited`: the entries whose sessions have been marked for audit. `basis`: what the stored audits were made with.
+ * `pruned`: the log's size after the latest pruning. `unread`: the files that ingestion could not read.
+ */
+export type CustodyMeta = 'audited' | 'basis' | 'pruned' | 'unread' | `output ${OutputName}`;
+
+/** A session has one part of its own, whose `parent` is empty. A fork has a second, for what it inherited. */
+interface Part {
+  session: string;
+  parent: string;
+  /** A digest of its name. */
+  project: string;
+  ended: string;
+}
+
+export interface CustodyTables {
+  /** `mark` is the log's size when it was last marked. `rank` is 0 if it has new entries, and 1 if it is judged again. */
+  stale_audits: { session: string; mark: number; rank: number; since: string };
+  /** `evidence` is 1 if it reached the model, and `clean` if nothing in it fails or is pending. */
+  audits: Part & { evidence: number; judged: number; authorised: number; exempt: number; clean: number };
+  /** How often a finding occurs in a session. What it says, with its diff, is kept once for all sessions. */
+  findings: Part & { finding: string; count: number; json: string };
+  finding_texts: { finding: string; json: string };
+  /** A row that was sent stays, without its record, so that it is not queued again. */
+  outputs: {
+    session: string;
+    output: OutputName;
+    id: string;
+    state: 'waiting' | 'refused' | 'sent';
+    due: string;
+    attempts: number;
+    json: string | null;
+  };
+}
+
+/** Takes a few hundred sessions at most. */
+export async function forgetAudits(db: Db, sessions: string[]): Promise<void> {
+  const had = await db.selectFrom('findings').select('finding').distinct().where('session', 'in', sessions).execute();
+  for (const table of ['audits', 'findings'] as const)
+    await db.deleteFrom(table).where('session', 'in', sessions).execute();
+  await forKeys(had, (some) =>
+    db
+      .deleteFrom('finding_texts')
+      .where(
+        'finding',
+        'in',
+        some.map(({ finding }) => finding),
+      )
+      .where(({ not, exists, selectFrom }) =>
+        not(
+          exists(selectFrom('findings').select('finding').whereRef('findings.finding', '=', 'finding_texts.finding')),
+        ),
+      )
+      .execute(),
+  );
+}
+
+export async function forgetPruned(db: Db, sessions: string[], size: number): Promise<void> {
+  if (sessions.length === 0) return;
+  await forgetAudits(db, sessions);
+  await db.deleteFrom('outputs').where('session', 'in', sessions).execute();
+  await setMeta(db, 'pruned', String(size));
+}
+
+export async function sizeOfLog(db: Db): Promise<number> {
+  const last = await db.selectFrom('entries').select('idx').orderBy('idx', 'desc').limit(1).executeTakeFirst();
+  return last ? last.idx + 1 : 0;
+}
+
+export function latestCheckpoint(db: Db): Promise<{ size: number; at: string; note: string } | undefined> {
+  return db
+    .selectFrom('checkpoints')
+    .select(['size', 'at', 'note'])
+    .orderBy('size', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+}

@@ -1,0 +1,178 @@
+import { hash } from 'node:crypto';
+import { BriefedError } from '../../config/errors.js';
+import { forgetAudits } from '../../ledger/custody.js';
+import { unownedIn } from '../../ledger/manifests.js';
+import { sessionOf } from '../../ledger/queries.js';
+import { metaOf, setMeta, type Tables } from '../../ledger/schema.js';
+import { chunks, type Db, insertAll, type Pace } from '../../ledger/store.js';
+import type { Trust } from '../../manifest/trust.js';
+import { Shelf, unownedGaps } from '../../reports/audit/ledger.js';
+import { auditSession } from '../../reports/audit/session.js';
+import { noFindings } from '../../reports/audit/total.js';
+import type { AuditGap, SessionAudit } from '../../reports/audit/types.js';
+import { NO_SESSION } from '../../witness/manifest-item.js';
+import type { Session } from '../../witness/session.js';
+import { enqueue } from '../outputs/queue.js';
+import { type Outgoing, recordsOf } from '../outputs/records.js';
+import type { Service } from '../service.js';
+import { type AuditRows, rowsOf, rowsOfUnowned } from './findings.js';
+import type { CustodySettings } from './settings.js';
+import { SharedManifests } from './shared.js';
+import { markAll, markNews } from './stale.js';
+
+declare const BRIEFED_VERSION: string;
+
+const SESSIONS_IN_A_ROUND = 400;
+
+type Stale = Tables['stale_audits'];
+type Judged = Stale & AuditRows & { records: Outgoing[] };
+
+/** What starts a basis. Another version of briefed may judge otherwise. */
+export function stampOf({ signersPath: _, ...trust }: Trust): string {
+  return hash('sha256', JSON.stringify([BRIEFED_VERSION, trust]));
+}
+
+/** One session that cannot be judged must not stop the audit of all others, nor pass. */
+function unjudged({ id: sessionId, project, started, ended }: Session, error: unknown): SessionAudit {
+  const message = `briefed failed to judge it (${error}).`;
+  const gaps: AuditGap[] = [{ kind: 'unreadable-record', sessionId, message, fails: true }];
+  return { ...noFindings(), sessionId, project, started, ended, isEvidence: false, gate: [], gaps };
+}
+
+/** Keeps a stored audit of every session, and queues what the outputs have not had. */
+export class Auditor {
+  private readonly manifests: SharedManifests;
+  /** The trust and the outputs that this process works with. The object lasts, since signature checks are kept with it. */
+  private adopted?: { basis: string; trust: Trust };
+
+  constructor(
+    private readonly service: Service,
+    private readonly settings: CustodySettings,
+  ) {
+    this.manifests = new SharedManifests(service.ledger.store);
+  }
+
+  /** True when more sessions are waiting. */
+  async run(pace: Pace): Promise<boolean> {
+    const { ledger } = this.service;
+    const { store } = ledger;
+    const { basis, trust } = await this.adopt();
+    await markNews(store, this.manifests, pace);
+    const waiting = store.db.selectFrom('stale_audits').selectAll().orderBy('rank').orderBy('since');
+    const stale = await waiting.limit(SESSIONS_IN_A_ROUND).execute();
+    // Another collector may have marked these for a manifest that came just now.
+    await this.manifests.catchUp(pace);
+    const shelf = new Shelf(ledger);
+    for (let done = 0; done < stale.length; await pace.rest()) {
+      const pruned = await metaOf(store.db, 'pruned');
+      const batch: Judged[] = [];
+      for (const each of stale.slice(done)) {
+        batch.push({ ...each, ...(await this.judge(each.session, { trust, shelf, pace })) });
+        if (pace.isSpent()) break;
+      }
+      // Judging takes no lock. What was pruned meanwhile must not come back as a diff.
+      await store.write(async (db) => {
+        if ((await metaOf(db, 'basis')) === basis && (await metaOf(db, 'pruned')) === pruned)
+          await this.save(db, batch);
+      });
+      done += batch.length;
+    }
+    return stale.length === SESSIONS_IN_A_ROUND;
+  }
+
+  /** Of collectors that disagree, the one that started or changed last holds. Otherwise they would take turns for ever. */
+  private async adopt(): Promise<{ basis: string; trust: Trust }> {
+    const { store } = this.service.ledger;
+    const trust = this.service.trust();
+    const basis = [stampOf(trust), ...this.settings.destinations.map(({ name }) => name)].join(' ');
+    if (basis !== this.adopted?.basis) {
+      await store.write(async (db) => {
+        if ((await metaOf(db, 'basis')) === basis) return;
+        await markAll(db);
+        await setMeta(db, 'basis', basis);
+      });
+      this.adopted = { basis, trust };
+    }
+    if ((await metaOf(store.db, 'basis')) === basis) return this.adopted;
+    throw new BriefedError(
+      'Another server on this ledger has other trust files, outputs or another version, and audits in place of this one. Make them the same, or restart the one that is right.',
+    );
+  }
+
+  private async judge(
+    id: string,
+    by: { trust: Trust; shelf: Shelf; pace: Pace },
+  ): Promise<AuditRows & { records: Outgoing[] }> {
+    const { ledger } = this.service;
+    const { db } = ledger.store;
+    if (id === NO_SESSION) return { ...(await this.unowned()), records: [] };
+    const session = await sessionOf(ledger, id);
+    if (!session) return { audits: [], findings: [], texts: [], records: [] };
+    const machine = (await db.selectFrom('owners').select('name').where('session', '=', id).executeTakeFirst())?.name;
+    const manifests = await this.manifests.judging(session, machine, by);
+    const audit = await by.shelf.serve((textOf) => {
+      try {
+        return auditSession(session, { manifests, textOf }, by.trust);
+      } catch (error) {
+        if (error instanceof BriefedError) throw error;
+        return unjudged(session, error);
+      }
+    });
+    if (this.settings.destinations.length === 0) return { ...rowsOf(audit, session), records: [] };
+    const parent = session.fork?.parent;
+    const hasParent =
+      parent &&
+      (await db.selectFrom('entries').select('idx').where('session', '=', parent).limit(1).executeTakeFirst());
+    const violations = [...audit.violations, ...((!hasParent && audit.inherited?.violations) || [])];
+    return { ...rowsOf(audit, session), records: recordsOf(session, violations, machine) };
+  }
+
+  private async unowned(): Promise<AuditRows> {
+    const { lost, prunings } = await unownedIn(this.service.ledger, false);
+    const times = [...lost.map(({ at }) => at), ...prunings.map(({ ended }) => ended)];
+    const gaps = unownedGaps({ lost, prunings, manifests: [] });
+    return rowsOfUnowned(gaps.map((gap, index) => [times[index] as string, gap]));
+  }
+
+  /** A session that is no longer stale was saved by another collector. One with another mark has changed again. */
+  private async save(db: Db, batch: Judged[]): Promise<void> {
+    const idsOf = (some: Judged[]): string[] => some.map(({ session }) => session);
+    const stale = await db.selectFrom('stale_audits').selectAll().where('session', 'in', idsOf(batch)).execute();
+    const marks = new Map(stale.map(({ session, mark }) => [session, mark]));
+    const wanted = batch.filter(({ session }) => marks.has(session));
+    if (wanted.length === 0) return;
+    await forgetAudits(db, idsOf(wanted));
+    await insertAll(
+      db,
+      'audits',
+      wanted.flatMap(({ audits }) => audits),
+    );
+    await insertAll(
+      db,
+      'findings',
+      wanted.flatMap(({ findings }) => findings),
+    );
+    const texts = new Map(wanted.flatMap((each) => each.texts).map((text) => [text.finding, text]));
+    for (const some of chunks([...texts.values()]))
+      await db
+        .insertInto('finding_texts')
+        .values(some)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    await enqueue(
+      db,
+      idsOf(wanted),
+      wanted.flatMap(({ records }) => records),
+      this.settings,
+    );
+
+    await db.deleteFrom('stale_audits').where('session', 'in', idsOf(wanted)).execute();
+    const since = new Date().toISOString();
+    const again = wanted.filter(({ session, mark }) => marks.get(session) !== mark).map(({ session }) => session);
+    await insertAll(
+      db,
+      'stale_audits',
+      stale.filter(({ session }) => again.includes(session)).map((row) => ({ ...row, since })),
+    );
+  }
+}

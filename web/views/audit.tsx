@@ -1,0 +1,111 @@
+import './audit.css';
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { StoredAudit } from '../../src/server/api/audit.js';
+import { useApi } from '../api.js';
+import { hrefOf } from '../location.js';
+import { Card, Figures, Filters, filterOf, Loaded, type ViewProps } from '../parts.js';
+import { counted, number, shortPath } from '../words.js';
+import { Findings, SECTIONS } from './audit-findings.js';
+import { LedgerCard, MachinesCard } from './audit-ledger.js';
+
+const AGAIN_MS = 5000;
+
+function gapsIn({ sections, unread }: StoredAudit): number {
+  return sections.gaps.count + unread.length;
+}
+
+function Outcome({ audit, isLocal }: { audit: StoredAudit; isLocal: boolean }): JSX.Element {
+  const { outcome, sections, sessions, ledger } = audit;
+  const start = isLocal ? (
+    <>
+      Run Claude Code in this project, or widen the selection. Loads are judged against the manifest that{' '}
+      <code>briefed approve</code> signs.
+    </>
+  ) : (
+    <>
+      Widen the selection, or make a token with <code>briefed token create NAME --role ingest</code> and run{' '}
+      <code>briefed init --collector URL</code> on a machine.
+    </>
+  );
+  const [title, text] = {
+    failed: [
+      'Audit failed',
+      `${counted(sections.violations.count, 'violation')} and ${counted(gapsIn(audit), 'gap')}.`,
+    ],
+    behind: [
+      'Not all is judged yet',
+      'Nothing has failed so far. The state of the ledger, below, says what is waiting.',
+    ],
+    'no-evidence': ['No evidence', <>No chosen session reached the model, so there is nothing to vouch for. {start}</>],
+    passed: ['Audit passed', `No violation and no gap in ${counted(sessions, 'session')}.`],
+  }[outcome];
+  return (
+    <section class={`card outcome ${outcome}`}>
+      <h2>{title}</h2>
+      <p>{text}</p>
+      {ledger.trust === 'unreadable' && (
+        <p class="problem">The trust files cannot be read, so nothing is being judged. The server's log says why.</p>
+      )}
+    </section>
+  );
+}
+
+function Totals({ audit }: { audit: StoredAudit }): JSX.Element {
+  const { sessions, judged, authorised, exempt, sections } = audit;
+  return (
+    <Figures
+      figures={[
+        ['Sessions', number(sessions), 'that reached the model'],
+        ['Authorised loads', number(authorised), `of ${number(judged)}${exempt ? `; ${number(exempt)} exempt` : ''}`],
+        ['Violations', number(sections.violations.count), `in ${counted(sections.violations.subjects, 'file')}`],
+        ['Gaps', number(gapsIn(audit)), 'that fail the audit'],
+        ['Pending review', number(sections.pending.count), `in ${counted(sections.pending.subjects, 'file')}`],
+      ]}
+    />
+  );
+}
+
+function Unread({ unread }: Pick<StoredAudit, 'unread'>): JSX.Element {
+  return (
+    <Card title="Files that cannot be read" hint="Each may hold a session, and so is a gap.">
+      {unread.slice(0, 20).map(({ path = '', message }) => (
+        <p key={path}>
+          <span class="path">{shortPath(path, {})}</span> {message}
+        </p>
+      ))}
+    </Card>
+  );
+}
+
+export function AuditView(props: ViewProps): JSX.Element {
+  const { url, about } = props;
+  const [round, setRound] = useState(0);
+  const chosen = ['silent', ...Object.keys(SECTIONS)].map((name) => [name, url.searchParams.get(name) ?? undefined]);
+  const query = { ...filterOf(props), ...Object.fromEntries(chosen), round: round ? String(round) : undefined };
+  const asked = useApi<StoredAudit>(hrefOf('/api/audit', query));
+  const isWaiting = !asked.isLoading && (asked.data?.outcome === 'behind' || asked.data?.outcome === 'no-evidence');
+  useEffect(() => {
+    const timer = isWaiting ? setTimeout(() => setRound(round + 1), AGAIN_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [isWaiting, round]);
+  return (
+    <>
+      <Filters {...props} />
+      <Loaded asked={asked}>
+        {(audit) => (
+          <>
+            <Outcome audit={audit} isLocal={about.local !== undefined} />
+            {(audit.sessions > 0 || audit.outcome === 'failed') && <Totals audit={audit} />}
+            {audit.unread.length > 0 && <Unread unread={audit.unread} />}
+            <Findings sections={audit.sections} showsProject={query.project === undefined} />
+            <div class="columns">
+              <LedgerCard ledger={audit.ledger} />
+              {audit.machines && <MachinesCard machines={audit.machines} />}
+            </div>
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
