@@ -2,10 +2,10 @@ import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { BriefedError } from '../config/errors.js';
 import { guard, Refusal } from './access.js';
 import { aboutApi } from './api/about.js';
+import { auditApi } from './api/audit.js';
 import { readJson } from './collector/body.js';
 import { describeRoutes } from './collector/openapi.js';
 import { collectorApi } from './collector/routes.js';
-import { auditApi } from './api/audit.js';
 import { pages } from './pages.js';
 import type { Service } from './service.js';
 
