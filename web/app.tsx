@@ -6,10 +6,14 @@ import { hasToken, signIn, takeTokenFromAddress, useApi } from './api.js';
 import { hrefOf, Link, useLocation } from './location.js';
 import { Card, Empty, Loaded, type ViewProps } from './parts.js';
 import { AuditView } from './views/audit.js';
+import { ContextView } from './views/context.js';
 
 const VIEWS: Record<string, [title: string, View: (props: ViewProps) => JSX.Element]> = {
+  context: ['Context', ContextView],
   audit: ['Audit', AuditView],
 };
+
+const NOT_VALID = 'That token is not valid. It may be mistyped, revoked, or from an earlier run of briefed serve.';
 
 const THEMES = ['System', 'Light', 'Dark'];
 
@@ -88,7 +92,7 @@ function App(): JSX.Element {
       <main id="main" class="stack" tabIndex={-1}>
         <h1>{title}</h1>
         {isOut ? (
-          <SignIn problem={status === 401 ? 'That token is not valid any more.' : asked.error?.message} />
+          <SignIn problem={status === 401 ? NOT_VALID : asked.error?.message} />
         ) : (
           <Loaded asked={asked}>
             {(about) =>

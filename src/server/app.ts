@@ -6,6 +6,7 @@ import { auditApi } from './api/audit.js';
 import { readJson } from './collector/body.js';
 import { describeRoutes } from './collector/openapi.js';
 import { collectorApi } from './collector/routes.js';
+import { contextApi } from './api/context.js';
 import { pages } from './pages.js';
 import type { Service } from './service.js';
 
@@ -54,6 +55,7 @@ export async function createApp(service: Service, { web, rate, trustProxy }: App
     collectorApi(api, service);
     aboutApi(api, service);
     auditApi(api, service);
+    contextApi(api, service);
   });
   return app;
 }

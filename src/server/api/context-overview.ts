@@ -1,0 +1,100 @@
+import { check } from '../../checks/check.js';
+import type { Finding } from '../../checks/finding.js';
+import { Project } from '../../checks/project.js';
+import { BriefedError } from '../../config/errors.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { type Advice, adviceFor } from '../../loader/causes.js';
+import { explain } from '../../loader/explain.js';
+import type { Instruction, Model } from '../../loader/model.js';
+import { shortPath } from '../../loader/paths.js';
+import type { Cut, WaitingFile } from '../../loader/types.js';
+
+// A `name` is a path as the command line shows it.
+
+export interface ContextFile {
+  name: string;
+  tokens: number;
+  /** What a Read must match to bring it. Absent for what loads at launch. */
+  awaits?: string;
+  parent?: string;
+  line?: number;
+  cut?: Cut;
+}
+
+export interface Skipped extends Advice {
+  name: string;
+  parent?: string;
+  line?: number;
+}
+
+export interface Overview {
+  client: string;
+  tokens: { launch: number; waiting: number; skills: number };
+  skills: number;
+  firstRead: { typical: number; worst?: { name: string; tokens: number } };
+  /** The launch in order, then what waits. */
+  files: ContextFile[];
+  skipped: Skipped[];
+  /** As `check --personal` has them, each with a name for its `path`. */
+  findings: Finding[];
+  /** Why the checks could not run. */
+  unchecked?: string;
+  notes: string[];
+}
+
+export type Named = Instruction & { name: string; waiting?: WaitingFile };
+
+/** The files whose text reaches the model, at launch or on demand. */
+export function instructionsOf(model: Model): Named[] {
+  const waiting = model.survey().waiting.map(({ visit, file }) => ({ visit, file, waiting: file }));
+  return [...model.atLaunch(), ...waiting].map((each) => ({ ...each, name: shortPath(each.file.path, model.context) }));
+}
+
+/** The patterns that bring a file, or without any its folder. */
+export function triggerName({ context }: Model, base: string, patterns?: string[]): string {
+  const folder = shortPath(base, context);
+  if (!patterns) return `any file in ${folder}/`;
+  return patterns.join(', ') + (folder === '.' ? '' : ` in ${folder}/`);
+}
+
+/** The view shows the user's own files too, so they are judged too. */
+function findingsOf({ context }: Model): Pick<Overview, 'findings' | 'unchecked'> {
+  try {
+    const { findings } = check(new Project(thisMachine(), { cwd: context.cwd, personal: true }), {});
+    return { findings: findings.map((finding) => ({ ...finding, path: shortPath(finding.path, context) })) };
+  } catch (error) {
+    if (error instanceof BriefedError) return { findings: [], unchecked: error.message };
+    throw error;
+  }
+}
+
+export function overviewOf(model: Model): Overview {
+  const show = (path: string): string => shortPath(path, model.context);
+  const { client, tokens, skills, firstRead, skipped, notes } = explain(model, {});
+  const { typical, worst } = firstRead;
+  return {
+    client,
+    tokens: { launch: tokens.launch, waiting: tokens.waiting, skills: tokens.skills },
+    skills: skills.entries.length,
+    firstRead: { typical, worst: worst && { name: show(worst.path), tokens: worst.tokens } },
+    files: instructionsOf(model).map(({ name, file, waiting }) => ({
+      name,
+      tokens: file.tokens,
+      awaits:
+        waiting && triggerName(model, waiting.base, waiting.scoped ? (waiting.patterns ?? waiting.globs) : undefined),
+      parent: file.parent && show(file.parent),
+      line: file.line,
+      cut: file.cut,
+    })),
+    skipped: skipped.map((skip) => ({
+      name: show(skip.path),
+      parent: skip.parent && show(skip.parent),
+      line: skip.line,
+      ...adviceFor(skip, show),
+    })),
+    ...findingsOf(model),
+    notes: notes.map(({ path, line, message }) =>
+      path ? `${show(path)}${line ? `:${line}` : ''}: ${message}` : message,
+    ),
+  };
+}

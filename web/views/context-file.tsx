@@ -1,0 +1,149 @@
+import './context-file.css';
+import { Fragment, type JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Finding } from '../../src/checks/finding.js';
+import { revealed } from '../../src/loader/text/hidden.js';
+import type { ContextFile, Overview } from '../../src/server/api/context-overview.js';
+import type { Row, Texts } from '../../src/server/api/context-texts.js';
+import { useApi } from '../api.js';
+import { hereWith, hrefOf, Link } from '../location.js';
+import { Card, Loaded, Scroll } from '../parts.js';
+import { about, number } from '../words.js';
+import { FindingNote, findingsBy } from './context-findings.js';
+import { FileLink, hrefOfFile, plain } from './context-names.js';
+
+interface Props {
+  overview: Overview;
+  name: string;
+  line?: string;
+}
+
+function Facts({ tokens, awaits, parent, line, cut, name }: ContextFile): JSX.Element {
+  return (
+    <p class="quiet">
+      {about(tokens)} tokens, loaded {awaits ? `for ${plain(awaits)}` : 'at launch'}.{' '}
+      {parent && (
+        <>
+          Imported by <FileLink name={parent} line={line} />.{' '}
+        </>
+      )}
+      {cut && (
+        <span class="problem">
+          It is cut at <Link href={hrefOfFile(name, cut.line)}>line {cut.line}</Link>, past {number(cut.limit)}{' '}
+          {cut.unit}: {about(cut.lostTokens)} tokens never arrive.
+        </span>
+      )}
+    </p>
+  );
+}
+
+/** The fate is named once for each run of lines that share it. */
+function Line({ row, above, isCurrent }: { row: Row; above?: Row; isCurrent: boolean }): JSX.Element {
+  const { line, written = '', delivered, fate } = row;
+  const isLost = fate !== undefined && delivered === undefined;
+  return (
+    <tr class={fate} aria-current={isCurrent || undefined}>
+      <td>{line}</td>
+      <td>{isLost ? <del>{revealed(written)}</del> : revealed(written)}</td>
+      <td>
+        {revealed(delivered ?? '')}
+        {fate && fate !== above?.fate && (
+          <em>{fate === 'frontmatter' || fate === 'comment' ? `${fate}, dropped` : fate}</em>
+        )}
+      </td>
+    </tr>
+  );
+}
+
+function Lines({
+  texts,
+  findings,
+  name,
+  line,
+}: Omit<Props, 'overview'> & { texts: Texts; findings: Finding[] }): JSX.Element {
+  const { rows, from, to, lines } = texts;
+  const atLine = findingsBy(findings, (finding) => Math.min(finding.line, lines));
+  const table = useRef<HTMLTableElement>(null);
+  useEffect(() => {
+    const box = table.current?.parentElement;
+    const row = table.current?.querySelector<HTMLElement>('[aria-current]');
+    if (line && texts && box && row) box.scrollTop = row.offsetTop - box.clientHeight / 3;
+  }, [texts, line]);
+  return (
+    <>
+      <Scroll label="The text as written and as delivered">
+        <table class="context-texts" ref={table}>
+          <thead>
+            <tr>
+              <th>Line</th>
+              <th>As written</th>
+              <th>As delivered</th>
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row, index) => (
+              <Fragment key={row.line ?? `added ${index}`}>
+                <Line row={row} above={rows[index - 1]} isCurrent={row.line === Number(line)} />
+                {atLine.get(row.line ?? 0)?.map((finding) => (
+                  <tr key={finding.fingerprint} class="found">
+                    <td colSpan={3}>
+                      <FindingNote finding={finding} placed />
+                    </td>
+                  </tr>
+                ))}
+              </Fragment>
+            ))}
+          </tbody>
+        </table>
+      </Scroll>
+      {to - from + 1 < lines && (
+        <p class="controls">
+          Lines {number(from)} to {number(to)} of {number(lines)}.
+          {from > 1 && <Link href={hrefOfFile(name, from - 1)}>Earlier lines</Link>}
+          {to < lines && <Link href={hrefOfFile(name, to + 1)}>Later lines</Link>}
+        </p>
+      )}
+    </>
+  );
+}
+
+export function SelectedFile({ overview, name, line }: Props): JSX.Element {
+  const file = overview.files.find((each) => each.name === name);
+  const skip = overview.skipped.find((each) => each.name === name);
+  const findings = overview.findings.filter(({ path }) => path === name);
+  const asked = useApi<Texts>(file && hrefOf('/api/context/file', { name, line }));
+  const frame = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // A link may lie far from here, so the focus follows it. In the treemap it stays, for the arrow keys.
+    if (asked.isLoading || !document.activeElement?.matches('main a')) return;
+    if (!document.activeElement.closest('svg')) frame.current?.focus({ preventScroll: true });
+    frame.current?.scrollIntoView({ block: 'nearest' });
+  }, [asked.isLoading, line]);
+  return (
+    <div class="context-file" ref={frame} tabIndex={-1}>
+      <Card title={plain(name)}>
+        <Link class="context-close" href={hereWith({ file: undefined, line: undefined })}>
+          Close
+        </Link>
+        {file ? (
+          <>
+            <Facts {...file} />
+            <Loaded asked={asked}>
+              {(texts) => <Lines texts={texts} findings={findings} name={name} line={line} />}
+            </Loaded>
+          </>
+        ) : (
+          <>
+            <p class="quiet">
+              No instruction file of this name loads here, so its text is not shown.{' '}
+              {skip && plain(`${skip.explanation} ${skip.remedy}`)}
+            </p>
+            {findings.map((finding) => (
+              <FindingNote key={finding.fingerprint} finding={finding} />
+            ))}
+          </>
+        )}
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,83 @@
+import type { JSX } from 'preact';
+import type { ContextFile, Overview, Skipped } from '../../src/server/api/context-overview.js';
+import { Link } from '../location.js';
+import { Card, Scroll } from '../parts.js';
+import { about } from '../words.js';
+import { FileLink, hrefOfFile, plain } from './context-names.js';
+
+type Edge = ContextFile | Skipped;
+
+interface Graph {
+  files: Map<string, ContextFile>;
+  /** Each file's imports, in the order of its lines. */
+  imports: Map<string, Edge[]>;
+}
+
+function graphOf({ files, skipped }: Overview): Graph {
+  const imports = new Map<string, Edge[]>();
+  for (const edge of [...files, ...skipped])
+    if (edge.parent && !imports.get(edge.parent)?.push(edge)) imports.set(edge.parent, [edge]);
+  for (const edges of imports.values()) edges.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  return { files: new Map(files.map((file) => [file.name, file])), imports };
+}
+
+function Node({ name, graph }: { name: string; graph: Graph }): JSX.Element {
+  const file = graph.files.get(name);
+  const edges = graph.imports.get(name);
+  return (
+    <>
+      <span class={`context-node ${file ? (file.awaits ? 'waiting' : 'launch') : 'failed'}`}>
+        <FileLink name={name} /> <small>{file ? about(file.tokens) : 'does not load'}</small>
+      </span>
+      {edges && (
+        <ul>
+          {edges.map((edge) => (
+            <li key={`${edge.line} ${edge.name}`}>
+              <Link class="context-edge" href={hrefOfFile(name, edge.line)}>
+                line {edge.line}
+              </Link>{' '}
+              {'explanation' in edge ? <Failed {...edge} /> : <Node name={edge.name} graph={graph} />}
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
+function Failed({ name, explanation, remedy }: Skipped): JSX.Element {
+  return (
+    <>
+      <span class="context-node failed">
+        <span class="path">{plain(name)}</span> <small>not imported</small>
+      </span>
+      <p class="quiet">
+        {plain(explanation)} {plain(remedy)}
+      </p>
+    </>
+  );
+}
+
+export function Imports({ overview }: { overview: Overview }): JSX.Element {
+  const graph = graphOf(overview);
+  const roots = [...graph.imports.keys()].filter((name) => !graph.files.get(name)?.parent);
+  return (
+    <Card title="Imports">
+      {roots.length === 0 ? (
+        <p class="quiet">
+          No file imports another. A line such as <code>@docs/style.md</code> does.
+        </p>
+      ) : (
+        <Scroll label="The import graph">
+          <ul class="context-list context-graph">
+            {roots.map((name) => (
+              <li key={name}>
+                <Node name={name} graph={graph} />
+              </li>
+            ))}
+          </ul>
+        </Scroll>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,46 @@
+import type { JSX } from 'preact';
+import type { Overview } from '../../src/server/api/context-overview.js';
+import { Card, Scroll } from '../parts.js';
+import { about } from '../words.js';
+import { FileLink, plain } from './context-names.js';
+
+/** Every file, however small its tile, and those that do not load. Imports that fail are in the graph. */
+export function FileList({ overview: { files, skipped } }: { overview: Overview }): JSX.Element {
+  const sorted = files.toSorted((a, b) => Number(Boolean(a.awaits)) - Number(Boolean(b.awaits)) || b.tokens - a.tokens);
+  return (
+    <Card title="All files">
+      <Scroll label="The list of files">
+        <table class="context-files">
+          <thead>
+            <tr>
+              <th>File</th>
+              <th>Loads</th>
+              <th class="number">Tokens</th>
+            </tr>
+          </thead>
+          <tbody>
+            {sorted.map(({ name, awaits, tokens, cut }) => (
+              <tr key={name}>
+                <td>
+                  <FileLink name={name} /> {cut && <span class="tag bad">cut</span>}
+                </td>
+                <td>{awaits ? `for ${plain(awaits)}` : 'at launch'}</td>
+                <td class="number">{about(tokens)}</td>
+              </tr>
+            ))}
+            {skipped
+              .filter(({ parent }) => !parent)
+              .map(({ name, explanation, remedy }) => (
+                <tr key={name}>
+                  <td class="path">{plain(name)}</td>
+                  <td colSpan={2}>
+                    <span class="tag warn">skipped</span> {plain(explanation)} {plain(remedy)}
+                  </td>
+                </tr>
+              ))}
+          </tbody>
+        </table>
+      </Scroll>
+    </Card>
+  );
+}
