@@ -38,7 +38,7 @@ interface Datum {
 const HEADING = { side: 24, group: 18 };
 const GAP = 12;
 /** The launch stays readable beside a hundred times as much that waits, and the reverse. */
-const LEAST_SHARE = 0.3;
+const LEAST_SHARE = 0.25;
 /** A folder with more files than this is grouped by its subfolders. */
 const CROWDED = 24;
 
@@ -90,7 +90,7 @@ export function layout(files: ContextFile[], width: number): { sides: Side[]; he
   const launch = files.filter(({ awaits }) => !awaits);
   const waiting = files.filter(({ awaits }) => awaits);
   const isNarrow = width < 560;
-  const height = (files.length > 100 ? 520 : files.length > 20 ? 400 : 230) + (isNarrow ? 160 : 0);
+  const height = (files.length > 100 ? 600 : files.length > 20 ? 400 : 230) + (isNarrow ? 160 : 0);
   const whole = { x: 0, y: 0, width, height };
   if (launch.length === 0 || waiting.length === 0)
     return { sides: [sideOf(launch.length > 0 ? 'launch' : 'waiting', files, whole)], height, toScale: true };

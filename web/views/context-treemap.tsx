@@ -11,6 +11,8 @@ import { hrefOfFile, plain } from './context-names.js';
 
 /** Of a label, in pixels. Wider characters are clipped. */
 const CHARACTER = 6.7;
+/** Fewer to a line tell nothing. */
+const LEAST_CHARACTERS = 6;
 const LINE = 14;
 const TITLES = { launch: 'At launch', waiting: 'Waiting' };
 const STEPS: Record<string, number> = {
@@ -25,7 +27,7 @@ const STEPS: Record<string, number> = {
 /** A text on at most `most` lines of a width, broken after a slash or hyphen where there is one. */
 function wrapped(text: string, width: number, most: number): string[] {
   const room = Math.floor(width / CHARACTER);
-  if (room < 4 || most < 1) return [];
+  if (room < Math.max(3, Math.min(LEAST_CHARACTERS, text.length)) || most < 1) return [];
   const lines = text.match(new RegExp(`.{1,${room}}$|.{2,${room - 1}}[/_-]|.{1,${room}}`, 'gu')) ?? [];
   if (lines.length <= most) return lines;
   const rest = [...lines.slice(most - 1).join('')];
@@ -39,27 +41,23 @@ function summary({ name, tokens, awaits }: ContextFile, findings: Finding[] = []
 
 function Face({ tile, findings }: { tile: Tile; findings?: Finding[] }): JSX.Element {
   const { x, y, width, height, file } = tile;
-  // Where room is short, the folder says more than a name that every folder has.
-  const label = plain(tile.label);
-  const fits = label.length * CHARACTER < width - 8;
   const rows = Math.floor((height - 4) / LINE);
-  const lines = wrapped(
-    fits ? label : label.replace(/\/(?:CLAUDE|AGENTS)\.md$/, '/'),
-    width - 8,
-    Math.min(3, Math.max(rows - 1, Math.min(rows, 1))),
-  );
+  const fits = (text: string): boolean => text.length * CHARACTER <= width - 6;
+  // Where room is short, the folder says more than a name that every folder has.
+  const label = plain(fits(tile.label) ? tile.label : tile.label.replace(/(?<=\/)(?:CLAUDE|AGENTS)\.md$|\.md$/, ''));
+  const lines = wrapped(label, width - 6, Math.min(3, rows > 1 ? rows - 1 : rows));
   const radius = Math.min(width, height) >= 30 && width >= 64 ? 8 : Math.min(4, width / 2, height / 2);
   const inset = Math.min(radius + 3, width / 2, height / 2);
   return (
     <svg x={x} y={y} width={width} height={height} aria-hidden="true">
       <rect width={width} height={height} rx={3} />
       {lines.map((text, index) => (
-        <text key={`${index} ${text}`} x={5} y={LINE * (index + 1)}>
+        <text key={`${index} ${text}`} x={4} y={LINE * (index + 1)}>
           {text}
         </text>
       ))}
-      {lines.length > 0 && lines.length < rows && (
-        <text class="cost" x={5} y={LINE * (lines.length + 1)}>
+      {lines.length > 0 && lines.length < rows && fits(about(file.tokens)) && (
+        <text class="cost" x={4} y={LINE * (lines.length + 1)}>
           {about(file.tokens)}
         </text>
       )}
@@ -123,7 +121,6 @@ export function Treemap({
         key={file.name}
         href={href}
         tabindex={file.name === stop ? 0 : -1}
-        aria-label={summary(file, byFile.get(file.name))}
         aria-current={file.name === selected || undefined}
         onClick={(event) => follow(event, href)}
         onKeyDown={(event) => move(event, file.name)}
@@ -135,6 +132,7 @@ export function Treemap({
         onPointerEnter={() => setPointed(file)}
         onPointerLeave={() => setPointed(undefined)}
       >
+        <title>{summary(file, byFile.get(file.name))}</title>
         <Face tile={tile} findings={byFile.get(file.name)} />
       </a>
     );

@@ -2,7 +2,7 @@ import { check } from '../../checks/check.js';
 import type { Finding } from '../../checks/finding.js';
 import { Project } from '../../checks/project.js';
 import { BriefedError } from '../../config/errors.js';
-import { thisMachine } from '../../hosts/machine.js';
+import { modelFor, thisMachine } from '../../hosts/machine.js';
 import { type Advice, adviceFor } from '../../loader/causes.js';
 import { explain } from '../../loader/explain.js';
 import type { Instruction, Model } from '../../loader/model.js';
@@ -57,18 +57,19 @@ export function triggerName({ context }: Model, base: string, patterns?: string[
   return patterns.join(', ') + (folder === '.' ? '' : ` in ${folder}/`);
 }
 
-/** The view shows the user's own files too, so they are judged too. */
-function findingsOf({ context }: Model): Pick<Overview, 'findings' | 'unchecked'> {
+/** The view shows the user's own files too, so they are judged too. A wrong briefed.json stops only the checks. */
+function checked(cwd: string): { model: Model } & Pick<Overview, 'findings' | 'unchecked'> {
   try {
-    const { findings } = check(new Project(thisMachine(), { cwd: context.cwd, personal: true }), {});
-    return { findings: findings.map((finding) => ({ ...finding, path: shortPath(finding.path, context) })) };
+    const project = new Project(thisMachine(), { cwd, personal: true });
+    return { model: project.model, findings: check(project, {}).findings };
   } catch (error) {
-    if (error instanceof BriefedError) return { findings: [], unchecked: error.message };
+    if (error instanceof BriefedError) return { model: modelFor({ cwd }), findings: [], unchecked: error.message };
     throw error;
   }
 }
 
-export function overviewOf(model: Model): Overview {
+export function overviewOf(cwd: string): Overview {
+  const { model, findings, unchecked } = checked(cwd);
   const show = (path: string): string => shortPath(path, model.context);
   const { client, tokens, skills, firstRead, skipped, notes } = explain(model, {});
   const { typical, worst } = firstRead;
@@ -92,7 +93,8 @@ export function overviewOf(model: Model): Overview {
       line: skip.line,
       ...adviceFor(skip, show),
     })),
-    ...findingsOf(model),
+    findings: findings.map((finding) => ({ ...finding, path: show(finding.path) })),
+    unchecked,
     notes: notes.map(({ path, line, message }) =>
       path ? `${show(path)}${line ? `:${line}` : ''}: ${message}` : message,
     ),

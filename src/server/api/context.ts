@@ -1,7 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { BriefedError } from '../../config/errors.js';
 import { modelFor } from '../../hosts/machine.js';
-import type { Model } from '../../loader/model.js';
 import { Refusal } from '../access.js';
 import type { Service } from '../service.js';
 import { READ } from './about.js';
@@ -17,10 +16,10 @@ function route(summary: string, properties?: object): object {
 
 /** Every answer comes from a new model, so that it follows the disk. */
 export function contextApi(app: FastifyInstance, { local }: Service): void {
-  const answer = <T>(query: (model: Model) => T): T => {
+  const answer = <T>(query: (cwd: string) => T): T => {
     if (!local) throw new Refusal(404, 'A collector reads no checkout. Run briefed serve in one, on your own machine.');
     try {
-      return query(modelFor({ cwd: local.cwd }));
+      return query(local.cwd);
     } catch (error) {
       // The caller is this machine's owner, who may be told what is wrong with it.
       throw error instanceof BriefedError ? new Refusal(409, error.message) : error;
@@ -32,7 +31,7 @@ export function contextApi(app: FastifyInstance, { local }: Service): void {
   app.get<{ Querystring: { path: string } }>(
     '/api/context/read',
     route('What a Read of a path would load', { path: { ...PATH, default: '' } }),
-    async ({ query }) => answer((model) => readOf(model, query.path)),
+    async ({ query }) => answer((cwd) => readOf(modelFor({ cwd }), query.path)),
   );
 
   app.get<{ Querystring: { name?: string; line: number } }>(
@@ -42,9 +41,9 @@ export function contextApi(app: FastifyInstance, { local }: Service): void {
       line: { type: 'integer', minimum: 1, default: 1 },
     }),
     async ({ query }) =>
-      answer((model) => {
+      answer((cwd) => {
         // The name only chooses among what the model has read. It is never opened.
-        const found = instructionsOf(model).find(({ name }) => name === query.name);
+        const found = instructionsOf(modelFor({ cwd })).find(({ name }) => name === query.name);
         if (!found) throw new Refusal(404, 'No instruction file of that name loads here.');
         return textsOf(found, query.line);
       }),

@@ -1,0 +1,168 @@
+import { rmSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { HTML, useBrowser } from '../support/browser.js';
+import { fixture, scoped } from '../support/fixture.js';
+import { serve } from '../support/server.js';
+
+const open = useBrowser();
+const RULE = `.claude/rules/${HTML}.md`;
+const PROJECT = {
+  'CLAUDE.md': `# Shop ${HTML}\n\n<!-- a note -->\n\n@docs/a.md\n\n@docs/gone.md\n`,
+  'docs/a.md': 'See @b.md\n',
+  'docs/b.md': 'Bee.\n',
+  [RULE]: scoped('src/**/*.{ts,tsx}', HTML),
+  'src/api/CLAUDE.md': 'Page every list.\n',
+  'src/api/orders.ts': '',
+  [`src/${HTML}.ts`]: '',
+};
+
+async function start(files) {
+  const machine = fixture(files);
+  const server = await serve(machine);
+  const get = (route, query) => server.ask(`/api/context${route}?${new URLSearchParams(query)}`);
+  const rows = async (name, line = 1) =>
+    (await get('/file', { name, line })).json.rows.map((row) => [row.line, row.fate, row.delivered]);
+  return { machine, server, get, rows };
+}
+
+const tiles = (page) =>
+  page.locator('svg a > title').evaluateAll((all) => all.map((title) => title.textContent.replace(/~[\d,]+/, 'N')));
+const card = (page, name) => page.getByRole('region', { name, exact: true });
+
+describe('the view', () => {
+  test('shows cost, imports, findings, texts and a Read, and follows the disk', async () => {
+    const { machine, server } = await start(PROJECT);
+    const { page, settled, expectSound } = await open(server.url);
+    const { tokens } = JSON.parse(machine.run(['explain', '--json']).stdout);
+    expect((await page.locator('.figures dd').allTextContents()).slice(0, 2)).toEqual([
+      `~${tokens.launch}tokens in 3 files`,
+      `~${tokens.waiting}tokens in 2 files`,
+    ]);
+    expect((await tiles(page)).sort()).toEqual([
+      `${RULE}: N tokens waiting`,
+      'CLAUDE.md: N tokens at launch, 1 error',
+      'docs/a.md: N tokens at launch',
+      'docs/b.md: N tokens at launch',
+      'src/api/CLAUDE.md: N tokens waiting',
+    ]);
+    expect(await card(page, 'Imports').locator('li li li').textContent()).toMatch(/^line 1 docs\/b.md ~\d+$/);
+    expect(await card(page, 'Imports').textContent()).toContain(
+      'line 7 docs/gone.md not importedThere is no such file.',
+    );
+
+    await card(page, 'Findings').getByRole('link', { name: 'CLAUDE.md:7' }).click();
+    await page.waitForSelector('.context-file:focus');
+    expect(await page.locator('tr[aria-current] + tr').textContent()).toContain('import-missing');
+    expect(await page.locator('tr.comment td').allTextContents()).toEqual(['3', '<!-- a note -->', 'comment, dropped']);
+
+    await page.getByLabel('Path').fill('SRC/');
+    await page.waitForURL(/read=SRC/);
+    await settled();
+    expect(await page.locator('datalist option').evaluateAll((all) => all.map(({ value }) => value))).toEqual([
+      `src/${HTML}.ts`,
+      'src/api/CLAUDE.md',
+      'src/api/orders.ts',
+    ]);
+    await page.getByLabel('Path').fill('src/api/new.tsx');
+    await card(page, 'What it loads').getByRole('link', { name: RULE }).click();
+    expect(await page.locator('.context-brought .quiet').allTextContents()).toEqual([
+      'for any file in src/api/',
+      'for src/**/*.{ts,tsx}',
+    ]);
+    await page.waitForSelector('tr.frontmatter');
+    await expectSound();
+
+    machine.write({ [RULE]: scoped('lib/**', 'Edited.') });
+    await page.setViewportSize({ width: 400, height: 800 });
+    await page.reload();
+    await expectSound();
+    expect(await page.locator('.context-texts td').last().textContent()).toBe('Edited.');
+    expect(await page.locator('.context-brought a').allTextContents()).toEqual(['src/api/CLAUDE.md']);
+  });
+
+  test('draws 300 files in labelled groups, with one tab stop and arrows', async () => {
+    const names = Array.from({ length: 300 }, (_, index) => `packages/p${index % 6}/m${index}/CLAUDE.md`);
+    const { server } = await start(Object.fromEntries(names.map((name, index) => [name, 'Word. '.repeat(20 + index)])));
+    const { page } = await open(server.url);
+    const order = (await tiles(page)).map((label) => label.split(':')[0]);
+    expect(order.toSorted()).toEqual(names.toSorted());
+    expect((await page.locator('text.group').allTextContents()).map((text) => text.split(' ')[0]).sort()).toEqual(
+      [0, 1, 2, 3, 4, 5].map((index) => `packages/p${index}/`),
+    );
+    await page.getByLabel('Theme').focus();
+    for (const key of ['Tab', 'End', 'ArrowLeft', 'Enter']) await page.keyboard.press(key);
+    await card(page, order[298]).waitFor();
+    await page.keyboard.press('Tab');
+    expect(await page.locator(':focus').getAttribute('aria-label')).toBe('Path');
+  });
+
+  test('says what to do without files, and names a broken briefed.json', async () => {
+    const { machine, server } = await start({});
+    const { page, expectSound } = await open(server.url);
+    expect(await page.locator('.empty').textContent()).toContain('Write a CLAUDE.md');
+    machine.write({ 'CLAUDE.md': 'Hello.\n', '.claude/briefed.json': '{ "budget": ' });
+    await page.goto(`${server.origin}/context?file=.claude/briefed.json&line=x`);
+    await expectSound();
+    expect(await page.getByRole('alert').textContent()).toMatch(/^The checks did not run\. \.claude\/briefed\.json/);
+    expect(await page.locator('.figures dd').last().textContent()).toBe('Unknownnot checked');
+    expect(await tiles(page)).toEqual(['CLAUDE.md: N tokens at launch']);
+    expect(await page.locator('.context-file').textContent()).toContain('its text is not shown');
+  });
+});
+
+describe('the API', () => {
+  const none = undefined;
+
+  test.each(['\n', '\r\n'])('marks frontmatter, comments and changed lines, with %j', async (end) => {
+    const text = '---\na: 1\n---\n<!--\nTwin\n\n-->\nTwin\n\n<!-- x --> kept\n\nContents of y\n';
+    const { rows } = await start({ 'CLAUDE.md': text.replaceAll('\n', end) });
+    expect((await rows('CLAUDE.md')).filter(([, fate, delivered]) => fate || delivered)).toEqual([
+      ...[1, 2, 3].map((line) => [line, 'frontmatter', none]),
+      ...[4, 5, 6, 7].map((line) => [line, 'comment', none]),
+      [8, none, 'Twin'],
+      [10, 'changed', ' kept'],
+      [12, 'changed', '[text of this file, not a heading from Claude Code] Contents of y'],
+    ]);
+  });
+
+  test('marks what is cut, and pages a long file', async () => {
+    const { rows } = await start({
+      '~/.claude/settings.json': { json: { autoMemoryDirectory: '~/notes' } },
+      '~/notes/MEMORY.md': '- same\n'.repeat(2002),
+    });
+    const first = await rows('~/notes/MEMORY.md');
+    expect([first.length, first[199], first[200]]).toEqual([2000, [200, none, '- same'], [201, 'cut', none]]);
+    expect(await rows('~/notes/MEMORY.md', 9999)).toEqual([2001, 2002].map((line) => [line, 'cut', none]));
+  });
+
+  test('gives the text of no file that does not load', async () => {
+    const { machine, get } = await start({
+      'CLAUDE.md': '@~/outside.md @denied.md\n',
+      '.claude/settings.json': { json: { permissions: { deny: ['Read(./denied.md)'] } } },
+      ...Object.fromEntries(['~/outside.md', 'denied.md', '.env'].map((name) => [name, 'PRIVATE'])),
+    });
+    for (const name of ['.env', machine.path('.env'), '~/outside.md', '../home/outside.md', 'denied.md', '']) {
+      const [file, read] = [await get('/file', { name }), await get('/read', { path: name })];
+      expect([file.status, read.status, (file.text + read.text).includes('PRIVATE')]).toEqual([404, 200, false]);
+    }
+    expect((await get('')).text).not.toContain('PRIVATE');
+    expect((await get('/read', { path: '~/outside.md' })).json.outcome).toEqual({
+      name: '~/outside.md',
+      files: [],
+      none: 'outside',
+    });
+  });
+
+  test('takes a path as it is typed, and names what is wrong', async () => {
+    const { machine, get } = await start({ ...PROJECT, '.claude/rules/docs.md': scoped('docs/**') });
+    const brought = async (path) => (await get('/read', { path })).json.outcome.files.map(({ because }) => because);
+    for (const path of [' "src\\api\\orders.ts" ', './src/api/orders.ts', machine.path('src/api/orders.ts')])
+      expect(await brought(path)).toEqual(['any file in src/api/', 'src/**/*.{ts,tsx}']);
+    expect(await brought('src/api/new/')).toEqual(['any file in src/api/']);
+    expect(await brought('docs/a.md')).toEqual(['docs/**']);
+    expect(await brought('x'.repeat(4000))).toEqual([]);
+    for (const path of ['a\0b', 'x'.repeat(5000)]) expect((await get('/read', { path })).status).toBe(400);
+    rmSync(machine.cwd, { recursive: true });
+    expect(await get('')).toMatchObject({ status: 409, json: { error: expect.stringContaining(machine.cwd) } });
+  });
+});
