@@ -29,6 +29,7 @@ const script = { ...common, format: 'cjs', supported: { 'dynamic-import': false 
 /** What Claude Code runs. `briefed init` copies dist/hooks out of the package, so each must stand alone. */
 const HOOKS = Object.fromEntries([
   ...['record', 'capture', 'model'].map((name) => [name, `src/hooks/${name}.ts`]),
+  ['sync', 'src/server/sender/detached.ts'],
   // These run on every tool call, so they start from bytecode.
   ...['keep', 'gate'].flatMap((name) => [
     [name, 'src/hooks/launch.ts'],

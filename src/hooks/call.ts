@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { TRIAL_SESSION } from '../config/own-hook.js';
 import { defaultDataDir } from '../config/places.js';
 import type { Env } from '../loader/host.js';
 import type { Payload } from '../witness/event.js';
@@ -12,6 +13,8 @@ export interface HookCall {
   at: Date;
   /** Which entry this is: `user`, `project` or `managed`. */
   via: string;
+  /** Whether what it records goes to a collector too. Which one is never an argument, as a repository can write those. */
+  sends: boolean;
   /** The client's variables, as far as they are known. */
   env: Env;
   home: string;
@@ -42,12 +45,19 @@ export function hookCall(): HookCall {
   const { home: usual, env } = via === 'managed' ? managedPlaces(payload) : own;
   const home = argument('home') ?? usual;
   if (!home) throw new Error('There is no home folder.');
-  return { payload, at, via, home, env, data: argument('data') ?? defaultDataDir(home, env) };
+  const sends = process.argv.includes('--send') && !String(payload.session_id).startsWith(TRIAL_SESSION);
+  return { payload, at, via, sends, home, env, data: argument('data') ?? defaultDataDir(home, env) };
 }
 
-/** Hands observations to the ledger. */
-export function spool({ data }: HookCall, items: SpoolItem[]): void {
+/** Hands observations to this machine's ledger, and to the collector if the entry was installed with one. */
+export function spool({ data, sends }: HookCall, items: SpoolItem[]): void {
+  if (sends) appendToSpool(join(data, 'outbox'), items);
   appendToSpool(join(data, 'spool'), items);
+}
+
+/** Names a hook's note of what it has spooled. What went to the ledger alone has yet to go to a collector. */
+export function spooledAs({ sends }: HookCall, name: string): string {
+  return sends ? `${name}-sent` : name;
 }
 
 /** The client's version, which only this variable tells. */

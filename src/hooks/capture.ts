@@ -1,17 +1,38 @@
+import { dirname, join } from 'node:path';
+import { managedDir } from '../config/places.js';
 import { sweepStates } from '../config/state.js';
-import { hookCall } from './call.js';
+import { argument, type HookCall, hookCall } from './call.js';
 import { captureTranscripts } from './capturer.js';
 import { governanceIn, hasManifest, recordGovernance } from './governance.js';
 import { HookProject } from './project.js';
 import { recordEvent } from './recorder.js';
 
-try {
-  const call = hookCall();
-  recordEvent(call);
-  captureTranscripts(call);
-  if (call.payload.hook_event_name === 'SessionEnd') sweepStates(call.data);
+function noteManifests(call: HookCall): void {
   const project = new HookProject(call);
   if (call.payload.prompt_id && hasManifest(project)) recordGovernance(call, governanceIn(call, project));
-} catch {
-  // Nothing may disturb the session. The next turn's capture goes on from the last cursor.
 }
+
+/** Without the session's variables, with which a repository could have a certificate go unchecked. */
+function startSync({ data }: HookCall): void {
+  const args = [join(dirname(__filename), 'sync.cjs'), data, argument('managed') ?? managedDir({})];
+  const options = { cwd: data, env: { SystemRoot: process.env.SystemRoot }, detached: true, windowsHide: true };
+  const { spawn } = process.getBuiltinModule('node:child_process');
+  spawn(process.execPath, args, { ...options, stdio: 'ignore' })
+    .on('error', () => {})
+    .unref();
+}
+
+function quietly(step: () => void): void {
+  try {
+    step();
+  } catch {
+    // Nothing may disturb the session, nor one step the next. The next turn goes on from the last cursor.
+  }
+}
+
+quietly(() => {
+  const call = hookCall();
+  for (const step of [recordEvent, captureTranscripts, noteManifests]) quietly(() => step(call));
+  if (call.sends) quietly(() => startSync(call));
+  if (call.payload.hook_event_name === 'SessionEnd') sweepStates(call.data);
+});

@@ -2,7 +2,7 @@ import { readState, writeState } from '../config/state.js';
 import { textIn } from '../witness/event.js';
 import { transcriptsOfSession } from '../witness/transcripts/find.js';
 import { type Cursor, readTranscript } from '../witness/transcripts/read.js';
-import { type HookCall, spool } from './call.js';
+import { type HookCall, spool, spooledAs } from './call.js';
 
 /**
  * Appends the new records of a session and its subagents to the spool. Two of these may run at once, or one be killed
@@ -11,7 +11,7 @@ import { type HookCall, spool } from './call.js';
 export function captureTranscripts(call: HookCall): void {
   const { payload, home, data } = call;
   for (const transcript of transcriptsOfSession(textIn(payload.transcript_path) ?? '')) {
-    const key = { data, session: transcript.session, agent: transcript.agent, owner: 'capture' };
+    const key = { data, session: transcript.session, agent: transcript.agent, owner: spooledAs(call, 'capture') };
     const from = readState<Cursor>(key);
     if (from?.offset === transcript.size) continue;
     for (const { items, cursor } of readTranscript(transcript, from, home)) {

@@ -28,19 +28,24 @@ export interface Governance {
   record: Pick<Seen<'governed'>, 'manifests' | 'managedDir' | 'isBranch' | 'policy'>;
 }
 
-function spoolOnce(found: Found, around: Surroundings, spool: (items: Item[]) => void): void {
+interface Spool {
+  name: string;
+  add(items: Item[]): void;
+}
+
+function spoolOnce(found: Found, around: Surroundings, spool: Spool): void {
   const { data, root, home, managedDir } = around;
   const sources = sourcesOnDisk(new Files(diskHost), found, { root, home, managed: managedDir }, data);
   const item = manifestItem(found, sources, new Date().toISOString());
-  const mark = join(data, 'cache', item.id.slice(-32));
+  const mark = join(data, 'cache', `${spool.name}-${item.id.slice(-32)}`);
   if (Date.now() - (statSync(mark, { throwIfNoEntry: false })?.mtimeMs ?? 0) < RESENT_MS) return;
-  spool([item]);
+  spool.add([item]);
   mkdirSync(join(data, 'cache'), { recursive: true, mode: 0o700 });
   writeFileSync(mark, item.id);
 }
 
 /** Reads and verifies the manifests, and hands any that is new to the ledger. */
-export function governanceOf({ host }: Machine, around: Surroundings, spool: (items: Item[]) => void): Governance {
+export function governanceOf({ host }: Machine, around: Surroundings, spool: Spool): Governance {
   const at = Date.now();
   const { authority, found, policy } = authorityOnDisk(new Files(host), around, new Date(at).toISOString());
   for (const each of found) spoolOnce(each, around, spool);

@@ -7,7 +7,7 @@ import type { Expected } from '../gate/inventory.js';
 import { textIn } from '../witness/event.js';
 import { placeOf } from '../witness/place.js';
 import { randomId } from '../witness/spool-writer.js';
-import { type HookCall, spool } from './call.js';
+import { type HookCall, spool, spooledAs } from './call.js';
 import type { Governance } from './gate-model.js';
 import type { HookProject } from './project.js';
 
@@ -27,8 +27,14 @@ export function governanceIn(call: HookCall, project: HookProject, isManaged = c
     isManaged,
   };
   return project.ask(
-    ['governance', JSON.stringify(around)],
-    (watched) => ({ head: project.heavy.governanceOf(watched, around, (items) => spool(call, items)), body: null }),
+    [spooledAs(call, 'governance'), JSON.stringify(around)],
+    (watched) => ({
+      head: project.heavy.governanceOf(watched, around, {
+        name: spooledAs(call, 'manifest'),
+        add: (items) => spool(call, items),
+      }),
+      body: null,
+    }),
     ({ at }) => Math.abs(Date.now() - at) < VERIFIED_MS,
   ).head;
 }
@@ -52,7 +58,7 @@ export function recordGovernance(
   const { payload, data, at } = call;
   const session = String(payload.session_id);
   const definitions = standing?.definitions.map(({ path, scope, sourceSha256 }) => ({ path, scope, sourceSha256 }));
-  const key = { data, session, owner: 'governed' };
+  const key = { data, session, owner: spooledAs(call, 'governed') };
   const [sum, ofDefinitions] = [record, definitions].map((each) => each && checksum(JSON.stringify(each)));
   const before = readState<(string | undefined)[]>(key) ?? [];
   if (sum === before[0] && (!ofDefinitions || ofDefinitions === before[1])) return;

@@ -8,6 +8,7 @@ const PROBES = {
   git: ['--version'],
   go: ['version'],
   mkfifo: ['--version'],
+  openssl: ['version'],
   script: ['--version'],
   'ssh-agent': ['-?'],
   'ssh-keygen': ['-?'],

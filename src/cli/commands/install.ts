@@ -19,6 +19,7 @@ import { Context } from '../../loader/context.js';
 import type { Note } from '../../loader/types.js';
 import { managedTrustDir, TRUST_FILES } from '../../manifest/trust.js';
 import { placeOf } from '../../witness/place.js';
+import { type CollectorFlags, collectorProblems, collectorSetup } from '../collector-setup.js';
 import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
 import { doctorView, initView, uninstallView } from '../views/install.js';
 import { deploymentNote, dropInNotes, managedRemovalView, managedView } from '../views/managed.js';
@@ -29,7 +30,7 @@ interface ScopeFlags {
   managed?: boolean;
 }
 
-interface InitFlags extends ScopeFlags {
+interface InitFlags extends ScopeFlags, CollectorFlags {
   keep?: boolean;
   gate?: string;
   print?: boolean;
@@ -76,7 +77,8 @@ function whyUnapproved({ files, cwd, home, managedDir, configDir }: Context, dat
 export function runInit(dir: string, flags: InitFlags): void {
   assertCoherent(flags);
   const { context, data } = open(dir);
-  const features = { keep: flags.keep ? 'on' : undefined, gate: flags.gate };
+  const collector = collectorSetup(flags, { data, managedDir: context.managedDir });
+  const features = { keep: flags.keep ? 'on' : undefined, gate: flags.gate, collector: collector && 'on' };
   if (flags.print) printDropIn(context, features, flags);
   else if (flags.managed) installDropIn(context, features, flags);
   else {
@@ -86,6 +88,7 @@ export function runInit(dir: string, flags: InitFlags): void {
     printLines(initView(installation, installation.features.gate && whyUnapproved(context, data), screen));
     printNotes(obstacles(context).map(noteOf), screen);
   }
+  if (collector) printNotes(collector.save(), screenFor(context, true));
 }
 
 function printDropIn(context: Context, features: Features, { platform, node, managedHooksOnly }: InitFlags): void {
@@ -117,6 +120,8 @@ export function runUninstall(dir: string, flags: ScopeFlags): void {
 export function runDoctor(dir: string, flags: { json?: boolean }): void {
   const { context, data } = open(dir);
   const diagnosis = doctor(context, data, ownBundles(), reviewOf(context));
+  diagnosis.problems.push(...collectorProblems({ data, managedDir: context.managedDir }));
+  diagnosis.ok &&= diagnosis.problems.every(({ severity }) => severity !== 'error');
   if (flags.json) printJson(diagnosis);
   else printLines(doctorView(diagnosis, screenFor(context)));
   if (!diagnosis.ok) process.exitCode = 1;

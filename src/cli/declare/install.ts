@@ -19,6 +19,12 @@ export function declareInstall(program: Command): void {
         'block',
       ]),
     )
+    .option('--collector <url>', 'also send what is recorded to this collector')
+    .option(
+      '--token-file <file>',
+      'with --collector: its ingest token; otherwise BRIEFED_TOKEN, or the one saved before',
+    )
+    .option('--ca <file>', 'with --collector: the certificates to believe for it, as PEM')
     .option('--print', 'with --managed: print the drop-in, and write nothing')
     .addOption(
       new Option('--platform <name>', 'with --print: the machines that it is for').choices([
@@ -48,6 +54,14 @@ export function declareInstall(program: Command): void {
     .option('--minutes <number>', 'for how long', '60')
     .option('--end', 'close it again')
     .action(async (words, flags) => (await import('../commands/override.js')).run(words, flags));
+
+  program
+    .command('sync')
+    .description('send what waits for the collector, and check that its log was not rewritten')
+    .option('--wait <seconds>', 'for how long to try again', '60')
+    .option('--accept', "take the collector's log as it is now, after a restore or a new key")
+    .option('--json', 'print JSON')
+    .action(async (flags) => (await import('../commands/sync.js')).run(flags));
 
   program
     .command('doctor')

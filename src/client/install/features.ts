@@ -29,6 +29,9 @@ function parts(event: string, matcher: string | undefined, length: number): Entr
   return Array.from({ length }, (_, index) => keep(event, matcher, '--part', String(index + 1)));
 }
 
+/** With a collector, every entry has this argument. */
+const SEND = '--send';
+
 const FEATURES = {
   record: {
     entries: () => [
@@ -71,6 +74,10 @@ const FEATURES = {
       return args && (args[args.indexOf('--mode') + 1] === 'warn' ? 'warn' : 'block');
     },
   },
+  collector: {
+    entries: () => [],
+    valueIn: (hooks) => (hooks.some(({ args }) => args.includes(SEND)) ? 'on' : undefined),
+  },
 } satisfies Record<string, Feature>;
 
 export type Features = Partial<Record<keyof typeof FEATURES, string>>;
@@ -84,5 +91,8 @@ export function featuresFor(installed: OwnHook[], asked: Features = {}): Feature
 }
 
 export function entriesOf(features: Features): Entry[] {
-  return TABLE.flatMap(([name, feature]) => (features[name] === undefined ? [] : feature.entries(features[name])));
+  const entries = TABLE.flatMap(([name, feature]) =>
+    features[name] === undefined ? [] : feature.entries(features[name]),
+  );
+  return features.collector ? entries.map((entry) => ({ ...entry, args: [...(entry.args ?? []), SEND] })) : entries;
 }

@@ -25,6 +25,10 @@ export interface Problem {
     | 'keep-twice'
     | 'keep-unsent'
     | 'client-unknown'
+    | 'collector-missing'
+    | 'collector-rewritten'
+    | 'collector-behind'
+    | 'collector-rejected'
     | 'client-missing';
   /** An error stops the hooks, or leaves them unproven. */
   severity: 'error' | 'warning';

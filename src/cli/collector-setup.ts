@@ -1,0 +1,128 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { error, type Problem, warning } from '../client/install/obstacles.js';
+import { type Collector, collectorFor, collectorIn, collectorPath, faultOfUrl } from '../config/collector.js';
+import { BriefedError, causeOf } from '../config/errors.js';
+import { replaceFile } from '../config/replace-file.js';
+import type { Note } from '../loader/types.js';
+import { managedTrustDir } from '../manifest/trust.js';
+import { backlogIn, statePathIn, syncStateIn } from '../server/sender/state.js';
+
+export interface CollectorFlags {
+  collector?: string;
+  tokenFile?: string;
+  ca?: string;
+  managed?: boolean;
+  print?: boolean;
+}
+
+interface Places {
+  data: string;
+  managedDir: string;
+}
+
+function textOf(path: string): string {
+  try {
+    return readFileSync(path === '-' ? 0 : path, 'utf8').trim();
+  } catch (cause) {
+    throw new BriefedError(`${path} cannot be read (${causeOf(cause)}).`);
+  }
+}
+
+function collectorOf({ tokenFile, ca }: CollectorFlags, url: string, saved: Collector | undefined): Collector {
+  const same = saved?.url === url ? saved : undefined;
+  const token = tokenFile ? textOf(tokenFile) : process.env.BRIEFED_TOKEN?.trim() || same?.token;
+  if (!token)
+    throw new BriefedError('A collector needs an ingest token. Put it in BRIEFED_TOKEN, or give --token-file.');
+  if (!/^[!-~]+$/.test(token))
+    throw new BriefedError('The token must be the one word that briefed token create printed, saved as UTF-8.');
+  const certificates = ca ? textOf(ca) : same?.ca;
+  if (certificates?.includes('-----BEGIN CERTIFICATE-----') === false)
+    throw new BriefedError(`${ca} holds no certificate in PEM form.`);
+  return { url, token, ca: certificates };
+}
+
+/** Checks the flags before anything is installed. `save` writes the collector down once the hooks are. */
+export function collectorSetup(flags: CollectorFlags, { data, managedDir }: Places): { save(): Note[] } | undefined {
+  if (flags.collector === undefined) {
+    if (flags.tokenFile ?? flags.ca)
+      throw new BriefedError('--token-file and --ca are for a collector. Add --collector URL.');
+    return undefined;
+  }
+  const fault = faultOfUrl(flags.collector.trim());
+  if (fault) throw new BriefedError(`The collector's address is wrong: ${fault}.`);
+  const { href, protocol, hostname } = new URL(flags.collector.trim());
+  const url = href.replace(/\/+$/, '');
+  const isClear = protocol === 'http:' && !['localhost', '127.0.0.1', '[::1]'].includes(hostname);
+  const notes = isClear
+    ? [{ message: 'Over http, the token and the instruction texts travel unencrypted. Use https.' }]
+    : [];
+  const folder = flags.managed ? managedTrustDir(managedDir) : data;
+  if (flags.print) {
+    const content = JSON.stringify({ url, token: "THAT MACHINE'S INGEST TOKEN" });
+    return {
+      save: () => [
+        ...notes,
+        { message: `Each machine also needs briefed/collector.json in its managed folder: ${content}` },
+      ],
+    };
+  }
+  const organisation = flags.managed ? undefined : collectorIn(managedTrustDir(managedDir));
+  if (organisation && organisation.url !== url)
+    throw new BriefedError(`This machine's managed collector, ${organisation.url}, is the only one that it sends to.`);
+  const collector = organisation ?? collectorOf(flags, url, collectorIn(folder));
+  return {
+    save() {
+      mkdirSync(folder, { recursive: true });
+      // An organisation's hooks run as each user, so each must be able to read its token.
+      if (!organisation)
+        replaceFile(collectorPath(folder), `${JSON.stringify(collector, null, 2)}\n`, flags.managed ? 0o644 : 0o600);
+      return [
+        ...notes,
+        { message: `What these hooks record is sent to ${url} after each turn. To test that, run briefed sync.` },
+      ];
+    },
+  };
+}
+
+/** What the detached syncs have met, which nobody has been told of. */
+export function collectorProblems(places: Places): Problem[] {
+  const { data } = places;
+  const { waiting, rejected } = backlogIn(data);
+  const collector = collectorFor(places);
+  if (!collector)
+    return waiting > 0
+      ? [
+          error(
+            'collector-missing',
+            collectorPath(data),
+            'Records wait for a collector, and none is set.',
+            'Run briefed init --collector URL.',
+          ),
+        ]
+      : [];
+  const { url, failure, witnessed } = syncStateIn(data) ?? {};
+  const problems: Problem[] = [];
+  if (url === collector.url && witnessed?.rewritten)
+    problems.push(
+      error(
+        'collector-rewritten',
+        statePathIn(data),
+        `The log of ${url} was rewritten: ${witnessed.rewritten.fault}.`,
+        'Keep this file as evidence, and tell whoever runs the collector.',
+      ),
+    );
+  if (url === collector.url && failure)
+    problems.push(
+      warning('collector-behind', undefined, `The last sync with ${url} failed: ${failure}.`, 'Run briefed sync.'),
+    );
+  if (rejected > 0)
+    problems.push(
+      warning(
+        'collector-rejected',
+        `${data}/rejected`,
+        'The collector refused these records.',
+        'Move them into outbox once the cause is gone.',
+      ),
+    );
+  return problems;
+}

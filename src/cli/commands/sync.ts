@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { hasManagedHooks, managedData } from '../../client/install/managed-places.js';
+import { collectorFor, collectorIn } from '../../config/collector.js';
+import { BriefedError } from '../../config/errors.js';
+import { claudeDir, dataDir } from '../../config/places.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { parseCheckpoint } from '../../ledger/checkpoint.js';
+import { managedTrustDir } from '../../manifest/trust.js';
+import { statePathIn } from '../../server/sender/state.js';
+import { type Synced, sync } from '../../server/sender/sync.js';
+import { paragraph } from '../terminal/layout.js';
+import { printJson, printLines, screenFor } from '../terminal/output.js';
+import { counted } from '../terminal/text.js';
+
+function sentences({ url, sent, failure, witnessed, rejections }: Synced, data: string): string[] {
+  const { rewritten, checkpoint = '' } = witnessed ?? {};
+  return [
+    sent > 0 ? `Sent ${counted(sent, 'observation')} to ${url}.` : failure ? '' : `Nothing was waiting for ${url}.`,
+    failure
+      ? `The sync with ${url} failed: ${failure}. What was not acknowledged waits in ${join(data, 'outbox')}.`
+      : '',
+    ...rejections.map((cause) => `Some were refused, and are kept in ${join(data, 'rejected')}: ${cause}.`),
+    rewritten
+      ? `Its log was REWRITTEN: ${rewritten.fault}. Both checkpoints are in ${statePathIn(data)}. If that was a restore or a new key that you know of, run briefed sync --accept.`
+      : failure
+        ? ''
+        : `Its signed log has ${counted(parseCheckpoint(checkpoint)?.size ?? 0, 'observation')}, and extends what this machine saw before.`,
+  ].filter(Boolean);
+}
+
+export async function run(flags: { wait: string; accept?: boolean; json?: boolean }): Promise<void> {
+  const seconds = Number(flags.wait);
+  if (!(seconds >= 0 && seconds <= 86_400))
+    throw new BriefedError('--wait must be a number of seconds from 0 to 86400.');
+  const { home, env, managedDir } = thisMachine();
+  const data =
+    hasManagedHooks(managedDir) && collectorIn(managedTrustDir(managedDir))
+      ? managedData(home, claudeDir(home, env))
+      : dataDir(home, env);
+  const collector = collectorFor({ data, managedDir });
+  if (!collector) throw new BriefedError('No collector is set. Run briefed init --collector URL.');
+  const synced = await sync(collector, { data, patienceMs: seconds * 1000, accept: flags.accept });
+  const screen = screenFor({ cwd: '\0', root: '\0', home });
+  if (flags.json) printJson(synced);
+  else printLines(sentences(synced, data).flatMap((text) => paragraph(screen, text)));
+  // A failure to send could not run. The rest are findings.
+  if (!synced.ok) process.exitCode = synced.failure && !synced.witnessed?.rewritten ? 2 : 1;
+}

@@ -1,0 +1,196 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { appendToSpool } from '../../src/witness/spool-writer.js';
+import { drive, read } from '../support/client.js';
+import { CLI, fixture, scoped } from '../support/fixture.js';
+import { needs } from '../support/needs.js';
+import { serve } from '../support/server.js';
+
+const LOCAL = '.claude/settings.local.json';
+const event = (session, serial) => ({
+  id: `${session}:event:${serial}`,
+  observation: { kind: 'event', session, at: '2026-01-01T00:00:00.000Z', name: 'Stop', via: 'user' },
+});
+
+/** A machine that sends to `url`. Its commands do not block, so that a stand-in in this process can answer them. */
+function machine(url, token, ...more) {
+  const sender = fixture({ '.git/HEAD': '' });
+  const { cwd, env, data } = sender;
+  expect(sender.run(['init', '--collector', url, ...more], { env: { BRIEFED_TOKEN: token } }).status).toBe(0);
+  const sync = (...args) =>
+    new Promise((done) =>
+      execFile(process.execPath, [CLI, 'sync', '--json', ...args], { cwd, env }, (error, stdout) =>
+        done({ status: error?.code ?? 0, ...JSON.parse(stdout) }),
+      ),
+    );
+  return { ...sender, sync, record: (...items) => appendToSpool(join(data, 'outbox'), items) };
+}
+
+async function collector() {
+  const host = fixture();
+  const token = (name) => host.run(['token', 'create', name, '--role', 'ingest']).stdout.trim();
+  const [first, second] = [token('one'), token('two')];
+  let server = await serve(host);
+  const { origin } = server;
+  return {
+    ...{ host, origin, first, second },
+    size: async () => Number((await server.ask('/v1/checkpoint', { token: first })).text.split('\n')[1]),
+    async stop() {
+      server.child.kill('SIGTERM');
+      await server.exited;
+    },
+    async start() {
+      server = await serve(host, '--port', new URL(origin).port);
+    },
+  };
+}
+
+async function standIn(answer, tls) {
+  const server = tls ? createTlsServer(tls, answer) : createServer(answer);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close());
+  return `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}`;
+}
+
+test('init keeps the token out of the settings and to its owner, and refuses what cannot work', () => {
+  const { run, path, data } = machine('https://collector.example/', 'SECRET');
+  expect(readFileSync(path(LOCAL), 'utf8')).not.toMatch(/SECRET|collector\.example/);
+  expect(statSync(join(data, 'collector.json')).mode & 0o077).toBe(0);
+  expect(run(['init', '--keep']).status).toBe(0);
+  const entries = Object.values(JSON.parse(readFileSync(path(LOCAL), 'utf8')).hooks).flatMap((groups) =>
+    groups.flatMap(({ hooks }) => hooks),
+  );
+  expect(entries.filter(({ args }) => !args.includes('--send'))).toEqual([]);
+
+  const fresh = fixture();
+  for (const url of ['collector.example', 'https://a:b@collector.example', 'https://no-token.example'])
+    expect(fresh.run(['init', '--collector', url]).status).toBe(2);
+  expect([existsSync(fresh.path(LOCAL)), fresh.run(['sync']).status]).toEqual([false, 2]);
+});
+
+test('what is recorded during an hour offline arrives afterwards, once', async () => {
+  const { origin, first, size, stop, start } = await collector();
+  const { record, sync, data, run } = machine(origin, first);
+  await stop();
+  for (let minute = 60; minute > 0; minute--) {
+    vi.setSystemTime(vi.getRealSystemTime() - minute * 60_000);
+    record(...Array.from({ length: 100 }, (_, index) => event('s', `${minute}-${index}`)));
+  }
+  vi.useRealTimers();
+  const outbox = join(data, 'outbox');
+  const [oldest] = readdirSync(outbox);
+  const copy = readFileSync(join(outbox, oldest), 'utf8').trim().split('\n').map(JSON.parse);
+
+  expect(await sync('--wait', '0')).toMatchObject({ status: 2, sent: 0, waiting: 60 });
+  expect(run(['doctor'], { env: { PATH: data } }).stdout).toContain('collector-behind');
+  const patient = [sync(), sync()];
+  await start();
+  expect((await Promise.all(patient)).map(({ status }) => status)).toEqual([0, 0]);
+  // As if the acknowledgement had been lost.
+  record(...copy);
+  expect([await sync(), await size()]).toMatchObject([{ ok: true, sent: 100, waiting: 0 }, 6000]);
+});
+
+test("another machine's session is set aside, and does not hold up the rest", async () => {
+  const { origin, first, second, size } = await collector();
+  const [one, two] = [machine(origin, first), machine(origin, second)];
+  one.record(event('theirs', 1));
+  two.record(event('own', 1), event('theirs', 2), event('theirs', 3), event('own', 2));
+  await one.sync();
+  expect([await two.sync(), await size()]).toMatchObject([{ status: 1, sent: 2, waiting: 0, rejected: 1 }, 3]);
+});
+
+test('a wrong token, a redirect and a page that only says 200 lose nothing', async () => {
+  const { origin } = await collector();
+  const redirect = await standIn((_, response) => response.writeHead(307, { location: `${origin}/v1/batch` }).end());
+  const portal = await standIn((_, response) => response.end('<html>'));
+  for (const url of [origin, redirect, portal]) {
+    const { record, sync } = machine(url, 'wrong');
+    record(event('s', 1));
+    expect(await sync()).toMatchObject({ status: 2, sent: 0, waiting: 1, rejected: 0 });
+  }
+});
+
+test.each([
+  ['put back to an earlier state', 0, /it has 1 entries, and had 3/],
+  ['rewritten with its own key', 5, /its first 3 entries are not what they were/],
+])('a log that was %s is noticed, until it is accepted', async (_, later, fault) => {
+  const { host, origin, first, stop, start } = await collector();
+  const { record, sync, run, data } = machine(origin, first);
+  const [database, backup] = [join(host.data, 'ledger.db'), host.path('backup')];
+  const whileStopped = async (action) => {
+    await stop();
+    action();
+    await start();
+  };
+  record(event('s', 1));
+  await sync();
+  await whileStopped(() => copyFileSync(database, backup));
+  record(event('s', 2), event('s', 3));
+  expect((await sync()).ok).toBe(true);
+  await whileStopped(() => {
+    for (const suffix of ['-wal', '-shm']) rmSync(database + suffix, { force: true });
+    copyFileSync(backup, database);
+  });
+  record(...Array.from({ length: later }, (_, index) => event('s', 10 + index)));
+
+  for (const { status, witnessed } of [await sync(), await sync()])
+    expect([status, witnessed.rewritten.fault]).toEqual([1, expect.stringMatching(fault)]);
+  expect(run(['doctor'], { env: { PATH: data } }).stdout).toContain('collector-rewritten');
+  expect([(await sync('--accept')).status, (await sync()).status]).toEqual([0, 0]);
+});
+
+describe('over TLS', () => {
+  needs('openssl');
+
+  test('only the certificate that was given is believed', async () => {
+    const { path } = fixture();
+    const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
+    execFileSync(
+      'openssl',
+      ['req', '-x509', '-newkey', 'ed25519', '-nodes', '-keyout', path('key'), '-out', path('cert'), ...subject],
+      { stdio: 'pipe' },
+    );
+    const tls = { key: readFileSync(path('key')), cert: readFileSync(path('cert')) };
+    const url = await standIn((_, response) => response.writeHead(401).end(), tls);
+    const failures = [
+      await machine(url, 't').sync('--wait', '0'),
+      await machine(url, 't', '--ca', path('cert')).sync('--wait', '0'),
+    ];
+    expect(failures.map(({ failure }) => failure)).toEqual([expect.stringContaining('SELF_SIGNED'), 'it answered 401']);
+  });
+});
+
+describe('with the real client', () => {
+  needs('bwrap');
+
+  test("a turn's end sends both witnesses' evidence to the collector, with no command run", () => {
+    const server = 'env HOME=/srv BRIEFED_HOME=/srv/data node /pkg/dist/cli.cjs';
+    const run = drive({
+      files: { 'CLAUDE.md': 'Root.', '.claude/rules/a.md': scoped('a/**'), 'a/x.ts': 'x' },
+      before: `${server} token create laptop --role ingest > /tmp/token
+        ${server} serve --port 7400 > /tmp/serve.log 2>&1 &
+        until grep -q http /tmp/serve.log; do sleep 0.1; done
+        briefed init --collector http://127.0.0.1:7400 --token-file /tmp/token`,
+      steps: [
+        { tools: [read('a/x.ts')] },
+        {
+          shell: `for n in $(seq 200); do ${server} session --json > /repo/seen.json && grep -q path_glob_match /repo/seen.json && ! grep -q no-transcript /repo/seen.json && break; sleep 0.1; done`,
+        },
+      ],
+    });
+    const { loads, gaps } = JSON.parse(readFileSync(run.path('/repo/seen.json'), 'utf8'));
+    expect([loads.map(({ path, witnesses }) => [path, witnesses]), gaps]).toEqual([
+      [
+        ['/repo/CLAUDE.md', ['hook', 'transcript']],
+        ['/repo/.claude/rules/a.md', ['hook', 'transcript']],
+      ],
+      [],
+    ]);
+  });
+});
