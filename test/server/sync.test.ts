@@ -19,7 +19,7 @@ const event = (session, serial) => ({
 
 /** A machine that sends to `url`. Its commands do not block, so that a stand-in in this process can answer them. */
 function machine(url, token, ...more) {
-  const sender = fixture({ '.git/HEAD': '' });
+  const sender = fixture();
   const { cwd, env, data } = sender;
   expect(sender.run(['init', '--collector', url, ...more], { env: { BRIEFED_TOKEN: token } }).status).toBe(0);
   const sync = (...args) =>
