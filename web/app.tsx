@@ -7,9 +7,13 @@ import { hrefOf, Link, useLocation } from './location.js';
 import { Card, Empty, Loaded, type ViewProps } from './parts.js';
 import { AuditView } from './views/audit.js';
 import { ContextView } from './views/context.js';
+import { HistoryView } from './views/history.js';
+import { SessionsView } from './views/sessions.js';
 
 const VIEWS: Record<string, [title: string, View: (props: ViewProps) => JSX.Element]> = {
   context: ['Context', ContextView],
+  history: ['History', HistoryView],
+  sessions: ['Sessions', SessionsView],
   audit: ['Audit', AuditView],
 };
 

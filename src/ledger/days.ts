@@ -4,6 +4,19 @@ import { chunks, type Db, forKeys, type OnProgress, type Pace, type Store } from
 
 type Day = Tables['dirty_days'];
 
+/** The little of a summary that the dashboard adds up. It is stored apart, as a fleet has a row for each project and day. */
+export interface Costs extends Pick<Summary, 'sessions' | 'requests' | 'compactions' | 'launch' | 'gaps'> {
+  files: [
+    path: string,
+    tokens: number,
+    cost: number,
+    loads: number,
+    sessions: number,
+    lost: number,
+    uncosted: number,
+  ][];
+}
+
 const DAYS_AT_ONCE = 50;
 
 export function dayOf(time: string): string {
@@ -21,6 +34,21 @@ function packed(summary: Summary): string {
 export function unpacked(row: string): Summary {
   const { paths, contexts, ...rest } = JSON.parse(row);
   return { ...rest, contexts: contexts.map((context: number[]) => context.map((index) => paths[index])) };
+}
+
+function costsOf({ sessions, requests, compactions, launch, gaps, files }: Summary): Costs {
+  return {
+    ...{ sessions, requests, compactions, launch, gaps },
+    files: Object.entries(files).map(([path, { tokens, cost, loads, sessions: had, lost, uncosted }]) => [
+      path,
+      tokens,
+      cost,
+      loads,
+      had,
+      lost,
+      uncosted,
+    ]),
+  };
 }
 
 /** Adds up a project's sessions that ended on a day, from a time on. Undefined when there are none. */
@@ -69,7 +97,7 @@ async function refreshDay(db: Db, day: Day): Promise<void> {
   if (!total) return;
   await db
     .insertInto('days')
-    .values({ ...day, summary: packed(total) })
+    .values({ ...day, costs: JSON.stringify(costsOf(total)), summary: packed(total) })
     .execute();
 }
 

@@ -1,7 +1,8 @@
 import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
+import { byText } from '../witness/derive/group.js';
 import type { Session } from '../witness/session.js';
 import type { Summary } from '../witness/summary.js';
-import { dayOf, totalOf, unpacked } from './days.js';
+import { type Costs, dayOf, totalOf, unpacked } from './days.js';
 import { Deriver } from './derived.js';
 import type { Ledger } from './ledger.js';
 import { readTexts } from './read.js';
@@ -23,6 +24,14 @@ export interface Filter {
   projects?: string[];
   /** Only sessions that ended then or later, as `toISOString` writes it. */
   since?: string;
+}
+
+interface SessionFilter extends Filter {
+  prefix?: string;
+  used?: boolean;
+  /** Only those that come after this one, when the newest is first. */
+  before?: Pick<SessionRow, 'ended' | 'id'>;
+  limit?: number;
 }
 
 export interface DaySummary {
@@ -69,7 +78,7 @@ export async function sessionOf({ store }: Ledger, id: string): Promise<Session 
 /** Newest first. */
 export async function sessionRows(
   ledger: Ledger,
-  { projects, since, prefix, limit, used }: Filter & { prefix?: string; limit?: number; used?: boolean } = {},
+  { projects, since, prefix, used, before, limit }: SessionFilter = {},
 ): Promise<SessionRow[]> {
   if (projects?.length === 0) return [];
   let query = newestSessions(ledger);
@@ -77,6 +86,7 @@ export async function sessionRows(
   if (since) query = query.where('ended', '>=', since);
   if (prefix) query = query.where((row) => idStarts(row, prefix));
   if (used !== undefined) query = query.where('used', '=', Number(used));
+  if (before) query = query.where((row) => row(row.refTuple('ended', 'id'), '<', row.tuple(before.ended, before.id)));
   return rowsFrom(limit === undefined ? query : query.limit(limit));
 }
 
@@ -84,7 +94,7 @@ export async function sessionRows(
 export async function daySummaries({ store }: Ledger, { projects, since }: Filter = {}): Promise<DaySummary[]> {
   if (projects?.length === 0) return [];
   return store.read(async (db) => {
-    let query = db.selectFrom('days').selectAll().orderBy('day').orderBy('project');
+    let query = db.selectFrom('days').select(['project', 'day', 'summary']).orderBy('day').orderBy('project');
     if (projects) query = query.where('project', 'in', projects);
     if (since) query = query.where('day', '>=', dayOf(since));
     const days: DaySummary[] = [];
@@ -94,6 +104,22 @@ export async function daySummaries({ store }: Ledger, { projects, since }: Filte
     }
     return days;
   });
+}
+
+/** Oldest first. The day of `since` counts whole, so that no session is read. Each row is parsed when its turn comes. */
+export async function dayCosts(
+  { store }: Ledger,
+  { projects, since }: Filter,
+): Promise<Iterable<Costs & { project: string; day: string }>> {
+  let query = store.db.selectFrom('days').select(['project', 'day', 'costs']);
+  if (projects) query = query.where('project', 'in', projects);
+  if (since) query = query.where('day', '>=', dayOf(since));
+  const rows = projects?.length === 0 ? [] : await query.execute();
+  // Sorted here, since a database would sort the texts too, on disk.
+  rows.sort((a, b) => byText(a.day, b.day) || byText(a.project, b.project));
+  return (function* () {
+    for (const { project, day, costs } of rows) yield { project, day, ...JSON.parse(costs) };
+  })();
 }
 
 /** Each project, with the place of its latest session that has one. */

@@ -63,7 +63,7 @@ export interface Tables extends CustodyTables {
     pruned: number;
     summary: string;
   };
-  days: { project: string; day: string; summary: string };
+  days: { project: string; day: string; costs: string; summary: string };
   commits: { sha: string; session: string };
   prompts: { id: string; session: string };
 }
@@ -109,7 +109,7 @@ const createTables: Migration = async (db, types) => {
   await create('sessions', 'id', `id project root? cwd? started ended ${counts} summary`);
   await index('sessions', 'project', 'ended', 'id').execute();
   await index('sessions', 'ended', 'id').execute();
-  await create('days', 'project day', 'project day summary');
+  await create('days', 'project day', 'project day costs summary');
   await create('commits', 'sha session', 'sha session');
   await index('commits', 'session').execute();
   await create('prompts', 'id session', 'id session');

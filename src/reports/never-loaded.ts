@@ -6,7 +6,7 @@ import { byText } from './ranking.js';
 import type { NeverLoaded, RankedFile } from './types.js';
 
 /** Today's instruction files that no session of the sample loaded. Those of dependencies are left out. */
-export function neverLoaded(model: Model, files: RankedFile[], sessions: number): NeverLoaded {
+export function neverLoaded(model: Model, files: Pick<RankedFile, 'path'>[], sessions: number): NeverLoaded {
   const loaded = new Set(files.map(({ path }) => path));
   const isUnseen = ({ path, realPath }: { path: string; realPath?: string }): boolean =>
     !loaded.has(path) && !loaded.has(realPath ?? path);

@@ -7,6 +7,8 @@ import { readJson } from './collector/body.js';
 import { describeRoutes } from './collector/openapi.js';
 import { collectorApi } from './collector/routes.js';
 import { contextApi } from './api/context.js';
+import { historyApi } from './api/history.js';
+import { sessionsApi } from './api/sessions.js';
 import { pages } from './pages.js';
 import type { Service } from './service.js';
 
@@ -56,6 +58,8 @@ export async function createApp(service: Service, { web, rate, trustProxy }: App
     aboutApi(api, service);
     auditApi(api, service);
     contextApi(api, service);
+    historyApi(api, service);
+    sessionsApi(api, service);
   });
   return app;
 }

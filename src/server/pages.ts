@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 
-const VIEWS = ['/', '/context', '/history', '/sessions', '/sessions/:id', '/audit'];
+const VIEWS = ['/', '/context', '/history', '/sessions', '/sessions/*', '/audit'];
 const FILES: [routes: string[], name: string, type: string][] = [
   [VIEWS, 'index.html', 'text/html'],
   [['/app.js'], 'app.js', 'text/javascript'],

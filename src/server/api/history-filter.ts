@@ -1,0 +1,36 @@
+import { BriefedError } from '../../config/errors.js';
+import type { Filter } from '../../ledger/queries.js';
+import { keysOf } from '../../reports/history.js';
+import { sinceOf } from '../../reports/time.js';
+import { type Place, placeOf } from '../../witness/place.js';
+import { Refusal } from '../access.js';
+import type { Service } from '../service.js';
+
+export interface FilterQuery {
+  project?: string;
+  since?: string;
+}
+
+/** PostgreSQL fails on a NUL, which no stored name holds. */
+export const NAME = { type: 'string', minLength: 1, maxLength: 4096, pattern: '^[^\\u0000]*$' };
+
+export const FILTER = {
+  project: { ...NAME, description: 'By default, all projects' },
+  since: { ...NAME, description: 'Such as 12h, 7d or 2026-03-01' },
+};
+
+function startOf(since: string): string {
+  try {
+    return sinceOf(since, Date.now());
+  } catch (error) {
+    throw error instanceof BriefedError ? new Refusal(400, error.message) : error;
+  }
+}
+
+/** `place` is the dashboard's own project, if that is the one asked for, by any of the names that it has had. */
+export function filterFor({ local }: Service, { project, since }: FilterQuery): Filter & { place?: Place } {
+  const own = local && placeOf(local.cwd);
+  const place = own && project !== undefined && keysOf(own).includes(project) ? own : undefined;
+  const projects = place ? keysOf(place) : project === undefined ? undefined : [project];
+  return { place, projects, since: since && startOf(since) };
+}

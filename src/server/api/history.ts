@@ -1,0 +1,67 @@
+import type { FastifyInstance } from 'fastify';
+import { modelFor } from '../../hosts/machine.js';
+import { dayOf } from '../../ledger/days.js';
+import { dayCosts } from '../../ledger/queries.js';
+import { neverLoaded } from '../../reports/never-loaded.js';
+import type { LaunchDay, NeverLoaded } from '../../reports/types.js';
+import { byText } from '../../witness/derive/group.js';
+import { absoluteFrom } from '../../witness/place-paths.js';
+import type { Summary } from '../../witness/summary.js';
+import type { Service } from '../service.js';
+import { READ } from './about.js';
+import { FILTER, type FilterQuery, filterFor } from './history-filter.js';
+import { addUp, type CostedFile } from './history-sums.js';
+
+const MAX_ROWS = 200;
+
+/** The first items of a list, and its whole length. */
+export interface Capped<T> {
+  items: T[];
+  count: number;
+}
+
+export function capped<T>(all: T[], most = MAX_ROWS): Capped<T> {
+  return { items: all.slice(0, most), count: all.length };
+}
+
+export interface History extends Pick<Summary, 'sessions' | 'requests' | 'compactions' | 'gaps'> {
+  /** The first UTC day that counts. */
+  from?: string;
+  cost: number;
+  /** Loads that only a hook saw, which add nothing to `cost`. */
+  uncosted: number;
+  launches: LaunchDay[];
+  costliest: Capped<CostedFile>;
+  lost: Capped<CostedFile>;
+  /** Only for the project whose files are on this machine. */
+  never?: { [List in 'cannot' | 'untouched' | 'atLaunch']: Capped<NeverLoaded[List][number]> };
+}
+
+function neverIn(root: string, files: CostedFile[], sessions: number): History['never'] {
+  const loaded = files.map(({ path }) => ({ path: absoluteFrom(root, path) }));
+  const { cannot, untouched, atLaunch } = neverLoaded(modelFor({ cwd: root }), loaded, sessions);
+  return { cannot: capped(cannot), untouched: capped(untouched), atLaunch: capped(atLaunch) };
+}
+
+async function historyOf(service: Service, query: FilterQuery): Promise<History> {
+  const { place, ...filter } = filterFor(service, query);
+  const { total, launches, files } = addUp(await dayCosts(service.ledger, filter), place?.project);
+  const { sessions, requests, compactions, gaps } = total;
+  files.sort((a, b) => b.cost - a.cost || b.tokens * b.loads - a.tokens * a.loads || byText(a.path, b.path));
+  return {
+    ...{ from: filter.since && dayOf(filter.since), sessions, requests, compactions, gaps, launches },
+    cost: files.reduce((sum, { cost }) => sum + cost, 0),
+    uncosted: files.reduce((sum, { uncosted }) => sum + uncosted, 0),
+    costliest: capped(files),
+    lost: capped(files.filter(({ lost }) => lost > 0).sort((a, b) => b.lost - a.lost)),
+    never: place && sessions > 0 ? neverIn(place.root, files, sessions) : undefined,
+  };
+}
+
+export function historyApi(app: FastifyInstance, service: Service): void {
+  const schema = {
+    summary: 'What loaded and what it cost, by whole UTC days',
+    querystring: { type: 'object', properties: FILTER },
+  };
+  app.get<{ Querystring: FilterQuery }>('/api/history', { ...READ, schema }, ({ query }) => historyOf(service, query));
+}

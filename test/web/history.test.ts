@@ -1,0 +1,116 @@
+import { expect, test } from 'vitest';
+import { HTML, useBrowser } from '../support/browser.js';
+import { fixture, scoped } from '../support/fixture.js';
+import { serve } from '../support/server.js';
+import { Transcript } from '../support/transcript.js';
+import { rowsOf, served } from './sessions-support.js';
+
+const open = useBrowser();
+const DB = `.claude/rules/${HTML}.md`;
+const FILES = {
+  '.git/HEAD': 'ref: refs/heads/main\n',
+  'CLAUDE.md': 'Be brief.',
+  [DB]: scoped('db/**', 'Use migrations.'),
+  '.claude/rules/ui.md': scoped('ui/**'),
+  '.claude/rules/dead.md': scoped(`gone/${HTML}`),
+  'db/a.sql': '',
+  'ui/a.ts': '',
+};
+
+/** Two sessions of the project, the second of which loses a rule, and one of another project. */
+function history() {
+  const machine = fixture({ ...FILES, '../other/.git/HEAD': '' });
+  const { cwd, path } = machine;
+  const launch = { 'CLAUDE.md': 'Be brief.', [path('~/.claude/CLAUDE.md')]: 'Answer in English.' };
+  const longer = { ...launch, 'CLAUDE.md': 'Be brief. '.repeat(40) };
+  const sessions = [
+    new Transcript({ cwd, id: 'first' }).prompt().launch(launch).answer(),
+    new Transcript({ cwd, id: 'second', start: '2026-03-05T10:00:00Z' })
+      .prompt()
+      .launch(longer)
+      .read('db/a.sql')
+      .lazy(DB, 'Use migrations.', ['db'])
+      .answer()
+      .compact()
+      .launch(longer)
+      .answer(),
+    new Transcript({ cwd: path('../other'), id: 'third' }).prompt().launch(launch).answer(),
+  ];
+  for (const session of sessions) machine.write(session.files());
+  return machine;
+}
+
+test('the figures are those of briefed report, for one project and for all', async () => {
+  const machine = history();
+  const { ask } = await served(machine);
+  const { project } = (await ask('/api/about')).json.local;
+  for (const [query, args, count] of [
+    [`?project=${project}`, [], 3],
+    [`?project=${project}&since=2026-03-04`, ['--since', '2026-03-04'], 3],
+    ['', ['--all'], 4],
+  ]) {
+    const { json } = await ask(`/api/history${query}`);
+    const { sessions, requests, compactions, cost, launches, files } = JSON.parse(
+      machine.run(['report', '--json', ...args]).stdout,
+    );
+    const figures = (file) => ['cost', 'loads', 'sessions', 'lost', 'uncosted'].map((key) => file[key]).join();
+    expect(json).toMatchObject({ sessions, requests, compactions, cost, launches, costliest: { count } });
+    expect(json.costliest.items.map(figures).sort()).toEqual(files.map(figures).sort());
+  }
+});
+
+test('a project keeps its sessions when it gains a remote', async () => {
+  const machine = history();
+  machine.run(['report']);
+  machine.write({ '.git/config': '[remote "origin"]\nurl = https://example.com/shop.git\n' });
+  const { ask } = await served(machine);
+  expect((await ask('/api/history?project=example.com/shop')).json).toMatchObject({
+    sessions: 2,
+    never: { cannot: { count: 1 } },
+  });
+  expect((await ask('/api/sessions?project=example.com/shop')).json.sessions.map(({ id }) => id)).toEqual([
+    'second',
+    'first',
+  ]);
+});
+
+test('the view shows launches, costs, losses and what never loads', async () => {
+  const { page, settled, expectSound } = await open((await served(history())).at('/history'));
+  expect((await rowsOf(page, 'Costliest files')).map((row) => [row[0], row[4], row[5]])).toEqual([
+    ['CLAUDE.md', '3', '2 of 2'],
+    ['~/.claude/CLAUDE.md', '3', '2 of 2'],
+    [DB, '1', '1 of 2'],
+  ]);
+  expect(await rowsOf(page, 'Lost at compaction')).toEqual([[DB, '1']]);
+  expect(await rowsOf(page, 'Cannot load')).toEqual([['.claude/rules/dead.md', `No file matches gone/${HTML}.`]]);
+  expect(await rowsOf(page, 'Not touched yet')).toEqual([
+    ['.claude/rules/ui.md', expect.stringMatching(/^~\d+$/), '1'],
+  ]);
+  expect(await page.innerText('main')).toMatch(/cost, not value.*did not in 2 sessions/s);
+  await expectSound();
+
+  const chart = page.getByRole('slider', { name: 'Day' });
+  expect(await chart.getAttribute('aria-valuetext')).toMatch(/^Mar 5, 2026/);
+  await chart.press('ArrowLeft');
+  await expect.poll(() => chart.getAttribute('aria-valuetext')).toMatch(/^Mar 2, 2026: ~\d+ tokens on average/);
+  expect(page.url()).toMatch(/\?day=2026-03-02$/);
+
+  await page.getByLabel('Project').first().selectOption('*');
+  await page.getByText("This needs a project's files").waitFor();
+  await settled();
+  expect(await rowsOf(page, 'Costliest files')).toHaveLength(4);
+  await page.setViewportSize({ width: 400, height: 800 });
+  await expectSound();
+});
+
+test('without sessions it says what to do, and a bad query is refused', async () => {
+  const { origin, secret, ask } = await serve(fixture());
+  const { page, expectSound } = await open(`${origin}/history#token=${secret}`);
+  expect(await page.innerText('.empty')).toContain('Run Claude Code in this project');
+  await expectSound();
+  expect(await ask('/api/history?since=soon')).toMatchObject({
+    status: 400,
+    json: { error: expect.stringContaining('is no period or date') },
+  });
+  expect((await ask('/api/history?project=a%00')).status).toBe(400);
+});

@@ -1,0 +1,102 @@
+import { scaleLinear, scaleUtc } from 'd3-scale';
+import type { JSX } from 'preact';
+import type { LaunchDay } from '../../src/reports/types.js';
+import { go, hereWith } from '../location.js';
+import { about, counted } from '../words.js';
+import { percent, shareAt } from './history-parts.js';
+
+const DAY = 86_400_000;
+const [TOP, BOTTOM] = [10, 190];
+const FEWEST_DAYS = 14;
+
+function dayName(day: string | Date, year?: 'numeric'): string {
+  return new Date(day).toLocaleDateString(undefined, { year, month: 'short', day: 'numeric', timeZone: 'UTC' });
+}
+
+const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format;
+
+/** A bar for each day that had a launch. `day` is the one that is read out; by default the latest. */
+export function LaunchChart({ launches, day }: { launches: LaunchDay[]; day?: string }): JSX.Element {
+  const times = launches.map((each) => Date.parse(each.day));
+  const end = Math.max(...times) + DAY;
+  const start = Math.min(...times, end - FEWEST_DAYS * DAY);
+  const x = scaleUtc([start, end], [0, 1]);
+  const y = scaleLinear([0, Math.max(...launches.map(({ most }) => most), 4)], [BOTTOM, TOP]).nice(4);
+  const slot = DAY / (end - start);
+  const margin = slot > 0.01 ? slot * 0.12 : 0;
+
+  const found = launches.findIndex((each) => each.day === day);
+  const index = found < 0 ? launches.length - 1 : found;
+  const chosen = launches[index] as LaunchDay;
+  const reading = `${dayName(chosen.day, 'numeric')}: ${about(chosen.mean)} tokens on average, ${about(chosen.most)} at most, in ${counted(chosen.sessions, 'session')}`;
+  const choose = (to: number): void => go(hereWith({ day: launches[to]?.day ?? chosen.day }), true);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const to = {
+      ArrowLeft: index - 1,
+      ArrowDown: index - 1,
+      ArrowRight: index + 1,
+      ArrowUp: index + 1,
+      Home: 0,
+      End: launches.length - 1,
+    }[event.key];
+    if (to === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    choose(to);
+  };
+  const onClick = (event: MouseEvent): void => {
+    const distances = times.map((time) => Math.abs(x(time + DAY / 2) - shareAt(event)));
+    choose(distances.indexOf(Math.min(...distances)));
+  };
+  const bar = (each: LaunchDay, tokens: number, kind: string): JSX.Element => (
+    <rect
+      class={kind}
+      x={percent(x(Date.parse(each.day)) + margin)}
+      width={percent(slot - 2 * margin)}
+      y={y(tokens)}
+      height={BOTTOM - y(tokens)}
+    />
+  );
+
+  return (
+    <>
+      <div
+        class="launches"
+        role="slider"
+        tabIndex={0}
+        aria-label="Day"
+        aria-valuemin={0}
+        aria-valuemax={launches.length - 1}
+        aria-valuenow={index}
+        aria-valuetext={reading}
+        onKeyDown={onKeyDown}
+        onClick={onClick}
+      >
+        <svg height={BOTTOM + 24} aria-hidden="true">
+          {y.ticks(4).map((tick) => (
+            <g key={tick}>
+              <line x2="100%" y1={y(tick)} y2={y(tick)} />
+              <text x={-8} y={y(tick) + 4} text-anchor="end">
+                {short(tick)}
+              </text>
+            </g>
+          ))}
+          {launches.map((each) => (
+            <g key={each.day} class={each === chosen ? 'chosen' : undefined}>
+              {bar(each, each.most, 'most')}
+              {bar(each, each.mean, 'mean')}
+            </g>
+          ))}
+          {x
+            .ticks(4)
+            .filter((tick) => x(tick) < 0.93)
+            .map((tick) => (
+              <text key={tick.getTime()} x={percent(x(tick) + slot / 2)} y={BOTTOM + 18} text-anchor="middle">
+                {dayName(tick, end - start > 400 * DAY ? 'numeric' : undefined)}
+              </text>
+            ))}
+        </svg>
+      </div>
+      <p>{reading}</p>
+    </>
+  );
+}

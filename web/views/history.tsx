@@ -1,0 +1,225 @@
+import './history.css';
+import type { JSX } from 'preact';
+import type { History } from '../../src/server/api/history.js';
+import type { CostedFile } from '../../src/server/api/history-sums.js';
+import { useApi } from '../api.js';
+import { hrefOf } from '../location.js';
+import { Card, Empty, Figures, Filters, filterOf, Loaded, type ViewProps } from '../parts.js';
+import { about, counted, number } from '../words.js';
+import { LaunchChart } from './history-chart.js';
+import { type Column, type Folders, Path, percent, Table } from './history-parts.js';
+
+interface Shown {
+  history: History;
+  folders?: Folders;
+  file: Column<CostedFile>;
+}
+
+const GAPS: Record<string, string> = {
+  'no-transcript': 'without a whole transcript',
+  'no-project': 'without a project',
+  'unreadable-record': 'with an unreadable record',
+  pruned: 'pruned',
+};
+
+/** Says what the figures leave out. A session that no hook saw costs the same, so it is not named. */
+function Omissions({ history: { gaps, uncosted } }: Pick<Shown, 'history'>): JSX.Element | null {
+  const kinds = Object.entries(gaps).flatMap(([kind, count]) =>
+    GAPS[kind] ? `${counted(count, 'session')} ${GAPS[kind]}` : [],
+  );
+  if (uncosted > 0) kinds.push(`${counted(uncosted, 'load')} that only a hook saw, of unknown cost`);
+  return kinds.length > 0 ? <p class="caution">The record has gaps: {kinds.join('; ')}.</p> : null;
+}
+
+function Costliest({ history: { costliest, cost, sessions }, file }: Shown): JSX.Element {
+  const top = costliest.items[0]?.cost || 1;
+  const costOf = (each: CostedFile): string =>
+    each.uncosted > 0 && each.cost === 0 ? 'unknown' : `${about(each.cost)}${each.uncosted > 0 ? ' or more' : ''}`;
+  const columns: Column<CostedFile>[] = [
+    file,
+    ['Cost', costOf, 'number'],
+    [
+      'Share',
+      (each) => (
+        <span class="share">
+          <span style={{ width: percent(each.cost / top) }} />
+          {Math.round((each.cost / (cost || 1)) * 100)}%
+        </span>
+      ),
+    ],
+    ['Tokens', ({ tokens, uncosted }) => (tokens === 0 && uncosted > 0 ? '?' : about(tokens)), 'number'],
+    ['Loads', ({ loads }) => number(loads), 'number'],
+    ['Sessions', (each) => `${number(each.sessions)} of ${number(sessions)}`, 'number'],
+  ];
+  return (
+    <Card
+      title="Costliest files"
+      hint="A file's cost is its estimated tokens times the requests that carried it, cached or not."
+    >
+      {costliest.count > 0 ? (
+        <Table label="Costliest files" list={costliest} columns={columns} />
+      ) : (
+        <p>No instruction file loaded.</p>
+      )}
+    </Card>
+  );
+}
+
+function Lost({ history: { lost, compactions }, file }: Shown): JSX.Element {
+  const hint = (
+    <>
+      In force before a compaction, and not at the next request. <code>briefed init --keep</code> brings such files
+      back.
+    </>
+  );
+  return (
+    <Card title="Lost at compaction" hint={hint}>
+      {lost.count > 0 ? (
+        <Table
+          label="Lost at compaction"
+          list={lost}
+          columns={[file, ['Times lost', (each) => number(each.lost), 'number']]}
+        />
+      ) : (
+        <p>No loss is on record in {counted(compactions, 'compaction')}.</p>
+      )}
+    </Card>
+  );
+}
+
+function Never({ history: { never, sessions }, folders }: Shown): JSX.Element {
+  if (!never)
+    return (
+      <Card title="Never loaded">
+        <p>
+          This needs a project's files, and the ledger has only what loaded. Run <code>briefed serve</code> or{' '}
+          <code>briefed report</code> in the project's folder.
+        </p>
+      </Card>
+    );
+  const { cannot, untouched, atLaunch } = never;
+  const file: Column<{ path: string }> = ['File', ({ path }) => <Path path={path} folders={folders} />, 'wide'];
+  const size: Column<{ tokens: number }> = ['Tokens', ({ tokens }) => about(tokens), 'number'];
+  const sample = counted(sessions, 'session');
+  return (
+    <>
+      <Card title="Never loaded, and cannot" hint="Claude Code skips these files, or they match nothing.">
+        {cannot.count > 0 ? (
+          <Table
+            label="Cannot load"
+            list={cannot}
+            columns={[file, ['Why', ({ message, cause }) => message ?? cause, 'wide']]}
+          />
+        ) : (
+          <p>None.</p>
+        )}
+      </Card>
+      <Card
+        title="Not touched yet"
+        hint={`These would load with a matching file, and did not in ${sample}. Judge them by that number.`}
+      >
+        {untouched.count > 0 ? (
+          <Table
+            label="Not touched yet"
+            list={untouched}
+            columns={[file, size, ['Matching files', ({ matches }) => number(matches), 'number']]}
+          />
+        ) : (
+          <p>None.</p>
+        )}
+      </Card>
+      {atLaunch.count > 0 && (
+        <Card
+          title="Due at launch"
+          hint={`These load at launch today, and did not in ${sample}. Usually they are new.`}
+        >
+          <Table label="Due at launch" list={atLaunch} columns={[file, size]} />
+        </Card>
+      )}
+    </>
+  );
+}
+
+function Observed({ day, ...shown }: Shown & { day?: string }): JSX.Element {
+  const { from, sessions, requests, compactions, cost, launches } = shown.history;
+  const latest = launches.at(-1);
+  return (
+    <>
+      <Figures
+        figures={[
+          ['Sessions', number(sessions), from ? `since ${from}, in whole UTC days` : counted(requests, 'request')],
+          ['Tokens at launch', latest ? about(latest.mean) : 'unknown', latest && `average on ${latest.day}`],
+          ['Cost in tokens', about(cost), 'over all requests'],
+          ['Compactions', number(compactions)],
+        ]}
+      />
+      <p class="quiet">This shows cost, not value. A rule that loads once a month may prevent the worst mistake.</p>
+      <Omissions history={shown.history} />
+      <Card
+        title="Launch cost over time"
+        hint="The main agent's launch files in estimated tokens, by the UTC day on which a session ended: the average, and paler, the largest. Click a day, or use the arrow keys."
+      >
+        {latest ? <LaunchChart launches={launches} day={day} /> : <p>No launch of known size is on record.</p>}
+      </Card>
+      <Costliest {...shown} />
+      <div class="columns">
+        <Lost {...shown} />
+        <Never {...shown} />
+      </div>
+    </>
+  );
+}
+
+/** Says how sessions get here. */
+export function NoSessions({ about: { local, projects } }: ViewProps): JSX.Element {
+  return (
+    <Empty title="No sessions to show">
+      {projects.length > 0 && 'Choose another project or a longer period. '}
+      {local ? (
+        'Run Claude Code in this project, then reload this page. A long history takes a moment to be read.'
+      ) : (
+        <>
+          Sessions arrive from machines that have run <code>briefed init --collector {location.origin}</code>.
+        </>
+      )}
+    </Empty>
+  );
+}
+
+export function HistoryView(props: ViewProps): JSX.Element {
+  const filter = filterOf(props);
+  const asked = useApi<History>(hrefOf('/api/history', filter));
+  const folders = props.about.local;
+  const named = ({ path, project }: CostedFile): JSX.Element => (
+    <>
+      <Path path={path} folders={{ home: folders?.home }} />
+      {!filter.project && project && (
+        <small class="quiet">
+          <Path path={project} />
+        </small>
+      )}
+    </>
+  );
+  return (
+    <>
+      <Filters {...props} />
+      <Loaded asked={asked}>
+        {(history) =>
+          history.sessions > 0 ? (
+            <Observed
+              history={history}
+              folders={folders}
+              file={['File', named, 'wide']}
+              day={props.url.searchParams.get('day') ?? undefined}
+            />
+          ) : (
+            <>
+              <Omissions history={history} />
+              <NoSessions {...props} />
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
