@@ -1,3 +1,5 @@
+import { isAbsolute, normalize, sep } from 'node:path';
+
 /** Claude Code replaces this, in a hook's arguments, with the folder that it started in. */
 // biome-ignore lint/suspicious/noTemplateCurlyInString: the client's own placeholder
 export const PROJECT_DIR = '${CLAUDE_PROJECT_DIR}';
@@ -50,13 +52,42 @@ export function ownHookOf(entry: unknown): OwnHook | undefined {
   return flag === '--data' && value === folder ? { ...hook, data: value } : undefined;
 }
 
+/** Whether a path names the same thing from any folder, and nothing that lies in one of `project`. */
+function isBeyond(path: string, project: string[]): boolean {
+  const isFixed = isAbsolute(path) && normalize(path) === path && !/^\/(?:proc|dev)\/|\$\{/i.test(path);
+  return isFixed && !project.some((folder) => holds(folder, path));
+}
+
+/** Some disks ignore letter case. */
+function holds(folder: string, path: string): boolean {
+  return (path + sep).toLowerCase().startsWith((folder + sep).toLowerCase());
+}
+
+/** Whether the program and each argument are such as `briefed init` writes, so that no file of a project can steer it. */
+function isPlain({ command, args, data }: OwnHook, project: string[]): boolean {
+  // A folder that holds the data folder is the user's own, as home is.
+  const foreign = project.filter((folder) => !data || !holds(folder, data));
+  const isPlace = (value: string): boolean => data !== undefined && isBeyond(value, foreign);
+  const flags = new Map<string | undefined, (value: string) => boolean>([
+    ['--data', (value) => value === data],
+    ['--home', isPlace],
+    ['--managed', isPlace],
+    ['--cwd', (value) => value === PROJECT_DIR],
+    ['--mode', (value) => value === 'warn' || value === 'block'],
+    ['--part', (value) => /^\d+$/.test(value)],
+  ]);
+  const isKnown = (flag: string, index: number, all: string[]): boolean =>
+    index % 2 === 1 || (flags.get(flag)?.(all[index + 1] ?? '') ?? false);
+  return (command === 'node' || isPlace(command)) && args.slice(3).every(isKnown);
+}
+
 /**
- * Whether a hook entry is briefed's own. A repository can copy the form and name a folder of its own, so where that
- * matters give `data`: an entry that names a data folder must then name this one. A managed entry is briefed's only
- * where the `layer` of its settings is `managed`.
+ * Whether a hook entry is briefed's own. A repository can copy the form and name a folder or a program of its own, so
+ * where that matters give `data` and the folders of the `project`: an entry that names a data folder must then name this
+ * one, and nothing in those. A managed entry is briefed's only where the `layer` of its settings is `managed`.
  */
-export function isOwnHook(entry: unknown, data?: string, layer?: string): boolean {
+export function isOwnHook(entry: unknown, data?: string, layer?: string, project: string[] = []): boolean {
   const hook = ownHookOf(entry);
   if (hook?.via === 'managed') return layer === 'managed';
-  return hook !== undefined && (data === undefined || (hook.data ?? data) === data);
+  return hook !== undefined && (data === undefined || (hook.data ?? data) === data) && isPlain(hook, project);
 }

@@ -85,7 +85,7 @@ export function launchInventory(machine: Machine, options: LaunchOptions, data: 
   const { context } = models[0] as Model;
   const standing = [
     ...definitionHomes(context).flatMap((home) => definitionsOf(context, home)),
-    ...context.settings.flatMap((file) => steeringOf(file, data)),
+    ...context.settings.flatMap((file) => steeringOf(file, data, context.root)),
   ];
   for (const each of standing) gathered.add({ file: gathered.definition(each) });
   return gathered.inventory();

@@ -5,7 +5,8 @@ import { effectsOf } from '../shell/effects.js';
 export const MAX_TRIGGERS = 2000;
 
 const LOADING_TOOLS = ['Read', 'Write', 'Edit', 'MultiEdit'];
-const MENTION = /@(?:"([^"\n]+)"|((?:\\ |[^\s"])+))/g;
+/** A mention can start inside another, so these take only the `@`. One that follows a letter is part of an address. */
+const MENTIONS = [/(?<!\w)@(?="([^"]{1,4096})")/g, /(?<!\w)@(?=((?:\\ |\S){1,4096}))/g];
 
 function pathOf(written: string, cwd: string, home: string): string {
   return resolve(
@@ -16,12 +17,16 @@ function pathOf(written: string, cwd: string, home: string): string {
 
 /** Every path that the client might take a prompt to mention. One too many only makes the gate look further. */
 export function mentionedIn(prompt: string, cwd: string, home: string): string[] {
-  const names = [...prompt.matchAll(MENTION)].flatMap(({ 1: quoted, 2: plain = '' }) => {
-    const whole = (quoted ?? plain.replaceAll('\\ ', ' ')).slice(0, 4096);
-    const file = whole.split('#', 1).join('');
-    return [whole, file, /^.*\w/.exec(file)?.[0] ?? file];
-  });
-  return [...new Set(names)].flatMap((name) => (name.includes('\0') ? [] : [pathOf(name, cwd, home)]));
+  const names = new Set<string>();
+  for (const pattern of MENTIONS) {
+    for (const { 1: written = '' } of prompt.matchAll(pattern)) {
+      if (names.size > MAX_TRIGGERS) break;
+      const whole = pattern === MENTIONS[0] ? written : written.replaceAll('\\ ', ' ');
+      const file = whole.split('#', 1).join('');
+      for (const name of [whole, file, /^.*\w/.exec(file)?.[0] ?? file]) if (!name.includes('\0')) names.add(name);
+    }
+  }
+  return [...names].map((name) => pathOf(name, cwd, home));
 }
 
 /** The files whose instructions a tool call would load. */

@@ -1,3 +1,4 @@
+import type { Policy } from '../config/policy.js';
 import { readState, writeState } from '../config/state.js';
 import { messageOf, type Objection, type Occasion } from '../gate/message.js';
 import { overrideIn } from '../gate/override.js';
@@ -29,6 +30,10 @@ export interface Deciding {
 
 const MAX_RECORDED = 200;
 
+export function blocks(mode: Mode, policy: Policy): boolean {
+  return mode === 'block' || policy.gate === 'block';
+}
+
 export function recordGate(
   call: HookCall,
   facts: Pick<Seen<'gate'>, 'action' | 'occasion' | 'files' | 'note'>,
@@ -55,9 +60,9 @@ export function decide(
   if (objections.length === 0) return { isRefused: false };
   const { policy, bases } = authority;
   const mayOverride = policy.override === 'allow';
-  const blocks = mode === 'block' || policy.gate === 'block';
-  const override = blocks && mayOverride ? overrideIn(call.data, placeOf(project.cwd).project) : undefined;
-  const outcome = override ? 'overridden' : blocks ? 'refused' : 'warned';
+  const isBlocking = blocks(mode, policy);
+  const override = isBlocking && mayOverride ? overrideIn(call.data, placeOf(project.cwd).project) : undefined;
+  const outcome = override ? 'overridden' : isBlocking ? 'refused' : 'warned';
   const files = objections.slice(0, MAX_RECORDED).map(({ file: { path, sourceSha256 }, judgement, trigger }) => ({
     path,
     verdict: judgement.verdict,

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { readState, type StateKey, writeState } from '../config/state.js';
 import type { Expected } from '../gate/inventory.js';
+import { attempt } from '../keep/forbid/disk.js';
 import type { Subject } from '../manifest/judge.js';
 import { textIn } from '../witness/event.js';
 import type { Line } from '../witness/observation.js';
@@ -10,6 +11,8 @@ import { type Cursor, readTranscript } from '../witness/transcripts/read.js';
 import type { HookCall } from './call.js';
 
 const MAX_TOUCHED = 60;
+/** A text that is forgotten is judged again, if it comes again. */
+const MAX_REMEMBERED = 5000;
 const MAX_WATCHED_BYTES = 4 << 20;
 
 interface State {
@@ -23,6 +26,8 @@ interface State {
   slipped: Subject[];
   /** The paths and text hashes that were let through. The manifest may have moved on by the time they are read. */
   passed: string[];
+  /** The texts that a warning has named since the last start or compaction. */
+  warned?: string[];
   /** The on-demand files in the context, each with its state on disk when it last passed. */
   watched: { path: string; scope: string; stamp?: string }[];
   /** The latest triggers, which an automatic compaction can fire again, and those that it will. */
@@ -31,7 +36,10 @@ interface State {
   cursor?: Cursor;
 }
 
-/** What the gate remembers of one agent's context. */
+/**
+ * What the gate remembers of one agent's context. Of parallel calls the last to end is saved. Its cursor is saved with
+ * what was found up to there, so the transcript tells again of the others' loads.
+ */
 export class Watch {
   readonly state: State;
   private readonly key: StateKey;
@@ -52,30 +60,35 @@ export class Watch {
     this.saved = JSON.stringify(this.state);
   }
 
-  /** The texts that the transcript has gained and that the gate did not let through itself. */
+  /** The texts in the transcript that the gate has not let through. They stay in `slipped` until they are judged. */
   arrivals(): Subject[] {
     const { state, call } = this;
     const transcript = transcriptOfAgent(textIn(call.payload.transcript_path) ?? '', this.key.agent);
-    if (!transcript || transcript.size === state.cursor?.offset) return [];
+    if (!transcript || transcript.size === state.cursor?.offset) return state.slipped;
     // A transcript from before the gate may be long, and only what its last compaction left is still in the context.
     const isHistory = !state.cursor && !state.launched && !this.key.agent;
     let files: Subject[] = [];
-    for (const { items, cursor } of readTranscript(transcript, state.cursor, call.home)) {
-      for (const { observation } of items) {
+    let { cursor } = state;
+    for (const batch of readTranscript(transcript, cursor, call.home)) {
+      for (const { observation } of batch.items) {
         if (observation.kind === 'compaction' && isHistory) files = [];
         if ('offset' in observation) files.push(...this.follow(observation));
       }
-      state.cursor = cursor;
+      cursor = batch.cursor;
     }
-    const known = new Set(state.passed);
-    return files.filter(({ path, sha256 }) => known.size < known.add(`${sha256} ${path}`).size);
+    // A subagent gets the launch files as its parent read them, which may be before the latest approval.
+    const parent = this.key.agent && files.length > 0 ? readState<State>({ ...this.key, agent: undefined }) : undefined;
+    const known = new Set([...state.passed, ...(parent?.passed ?? [])]);
+    const isNew = ({ path, sha256 }: Subject): boolean => known.size < known.add(`${sha256} ${path}`).size;
+    [state.cursor, state.slipped] = [cursor, [...state.slipped, ...files.filter(isNew)]];
+    return state.slipped;
   }
 
   /** The watched files that have changed on disk, of which the client will send the changed lines. */
   changed(): { file: Subject; source: string; settle(): void }[] {
     return this.state.watched.flatMap((watched) => {
       const { path, scope } = watched;
-      const stat = statSync(path, { throwIfNoEntry: false });
+      const stat = attempt(() => statSync(path, { throwIfNoEntry: false }));
       const stamp = stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
       if (!stat?.isFile() || stamp === watched.stamp) return [];
       const source = stat.size > MAX_WATCHED_BYTES ? '' : readFileSync(path, 'utf8');
@@ -90,7 +103,7 @@ export class Watch {
   admit(files: (Subject & { text?: string })[], triggers: string[] = []): void {
     const { state } = this;
     const texts = files.flatMap(({ path, text, sha256 }) => ((text ?? sha256) ? [`${text ?? sha256} ${path}`] : []));
-    state.passed = [...new Set([...state.passed, ...texts])];
+    state.passed = [...new Set([...state.passed, ...texts])].slice(-MAX_REMEMBERED);
     for (const file of files) if (file.lazy && file.text) this.watch(file);
     state.touched = [...state.touched.filter((path) => !triggers.includes(path)), ...triggers].slice(-MAX_TOUCHED);
   }

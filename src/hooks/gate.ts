@@ -1,6 +1,9 @@
-import { writeSync } from 'node:fs';
+import { readFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
 import { BriefedError, causeOf } from '../config/errors.js';
+import { managedDir } from '../config/places.js';
 import { overrideIn } from '../gate/override.js';
+import { attempt } from '../keep/forbid/disk.js';
 import { placeOf } from '../witness/place.js';
 import { argument, type HookCall, hookCall } from './call.js';
 import { type Mode, recordGate, type Verdict } from './gate-verdict.js';
@@ -31,12 +34,19 @@ function answer(call: HookCall, { isRefused, message, stops }: Verdict & { stops
   }
 }
 
+/** Whether the user's or the organisation's policy turns `warn` into `block`. The file may be too damaged to parse. */
+function blocksAfterFailure(data: string | undefined): boolean {
+  const folders = [join(argument('managed') ?? managedDir({}), 'briefed'), ...(data ? [data] : [])];
+  const texts = folders.map((folder) => attempt(() => readFileSync(join(folder, 'config.json'), 'utf8')));
+  return mode === 'block' || texts.some((text = '') => /"gate"\s*:\s*"block"/.test(text));
+}
+
 /** `block` fails closed. A user's own gate can still be overridden; an organisation's policy is among what may be unread. */
 function afterFailure(call: HookCall, error: unknown): Verdict {
   const cause = error instanceof BriefedError ? error.message.replace(/\.$/, '') : causeOf(error);
   const occasion = OCCASIONS[String(call.payload.hook_event_name)];
   const override = call.via === 'managed' ? undefined : overrideIn(call.data, placeOf(argument('cwd') ?? '.').project);
-  const action = mode === 'warn' ? 'warned' : override ? 'overridden' : 'refused';
+  const action = !blocksAfterFailure(call.data) ? 'warned' : override ? 'overridden' : 'refused';
   if (occasion)
     recordGate(call, {
       action,
@@ -49,9 +59,10 @@ function afterFailure(call: HookCall, error: unknown): Verdict {
 }
 
 let event: unknown;
+let data = argument('data');
 try {
   const call = hookCall();
-  event = call.payload.hook_event_name;
+  [event, data] = [call.payload.hook_event_name, call.data];
   let verdict: Verdict;
   try {
     verdict = new Gatekeeper(call, mode).answer();
@@ -61,6 +72,6 @@ try {
   answer(call, verdict);
 } catch (error) {
   // At the end of a turn, that exit code would make the model go on.
-  if (mode === 'block' && event !== 'Stop' && event !== 'SubagentStop')
+  if (blocksAfterFailure(data) && event !== 'Stop' && event !== 'SubagentStop')
     refuseByExit(`The gate failed (${causeOf(error)}), so it refuses. Run briefed doctor.`);
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { causeOf } from '../config/errors.js';
 import { attempt, realPathOf } from '../keep/forbid/disk.js';
@@ -43,12 +43,10 @@ function mayForbid(path: string): boolean {
 }
 
 /** When even the configuration cannot be had, only a project that names no `forbid` may go on. */
-function refusalAfterCrash({ payload }: HookCall, cause: string): string | undefined {
+function refusalAfterCrash(cause: string, usual = '.'): string | undefined {
   const given = argument('cwd');
-  const cwd = given && !given.startsWith('${') ? given : (textIn(payload.cwd) ?? '.');
-  const isGuarded =
-    payload.hook_event_name === 'PreToolUse' &&
-    [cwd, worktreeOf(cwd) ?? cwd].some((folder) => mayForbid(join(folder, '.claude', 'briefed.json')));
+  const cwd = given && !given.startsWith('${') ? given : usual;
+  const isGuarded = [cwd, worktreeOf(cwd) ?? cwd].some((folder) => mayForbid(join(folder, '.claude', 'briefed.json')));
   return isGuarded
     ? `Nothing was run or changed: "forbid" cannot be checked, as briefed failed (${cause}). Tell the user to run briefed doctor.`
     : undefined;
@@ -86,13 +84,25 @@ class Keeper {
   }
 }
 
-const call = hookCall();
-const keeper = new Keeper(call);
+function run(call: HookCall): void {
+  const keeper = new Keeper(call);
+  try {
+    const answer = keeper.answer();
+    reply(call, { ...answer, notices: [keeper.problem, ...(answer.notices ?? [])] });
+  } catch (error) {
+    const cause = causeOf(error);
+    const notice = `keep failed (${cause}), so rules may be missing from this session. Run briefed doctor.`;
+    const isOpen = !keeper.isChecked && call.payload.hook_event_name === 'PreToolUse';
+    const refusal = isOpen ? refusalAfterCrash(cause, textIn(call.payload.cwd)) : undefined;
+    reply(call, { refusal, notices: [notice] });
+  }
+}
+
 try {
-  const answer = keeper.answer();
-  reply(call, { ...answer, notices: [keeper.problem, ...(answer.notices ?? [])] });
+  run(hookCall());
 } catch (error) {
-  const cause = causeOf(error);
-  const notice = `keep failed (${cause}), so rules may be missing from this session. Run briefed doctor.`;
-  reply(call, { refusal: keeper.isChecked ? undefined : refusalAfterCrash(call, cause), notices: [notice] });
+  // Not even the event is known. Of those that keep answers, this code stops only a tool call.
+  const refusal = refusalAfterCrash(causeOf(error));
+  process.exitCode = refusal ? 2 : 1;
+  writeSync(2, `briefed: ${refusal ?? `keep failed (${causeOf(error)}). Run briefed doctor.`}\n`);
 }

@@ -1,6 +1,6 @@
 import type { Policy } from '../config/policy.js';
 import type { Entry, Route } from './format.js';
-import { type Bases, type ManifestScope, nameIn } from './names.js';
+import { type Bases, isRepositorys, type ManifestScope, nameIn } from './names.js';
 
 /** A manifest, and what it is worth. An unsigned one detects drift. A void one is damaged, retired or another project's. */
 export interface Approval {
@@ -109,14 +109,13 @@ function byPolicy(
   if (policy.nested === 'alarm' && reason === 'nested_traversal') return undefined;
   if (scope === 'Managed')
     return approvals.some((each) => each.scope === 'managed') ? undefined : { verdict: 'exempt' };
-  if (scope === 'User' && policy.user === 'allow') return { verdict: 'exempt', policy: 'user' };
+  // An import, a link or a setting can make one of the repository's files the user's, or the memory.
+  if (scope === 'User' && policy.user === 'allow' && !isRepositorys(path, bases))
+    return { verdict: 'exempt', policy: 'user' };
   if (scope === 'Local' && !lazy && policy.local === 'allow') return { verdict: 'exempt', policy: 'local' };
   if (scope !== 'AutoMem') return undefined;
   if (policy.memory === 'refuse') return { verdict: 'unlisted', policy: 'memory' };
-  // A repository's settings can make one of its own files the memory.
-  const isRepositorys =
-    nameIn('project', path, bases) !== undefined && !/[\\/]projects[\\/][^\\/]+[\\/]memory[\\/]MEMORY\.md$/.test(path);
-  return isRepositorys ? undefined : { verdict: 'exempt', policy: 'memory' };
+  return isRepositorys(path, bases) ? undefined : { verdict: 'exempt', policy: 'memory' };
 }
 
 export function judge(subject: Subject, authority: Authority, renders: Renders = () => false): Judgement {

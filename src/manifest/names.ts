@@ -36,6 +36,14 @@ export function nameIn(scope: ManifestScope, path: string, { root, home, managed
   return inHome === undefined ? path : `~/${inHome}`;
 }
 
+/** Whether a file comes with the project. A home folder that is, or lies in, a project stays the user's, as does `~/.claude`. */
+export function isRepositorys(path: string, bases: Bases): boolean {
+  const isInProject = (each: string): boolean => below(bases.root, each) !== undefined;
+  const { home } = bases;
+  if (home !== undefined && (home === bases.root || isInProject(home))) return isInProject(path) && !below(home, path);
+  return isInProject(path) && !below(home, path)?.startsWith('.claude/');
+}
+
 /** Whether a project is known by a folder, for want of a remote. */
 export function isLocal(project: string): boolean {
   return /^(?:[\\/]|[A-Za-z]:[\\/])/.test(project);

@@ -8,6 +8,8 @@ import type { Bases, ManifestScope } from './names.js';
 import { sourceHash } from './renderings.js';
 import { steeringOf } from './standing.js';
 
+const CLIMBS = /(?:^|[\\/])\.\.(?:[\\/]|$)/;
+
 /** Undoes `nameIn`, on the machine that the manifest was found on. */
 export function pathOfName(scope: ManifestScope, name: string, { root, home, managed }: Required<Bases>): string {
   if (scope !== 'project' && (isAbsolute(name) || name.startsWith('<'))) return name;
@@ -24,9 +26,9 @@ export function approvedSource(files: Files, path: string, { kind, sha256 }: Ent
   return source !== undefined && sourceHash(source) === sha256 ? source : undefined;
 }
 
-/** Those of a manifest's sources that are on disk. */
+/** Those of a manifest's sources that are on disk. Anyone can write one, so a name that climbs out is passed over. */
 export function sourcesOnDisk(files: Files, { scope, text }: Found, bases: Required<Bases>, data: string): string[] {
   const manifest = parseManifest(text);
-  const entries = typeof manifest === 'string' ? [] : manifest.files;
+  const entries = typeof manifest === 'string' ? [] : manifest.files.filter(({ path }) => !CLIMBS.test(path));
   return entries.flatMap((entry) => approvedSource(files, pathOfName(scope, entry.path, bases), entry, data) ?? []);
 }

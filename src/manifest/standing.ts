@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { isOwnHook } from '../config/own-hook.js';
 import type { Context } from '../loader/context.js';
 import { type DefinitionHome, definitionsIn, skillsIn } from '../loader/definitions.js';
@@ -40,11 +41,11 @@ function pruned(value: unknown): unknown {
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-function othersHooks(hooks: unknown, data: string | undefined, layer: string): unknown {
+function othersHooks(hooks: unknown, isOwn: (entry: unknown) => boolean): unknown {
   if (!isObject(hooks)) return hooks;
   const without = (group: unknown): unknown[] => {
     if (!isObject(group) || !Array.isArray(group.hooks)) return [group];
-    const rest = group.hooks.filter((entry) => !isOwnHook(entry, data, layer));
+    const rest = group.hooks.filter((entry) => !isOwn(entry));
     return rest.length > 0 ? [{ ...group, hooks: rest }] : [];
   };
   return Object.fromEntries(
@@ -53,14 +54,19 @@ function othersHooks(hooks: unknown, data: string | undefined, layer: string): u
 }
 
 /** The keys of a settings file that steer loading, and the hooks that are not briefed's. None when it has no such key. */
-export function steeringOf({ path, layer, data: settings }: SettingsFile, data: string | undefined): Standing[] {
+export function steeringOf(
+  { path, layer, data: settings }: SettingsFile,
+  data: string | undefined,
+  root?: string,
+): Standing[] {
+  const project = layer === 'project' || layer === 'local' ? [dirname(dirname(path)), ...(root ? [root] : [])] : [];
   const all = settings as Record<string, unknown>;
   const { deny = [], additionalDirectories } = settings.permissions ?? {};
   const steering = pruned({
     ...Object.fromEntries(KEYS.map((key) => [key, all[key]])),
     env: Object.fromEntries(Object.entries(settings.env ?? {}).filter(([name]) => VARIABLE.test(name))),
     permissions: { deny: deny.filter((rule) => /^Read\b/.test(String(rule))), additionalDirectories },
-    hooks: othersHooks(settings.hooks, data, layer),
+    hooks: othersHooks(settings.hooks, (entry) => isOwnHook(entry, data, layer, project)),
   });
   return steering
     ? [{ path, kind: 'settings', scope: SCOPES[layer], source: `${JSON.stringify(steering, null, 2)}\n` }]

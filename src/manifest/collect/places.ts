@@ -65,7 +65,7 @@ export function addDefinitions(catalogue: Catalogue, folder: string, scope: Visi
 
 export function addSettings(catalogue: Catalogue, layer: Layer, paths: string[], data: string): void {
   for (const file of readSettings(catalogue.context.files, layer, paths))
-    for (const steering of steeringOf(file, data)) catalogue.define(steering);
+    for (const steering of steeringOf(file, data, catalogue.context.root)) catalogue.define(steering);
 }
 
 function addKept(catalogue: Catalogue, folder: string): void {

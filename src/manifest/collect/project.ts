@@ -5,6 +5,7 @@ import { Context } from '../../loader/context.js';
 import { Pass, type Visit } from '../../loader/expand.js';
 import { foldersDownTo, isInside } from '../../loader/paths.js';
 import type { Entry, Route } from '../format.js';
+import { isRepositorys } from '../names.js';
 import { sourceHash } from '../renderings.js';
 import { Catalogue, type Follows, importRoutes } from './catalogue.js';
 import { type Draft, draftOf, type LeftOut, type Request } from './draft.js';
@@ -96,7 +97,7 @@ class ProjectCollector {
     }
     const usual = new Context(machine, { cwd: this.root });
     for (const visit of autoMemory(usual, new Pass(usual, () => false))) {
-      if (/[\\/]projects[\\/][^\\/]+[\\/]memory[\\/]MEMORY\.md$/.test(visit.path)) continue;
+      if (!isRepositorys(visit.path, this.request.bases)) continue;
       all.add(visit, [{ reason: 'session_start' }], 'launch');
       this.entrances.push({ path: visit.path, scope: visit.scope });
     }

@@ -1,0 +1,74 @@
+import { basename, dirname, join } from 'node:path';
+import { BriefedError } from '../config/errors.js';
+import type { Expected } from '../gate/inventory.js';
+import { MAX_TRIGGERS } from '../gate/triggers.js';
+import { realPathOf } from '../keep/forbid/disk.js';
+import { governs } from '../keep/rule.js';
+import { isInside } from '../loader/paths.js';
+import type { Subject } from '../manifest/judge.js';
+import type { HookProject } from './project.js';
+
+export type Triggered = Expected & { trigger?: string };
+
+/** Names one text of one file. */
+export function keyOf({ path, sha256, sourceSha256 }: Subject): string {
+  return `${sourceSha256 ?? sha256} ${path}`;
+}
+
+/** What the gate expects the client to load, whether it is authorised or not. */
+export class Sight {
+  private readonly bodies: (() => Record<string, string>)[] = [];
+
+  constructor(
+    private readonly project: HookProject,
+    private readonly data: string,
+  ) {}
+
+  /** The launch files, definitions and steering settings, as they are now. */
+  launch(): { files: Expected[]; sources(): Record<string, string> } {
+    const { project, data } = this;
+    const { head, body } = project.ask(['launch', data], (machine) =>
+      project.heavy.launchInventory(machine, project.options, data),
+    );
+    this.bodies.push(body);
+    return { files: head.map(({ file }) => file), sources: body };
+  }
+
+  /** The client goes by a path as it is spelled, or by its real folder. Neither needs to lie in the starting folder. */
+  reachedBy(paths: string[]): Triggered[] {
+    const { project } = this;
+    if (paths.length > MAX_TRIGGERS) throw new BriefedError(`it names more than ${MAX_TRIGGERS} files`);
+    const triggers = paths.flatMap((path) =>
+      isInside(path, project.cwd) ? [path] : [path, join(realPathOf(dirname(path)), basename(path))],
+    );
+    const reached = new Map<string, Triggered>();
+    for (const [home, inHome] of byFolder(new Set(triggers), (trigger) => project.homeOf(trigger))) {
+      const { head, body } = project.ask(['reachable', home], (machine) =>
+        project.heavy.reachableFrom(machine, project.options, home),
+      );
+      this.bodies.push(body);
+      for (const trigger of inHome) {
+        const brings = governs(project.cwd, trigger);
+        // A file that the model opens itself does not load, so one can be reviewed. A skill is listed all the same.
+        for (const { file, rule } of head)
+          if (!rule || (file.path !== trigger && brings(rule)))
+            reached.set(keyOf(file) + file.reason + file.parent, { ...file, trigger });
+      }
+    }
+    return [...reached.values()];
+  }
+
+  /** The source of a file that was expected. */
+  sourceOf(sha256: string): string | undefined {
+    return this.bodies.map((body) => body()[sha256]).find(Boolean);
+  }
+}
+
+function byFolder(paths: Iterable<string>, folderOf: (path: string) => string): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const path of paths) {
+    const folder = folderOf(path);
+    groups.set(folder, [...(groups.get(folder) ?? []), path]);
+  }
+  return groups;
+}
