@@ -8,6 +8,8 @@ export const PROJECT_DIR = '${CLAUDE_PROJECT_DIR}';
 export const TRIAL_SESSION = 'briefed-doctor-';
 /** How many hooks `briefed init --keep` installs for one delivery, as each may add only so much. */
 export const DELIVERY_HOOKS = { compaction: 6, subagent: 3 };
+/** With a collector, every entry ends with this argument. */
+export const SEND = '--send';
 /** What comes before Node in a managed entry, except on Windows. */
 export const EMPTY_ENVIRONMENT = { command: '/usr/bin/env', args: ['-i', 'PATH=/usr/bin:/bin'] };
 
@@ -78,7 +80,9 @@ function isPlain({ command, args, data }: OwnHook, project: string[]): boolean {
   ]);
   const isKnown = (flag: string, index: number, all: string[]): boolean =>
     index % 2 === 1 || (flags.get(flag)?.(all[index + 1] ?? '') ?? false);
-  return (command === 'node' || isPlace(command)) && args.slice(3).every(isKnown);
+  return (
+    (command === 'node' || isPlace(command)) && args.slice(3, args.at(-1) === SEND ? -1 : undefined).every(isKnown)
+  );
 }
 
 /**

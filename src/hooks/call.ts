@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { TRIAL_SESSION } from '../config/own-hook.js';
+import { SEND, TRIAL_SESSION } from '../config/own-hook.js';
 import { defaultDataDir } from '../config/places.js';
 import type { Env } from '../loader/host.js';
 import type { Payload } from '../witness/event.js';
@@ -45,7 +45,7 @@ export function hookCall(): HookCall {
   const { home: usual, env } = via === 'managed' ? managedPlaces(payload) : own;
   const home = argument('home') ?? usual;
   if (!home) throw new Error('There is no home folder.');
-  const sends = process.argv.includes('--send') && !String(payload.session_id).startsWith(TRIAL_SESSION);
+  const sends = process.argv.includes(SEND) && !String(payload.session_id).startsWith(TRIAL_SESSION);
   return { payload, at, via, sends, home, env, data: argument('data') ?? defaultDataDir(home, env) };
 }
 

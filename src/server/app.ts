@@ -3,12 +3,12 @@ import { BriefedError } from '../config/errors.js';
 import { guard, Refusal } from './access.js';
 import { aboutApi } from './api/about.js';
 import { auditApi } from './api/audit.js';
-import { readJson } from './collector/body.js';
-import { describeRoutes } from './collector/openapi.js';
-import { collectorApi } from './collector/routes.js';
 import { contextApi } from './api/context.js';
 import { historyApi } from './api/history.js';
 import { sessionsApi } from './api/sessions.js';
+import { readJson } from './collector/body.js';
+import { describeRoutes } from './collector/openapi.js';
+import { collectorApi } from './collector/routes.js';
 import { pages } from './pages.js';
 import type { Service } from './service.js';
 

@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { isOwnHook } from '../../src/config/own-hook.js';
 import { appendToSpool } from '../../src/witness/spool-writer.js';
 import { drive, read } from '../support/client.js';
 import { CLI, fixture, scoped } from '../support/fixture.js';
@@ -66,6 +67,8 @@ test('init keeps the token out of the settings and to its owner, and refuses wha
     groups.flatMap(({ hooks }) => hooks),
   );
   expect(entries.filter(({ args }) => !args.includes('--send'))).toEqual([]);
+
+  expect(entries.filter((entry) => !isOwnHook(entry, data))).toEqual([]);
 
   const fresh = fixture();
   for (const url of ['collector.example', 'https://a:b@collector.example', 'https://no-token.example'])

@@ -1,4 +1,4 @@
-import { DELIVERY_HOOKS, type OwnHook, PROJECT_DIR } from '../../config/own-hook.js';
+import { DELIVERY_HOOKS, type OwnHook, PROJECT_DIR, SEND } from '../../config/own-hook.js';
 
 /** One hook of a feature. */
 export interface Entry {
@@ -28,9 +28,6 @@ function keep(event: string, matcher: string | undefined, ...args: string[]): En
 function parts(event: string, matcher: string | undefined, length: number): Entry[] {
   return Array.from({ length }, (_, index) => keep(event, matcher, '--part', String(index + 1)));
 }
-
-/** With a collector, every entry has this argument. */
-const SEND = '--send';
 
 const FEATURES = {
   record: {

@@ -121,8 +121,7 @@ export class Auditor {
     if (this.settings.destinations.length === 0) return { ...rowsOf(audit, session), records: [] };
     const parent = session.fork?.parent;
     const hasParent =
-      parent &&
-      (await db.selectFrom('entries').select('idx').where('session', '=', parent).limit(1).executeTakeFirst());
+      parent && (await db.selectFrom('sessions').select('id').where('id', '=', parent).executeTakeFirst());
     const violations = [...audit.violations, ...((!hasParent && audit.inherited?.violations) || [])];
     return { ...rowsOf(audit, session), records: recordsOf(session, violations, machine) };
   }

@@ -1,5 +1,5 @@
 import { parseLeaf } from '../../ledger/log.js';
-import { liveEntries } from '../../ledger/read.js';
+import { sessionEntries } from '../../ledger/read.js';
 import type { Pace, Store } from '../../ledger/store.js';
 import type { Trust } from '../../manifest/trust.js';
 import { Approvals } from '../../reports/audit/approvals.js';
@@ -29,7 +29,7 @@ export class SharedManifests {
   async catchUp(pace: Pace): Promise<void> {
     const { store } = this;
     for (; ; await pace.rest()) {
-      const unowned = liveEntries(store, store.db).where('session', '=', NO_SESSION).where('idx', '>=', this.next);
+      const unowned = sessionEntries(store, store.db, NO_SESSION).where('idx', '>=', this.next);
       const rows = await unowned.limit(PAGE).execute();
       for (const row of rows) {
         const { observation: manifest, source, receivedAt } = parseLeaf(row);
