@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CLI, confirm, peakMegabytes, report, timesNode } from './measure.mjs';
 import { bundleInternals, fillLedger, observedProject, workedSession, writeAll } from './observe-history.mjs';
+import { views } from './views.mjs';
 
 const RECORDER = fileURLToPath(new URL('../dist/hooks/record.cjs', import.meta.url));
 const READER = fileURLToPath(new URL('observe-read.mjs', import.meta.url));
@@ -76,6 +77,8 @@ async function largeLedger({ scratch, cwd, env, internals }) {
   const [small, large] = [tenth, whole].map((options) => once([CLI, 'ledger', 'verify'], options).ms);
   // Linear is 10, and each figure is of a single run.
   report('ledger verify, 1,000,000 loads', large / small, 'x 100,000', 12, `${large.toFixed(0)} ms`);
+
+  await views(whole, { loads, sessions: JSON.parse(stdout).sessions, sessionId: internals.uuidOf('session 0') });
 }
 
 async function settingIn(scratch, env) {
