@@ -4,17 +4,12 @@ import { chunks, type Db, forKeys, type OnProgress, type Pace, type Store } from
 
 type Day = Tables['dirty_days'];
 
+type Figure = 'tokens' | 'cost' | 'loads' | 'sessions' | 'lost' | 'uncosted';
+
 /** The little of a summary that the dashboard adds up. It is stored apart, as a fleet has a row for each project and day. */
 export interface Costs extends Pick<Summary, 'sessions' | 'requests' | 'compactions' | 'launch' | 'gaps'> {
-  files: [
-    path: string,
-    tokens: number,
-    cost: number,
-    loads: number,
-    sessions: number,
-    lost: number,
-    uncosted: number,
-  ][];
+  /** A list for each figure, in the order of `paths`, as that parses faster than a list for each file. */
+  files: { paths: string[] } & Record<Figure, number[]>;
 }
 
 const DAYS_AT_ONCE = 50;
@@ -37,17 +32,13 @@ export function unpacked(row: string): Summary {
 }
 
 function costsOf({ sessions, requests, compactions, launch, gaps, files }: Summary): Costs {
+  const all = (figure: Figure): number[] => Object.values(files).map((file) => file[figure]);
   return {
     ...{ sessions, requests, compactions, launch, gaps },
-    files: Object.entries(files).map(([path, { tokens, cost, loads, sessions: had, lost, uncosted }]) => [
-      path,
-      tokens,
-      cost,
-      loads,
-      had,
-      lost,
-      uncosted,
-    ]),
+    files: {
+      ...{ paths: Object.keys(files), tokens: all('tokens'), cost: all('cost'), loads: all('loads') },
+      ...{ sessions: all('sessions'), lost: all('lost'), uncosted: all('uncosted') },
+    },
   };
 }
 

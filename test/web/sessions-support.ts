@@ -12,5 +12,7 @@ export function rowsOf(page, label) {
   return page
     .getByRole('region', { name: `${label}, table` })
     .locator('tbody tr')
-    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())));
+    .evaluateAll((rows) =>
+      rows.map((row) => [...row.cells].map((cell) => cell.textContent.replace(/ +/g, ' ').trim())),
+    );
 }

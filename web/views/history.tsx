@@ -162,7 +162,7 @@ function Observed({ day, ...shown }: Shown & { day?: string }): JSX.Element {
         {latest ? <LaunchChart launches={launches} day={day} /> : <p>No launch of known size is on record.</p>}
       </Card>
       <Costliest {...shown} />
-      <div class="columns">
+      <div class="columns pairs">
         <Lost {...shown} />
         <Never {...shown} />
       </div>

@@ -35,15 +35,15 @@ export function addUp(days: Iterable<Costs & { project: string; day: string }>, 
     if (counts.launch.sessions > 0) within(byDay, day, () => new Total()).add({ launch: counts.launch });
     const project = asProject ?? name;
     const own = within(byProject, project, () => new Map());
-    for (const [path, tokens, cost, loads, sessions, lost, uncosted] of files) {
-      const file = within(own, path, () => newFile(path, project));
-      file.tokens = tokens;
-      file.cost += cost;
-      file.loads += loads;
-      file.sessions += sessions;
-      file.lost += lost;
-      file.uncosted += uncosted;
-    }
+    files.paths.forEach((path, index) => {
+      const file = own.get(path) ?? within(own, path, () => newFile(path, project));
+      file.tokens = files.tokens[index] ?? 0;
+      file.cost += files.cost[index] ?? 0;
+      file.loads += files.loads[index] ?? 0;
+      file.sessions += files.sessions[index] ?? 0;
+      file.lost += files.lost[index] ?? 0;
+      file.uncosted += files.uncosted[index] ?? 0;
+    });
   }
   return {
     total: total.summary(),
