@@ -13,7 +13,7 @@ function dayName(day: string | Date, year?: 'numeric'): string {
   return new Date(day).toLocaleDateString(undefined, { year, month: 'short', day: 'numeric', timeZone: 'UTC' });
 }
 
-const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format;
+export const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format;
 
 /** A bar for each day that had a launch. `day` is the one that is read out; by default the latest. */
 export function LaunchChart({ launches, day }: { launches: LaunchDay[]; day?: string }): JSX.Element {

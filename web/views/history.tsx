@@ -6,7 +6,7 @@ import { useApi } from '../api.js';
 import { hrefOf } from '../location.js';
 import { Card, Empty, Figures, Filters, filterOf, Loaded, type ViewProps } from '../parts.js';
 import { about, counted, number } from '../words.js';
-import { LaunchChart } from './history-chart.js';
+import { LaunchChart, short } from './history-chart.js';
 import { type Column, type Folders, Path, percent, Table } from './history-parts.js';
 
 interface Shown {
@@ -149,7 +149,7 @@ function Observed({ day, ...shown }: Shown & { day?: string }): JSX.Element {
         figures={[
           ['Sessions', number(sessions), from ? `since ${from}, in whole UTC days` : counted(requests, 'request')],
           ['Tokens at launch', latest ? about(latest.mean) : 'unknown', latest && `average on ${latest.day}`],
-          ['Cost in tokens', about(cost), 'over all requests'],
+          ['Cost in tokens', cost < 1e6 ? about(cost) : `~${short(cost)}`, 'over all requests'],
           ['Compactions', number(compactions)],
         ]}
       />
