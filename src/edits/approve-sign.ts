@@ -1,8 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { BriefedError, causeOf } from '../config/errors.js';
+import { BriefedError } from '../config/errors.js';
 import { sshKeygen } from '../manifest/signature.js';
 
 /** `key` is the path of a private key, or of a public one whose other half an agent holds. */
@@ -13,14 +12,12 @@ export function sign(text: string, key: string, namespace: string): string {
     writeFileSync(file, text);
     // The terminal is for a passphrase, and for a hardware key's request to be touched.
     const terminal = process.stdin.isTTY && process.stderr.isTTY ? 'inherit' : 'pipe';
-    const { error, status, stderr } = spawnSync(sshKeygen(), ['-q', '-Y', 'sign', '-f', key, '-n', namespace, file], {
+    const { ok, complaint } = sshKeygen(['-q', '-Y', 'sign', '-f', key, '-n', namespace, file], {
       stdio: [terminal, 'ignore', terminal],
-      encoding: 'utf8',
     });
-    if (error) throw new BriefedError(`ssh-keygen cannot be run (${causeOf(error)}). Install OpenSSH 8.9 or later.`);
-    if (status !== 0)
+    if (!ok)
       throw new BriefedError(
-        `Nothing was written, since ssh-keygen could not sign with ${key}. Give a private key, or a public one that ssh-agent holds.\n${(stderr ?? '').replaceAll('\r', '')}`.trim(),
+        `Nothing was written, since ssh-keygen could not sign with ${key}. Give a private key, or a public one that ssh-agent holds.\n${complaint}`.trim(),
       );
     return readFileSync(`${file}.sig`, 'utf8').replaceAll('\r\n', '\n');
   } finally {

@@ -1,5 +1,4 @@
-import { spawnSync } from 'node:child_process';
-import { BriefedError, causeOf } from '../config/errors.js';
+import { BriefedError } from '../config/errors.js';
 import type { Files } from '../loader/files.js';
 import { sshKeygen } from '../manifest/signature.js';
 
@@ -23,9 +22,7 @@ export function keyInLine(line: string): PublicKey | undefined {
 
 /** Undefined when OpenSSH does not take it for a key. */
 export function fingerprintOf(key: string): string | undefined {
-  const { error, stdout } = spawnSync(sshKeygen(), ['-l', '-f', '-'], { input: `${key}\n`, encoding: 'utf8' });
-  if (error) throw new BriefedError(`ssh-keygen cannot be run (${causeOf(error)}). Install OpenSSH 8.9 or later.`);
-  return /SHA256:\S+/.exec(stdout)?.[0];
+  return /SHA256:\S+/.exec(sshKeygen(['-l', '-f', '-'], { input: `${key}\n` }).output)?.[0];
 }
 
 /** One public key, from the file at `path` or else from the argument itself. No message repeats what may be a secret. */

@@ -30,7 +30,6 @@ function shown(path: string, bases: Bases): string {
 function causeOf({ verdict, approval, policy }: Judgement): string {
   if (policy) return `the policy "${policy}" forbids it`;
   if (!approval) return 'there is no manifest that could approve it';
-  if (verdict === 'unsigned') return `the manifest lists it, but ${approval.fault}`;
   if (verdict === 'unlisted')
     return approval.files.length === 0 && approval.fault
       ? `the manifest is void: ${approval.fault}`
@@ -40,12 +39,44 @@ function causeOf({ verdict, approval, policy }: Judgement): string {
     : 'it has changed since it was approved';
 }
 
+/** One line for all that a manifest lists in vain: the fault is the manifest's, and most of the files are as they were. */
+function linesOf(objections: Objection[], bases: Bases): string[] {
+  const inVain = new Map<string, Set<string>>();
+  const others = new Set<string>();
+  for (const { file, judgement } of objections) {
+    const { verdict, approval } = judgement;
+    const name = shown(file.path, bases);
+    if (verdict === 'unsigned' && approval) {
+      const cause = `listed, but the ${approval.scope} manifest does not count, since ${approval.fault}`;
+      inVain.set(cause, (inVain.get(cause) ?? new Set<string>()).add(name));
+    } else others.add(`  ${name}: ${causeOf(judgement)}`);
+  }
+  const grouped = [...inVain].map(
+    ([cause, [first, ...rest]]) => `  ${first}${rest.length > 0 ? ` and ${rest.length} more` : ''}: ${cause}`,
+  );
+  return [...grouped, ...others];
+}
+
 function commandsFor(objections: Objection[], bases: Bases): string {
   const flagOf = ({ file: { scope, path } }: Objection): string => {
     if (scope === 'Managed') return ' --managed';
     return scope !== 'Project' || nameIn('project', path, bases) === undefined ? ' --user' : '';
   };
   return [...new Set(objections.map((each) => `\`briefed approve${flagOf(each)} --key KEY\``))].join(' and ');
+}
+
+/** What to do, by the causes. No signature helps against the policy, and no file is at fault for a manifest. */
+function wayOut(objections: Objection[], bases: Bases, clear: string): string {
+  const approvable = objections.filter(({ judgement }) => !judgement.policy);
+  if (approvable.length === 0) return `remove them${clear}, or have the policy changed`;
+  const commands = commandsFor(approvable, bases);
+  if (objections.every(({ judgement }) => judgement.verdict === 'unsigned'))
+    return `have the manifest signed with ${commands}, by a key that \`briefed trust\` lists`;
+  const mayBeUntracked = approvable.some(
+    ({ file, judgement }) => judgement.verdict === 'unlisted' && file.scope === 'Project',
+  );
+  const naming = mayBeUntracked ? ' (add the path of any that git does not track)' : '';
+  return `have them reviewed and signed with ${commands}${naming}, or restore or remove them${clear}`;
 }
 
 /** Names the files and the way out. `outcome` is what the gate does about them. */
@@ -62,20 +93,19 @@ export function messageOf(
     outcome === 'refused'
       ? LEADS[occasion]
       : `${outcome === 'warned' ? 'Warning' : 'Under an override'}: the model gets`;
-  const lines = [
-    ...new Set(objections.map(({ file, judgement }) => `  ${shown(file.path, bases)}: ${causeOf(judgement)}`)),
-  ];
+  const lines = linesOf(objections, bases);
   const rest = lines.length > SHOWN ? [`  and ${lines.length - SHOWN} more`] : [];
   const clear =
     occasion === 'transcript'
       ? 'then run /clear'
       : 'then run /clear or restart, as Claude Code keeps the text that it has read';
   const isHeld = outcome === 'refused' && objections.some(({ held }) => held);
+  const way = wayOut(objections, bases, isHeld ? ` and ${clear}` : '');
   return [
     `${lead} instructions that are not authorised:`,
     ...lines.slice(0, SHOWN),
     ...rest,
-    `${occasion === 'tool' && outcome === 'refused' ? 'Do not work around this, but tell the user. They can have' : 'Have'} them reviewed and signed with ${commandsFor(objections, bases)}, or restore or remove them${isHeld ? ` and ${clear}` : ''}.`,
+    `${occasion === 'tool' && outcome === 'refused' ? 'Do not work around this, but tell the user. They' : 'You'} can ${way}.`,
     ...(mayOverride && outcome === 'refused'
       ? ['In an emergency the user can run `briefed override REASON` in a terminal. That is recorded.']
       : []),

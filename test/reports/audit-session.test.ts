@@ -109,6 +109,30 @@ test("a branch's own edits are pending, if policy allows", () => {
   expect(outcome(branch, [OLD])).toEqual([false, 'changed CLAUDE.md']);
 });
 
+test('a load is on the branch of its own turn, whatever is checked out later', () => {
+  const record = (n, promptId, more) => under([DRAFT], { at: day(n), promptId, ...more }).governed[0];
+  const [branch, gate] = [{ isBranch: true }, { definitions: [] }];
+  const found = (...governed) => outcome(session(GOT_NEW, { governed }), [OLD], trusting({ pending: 'allow' }))[1];
+  expect([
+    found(record(1, 'o', branch), record(3, 'q')),
+    found(record(1, 'o'), record(3, 'p', branch)),
+    found(record(1, 'p', { ...branch, ...gate }), record(3, 'p')),
+  ]).toEqual(Array(3).fill('pending CLAUDE.md'));
+  expect([found(record(1, 'o'), record(3, 'q', branch)), found(record(1, 'o', branch), record(3, 'p'))]).toEqual(
+    Array(2).fill('changed CLAUDE.md'),
+  );
+});
+
+test('a violation names the manifest that would have approved it', () => {
+  const trust = trusting({}, { retired: { [NEW.sha256]: day(1) } });
+  const listers = (text) =>
+    audit(session([load('CLAUDE.md', text)], under([OLD, NEW])), [], trust).violations.map(({ listedBy }) => listedBy);
+  expect([listers('New.'), listers('Other.')]).toEqual([
+    [{ manifest: NEW.sha256, fault: 'it is retired' }],
+    [undefined],
+  ]);
+});
+
 test('what policy exempts is counted, and unapproved nested files come first', () => {
   const nested = { reason: 'nested_traversal', lazy: true, at: day(3) };
   const approved = manifest({ 'a/CLAUDE.md': ['A.', { scope: 'Project', reason: 'nested_traversal' }] });

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import type { Lock } from '../../edits/approve.js';
 import type { Change } from '../../edits/approve-changes.js';
-import { revealed } from '../../loader/text/hidden.js';
+import { nameOf, revealed } from '../../loader/text/hidden.js';
 import type { LeftOut } from '../../manifest/collect/draft.js';
 import type { Route } from '../../manifest/format.js';
 import type { Approval } from '../../manifest/judge.js';
@@ -20,9 +20,13 @@ const CAUSES: Record<LeftOut['cause'], string> = {
   changed: 'changed since it was named',
 };
 
+/** `revealed` spares a few in each line, but a reviewer must see these too: many lines can share a message. */
+const STRAYS = /(?<!\P{ASCII})\p{Default_Ignorable_Code_Point}+/gu;
+
 /** Never shortened, and each line stands behind a mark, so that a file cannot pose as briefed. */
 function marked(screen: Screen, line: string): string {
-  return screen.paint(STYLES[line.charAt(0)], revealed(line).replace(/[^\t]+/g, printable));
+  const spelled = revealed(line).replace(STRAYS, (run) => [...run].map((each) => `<${nameOf(each)}>`).join(''));
+  return screen.paint(STYLES[line.charAt(0)], spelled.replace(/[^\t]+/g, printable));
 }
 
 function textLines(screen: Screen, { change, texts: { before, after } }: Reviewed): string[] {
@@ -86,6 +90,9 @@ function leftOutView(leftOut: LeftOut[], screen: Screen): string[] {
     ...(rest.length > 0 ? [`  … and ${rest.length} more; --verify --json lists them.`] : []),
     'To review and approve them:',
     printable(`  briefed approve ${shown.map(({ path }) => quoted(screen.show(path))).join(' ')}`),
+    ...(leftOut.some(({ cause }) => cause === 'untracked')
+      ? ['For a new file of the project, run git add first instead.']
+      : []),
     ...(isPersonal ? ['Personal files belong in your own manifest:', '  briefed approve --user'] : []),
   ];
 }
@@ -114,11 +121,17 @@ function standingOf({ standing, signer, fault }: Approval): string {
     : `It ${standing === 'void' ? 'is void' : 'only detects drift'}, since ${fault}.`;
 }
 
+function remedyFor({ standing, fault = '' }: Approval, hasSigned: boolean): string {
+  if (standing === 'signed') return '';
+  if (standing === 'void') return ' The same files give the same manifest, so one of them must change.';
+  if (!hasSigned) return ' To sign it, add --key.';
+  return fault.endsWith('is revoked') ? ' Sign with another key.' : ' To trust its key here: briefed trust PUBKEY';
+}
+
 export function writtenView(lock: Lock, approval: Approval | undefined, hasSigned: boolean, screen: Screen): string[] {
   if (!approval) return [];
-  const remedy = hasSigned ? ' To trust its key here: briefed trust PUBKEY' : ' To sign it, add --key.';
   const lists = `${screen.show(lock.path)} lists ${counted(approval.files.length, 'file')}.`;
-  return paragraph(screen, `${lists} ${standingOf(approval)}${approval.standing === 'unsigned' ? remedy : ''}`);
+  return paragraph(screen, `${lists} ${standingOf(approval)}${remedyFor(approval, hasSigned)}`);
 }
 
 interface Verification {

@@ -26,6 +26,12 @@ type Viewer = Pick<Screen, 'all' | 'show'>;
 
 const MOST = { items: 25, ids: 3, diff: 20, line: 400 };
 
+const REMEDIES: Partial<Record<AuditGap['kind'], string>> = {
+  'no-manifest': 'Run briefed approve --key KEY.',
+  'no-valid-manifest': 'Check the list of signers, or approve anew with briefed approve --key KEY.',
+  'no-evidence': 'Run Claude Code first, or widen the selection.',
+};
+
 function some(texts: string[], { all }: Viewer): string {
   const shown = all ? texts : texts.slice(0, MOST.ids);
   return shown.join(', ') + (shown.length < texts.length ? ` and ${number(texts.length - shown.length)} more` : '');
@@ -65,7 +71,7 @@ function diffLines(diff: string, { all }: Viewer): string[] {
 
 function violationItem(group: Violation[], viewer: Viewer): Item {
   const first = group[0] as Violation;
-  const { verdict, path, policy, permitted, diff } = first;
+  const { verdict, path, policy, permitted, diff, listedBy } = first;
   const isPolicys = policy !== undefined && verdict !== 'pending';
   const ways = [...new Set(group.map((each) => wayOf(each, viewer)))];
   return {
@@ -73,7 +79,14 @@ function violationItem(group: Violation[], viewer: Viewer): Item {
     subject: viewer.show(path),
     fails: verdict !== 'pending',
     facts: [
-      isPolicys ? `The policy's "${policy}" setting forbids it.` : MEANINGS[verdict],
+      isPolicys
+        ? `The policy's "${policy}" setting forbids it.`
+        : listedBy && verdict === 'unlisted'
+          ? 'No valid manifest lists it.'
+          : MEANINGS[verdict],
+      ...(listedBy
+        ? [`The manifest ${listedBy.manifest.slice(0, 12)} has it, but does not count: ${listedBy.fault}.`]
+        : []),
       ...(verdict === 'missing' ? [] : [`Route: ${some(ways, viewer)}`]),
       ...(permitted && !isPolicys ? [`Permitted: ${permitted.map(routeOf).join('; ')}`] : []),
       ...affected(group, viewer),

@@ -4,12 +4,13 @@ import type { Approval, Authority } from '../../manifest/judge.js';
 import type { Bases, ManifestScope } from '../../manifest/names.js';
 import type { Trust } from '../../manifest/trust.js';
 import { byText } from '../../witness/derive/group.js';
-import type { Session } from '../../witness/session.js';
+import type { Moment, Session } from '../../witness/session.js';
 import { Approvals, keyOf, type Named, type Weighed } from './approvals.js';
 import type { Evidence } from './types.js';
 
 const SCOPES = ['project', 'user', 'managed'] as const;
 
+export type When = Pick<Moment, 'at' | 'promptId'>;
 type Dated = Named & { at: string };
 
 /** Each once, with the time at which it was first seen, and the newest first. */
@@ -50,10 +51,8 @@ export class Authorities {
   authorises = ({ standing }: Approval): boolean =>
     standing === 'signed' || (standing === 'unsigned' && this.policy.unsigned === 'allow');
 
-  at(at: string): Authority & { approvals: Weighed[] } {
-    const { governed } = this.session;
-    // A turn is recorded at its end.
-    const { isBranch } = governed.find((each) => each.at >= at) ?? governed.at(-1) ?? {};
+  at({ at, promptId }: When): Authority & { approvals: Weighed[] } {
+    const isBranch = this.isBranchAt({ at, promptId });
     const era = this.approvals.eraOf(at);
     const approvals = this.byEra.get(era) ?? SCOPES.flatMap((scope) => this.ofScope(scope, at));
     this.byEra.set(era, approvals);
@@ -67,6 +66,18 @@ export class Authorities {
       .filter((some) => some.length > 0);
     const required = known.find((each) => each.at <= at) ?? known.at(-1);
     return required && this.weigh(required, at);
+  }
+
+  /**
+   * Only a change is recorded: by the recorder at the end of its turn, and by the gate, which also lists definitions, at
+   * the start. So a later turn's record says nothing of this one.
+   */
+  private isBranchAt({ at, promptId }: When): boolean | undefined {
+    const { governed } = this.session;
+    const earlier = governed.findLast((each) => each.at <= at) ?? governed[0];
+    const later = governed.find((each) => each.at > at);
+    if (!later || later.promptId !== promptId) return earlier?.isBranch;
+    return later.isBranch || (governed.some(({ definitions }) => definitions) && earlier?.isBranch);
   }
 
   private ofScope(scope: ManifestScope, at: string): Weighed[] {

@@ -4,7 +4,7 @@ import { nameIn } from '../../manifest/names.js';
 import type { Trust } from '../../manifest/trust.js';
 import type { Session } from '../../witness/session.js';
 import type { Weighed } from './approvals.js';
-import { Authorities } from './authority.js';
+import { Authorities, type When } from './authority.js';
 import { absencesIn } from './missing.js';
 import { type Case, casesOf } from './subjects.js';
 import { comesFrom, diffOf } from './texts.js';
@@ -22,8 +22,8 @@ class Examination {
   ) {}
 
   /** The project needs a manifest even if nothing of it loaded. */
-  checkManifest(at: string): void {
-    const { approvals, policy, isBranch } = this.authorities.at(at);
+  checkManifest(when: When): void {
+    const { approvals, policy, isBranch } = this.authorities.at(when);
     const own = approvals.filter(({ scope }) => scope === 'project');
     const isDraft = isBranch && policy.pending === 'allow' && own.some(({ standing }) => standing === 'unsigned');
     if (!own[0]) this.gap('no-manifest', 'The project has no manifest, so none of its files could be judged.');
@@ -32,10 +32,12 @@ class Examination {
 
   examine(subject: Case): void {
     const { findings } = this;
-    const authority = this.authorities.at(subject.at);
+    const authority = this.authorities.at(subject);
     // A change note comes by no route, as a restored file does.
     const asked = subject.reason === 'change-note' ? { ...subject, reason: 'restored' } : subject;
-    const judgement = judge(asked, authority, (entry) => comesFrom(entry, subject, this.evidence));
+    const judgedBy = (approvals: Weighed[]): Judgement =>
+      judge(asked, { ...authority, approvals }, (entry) => comesFrom(entry, subject, this.evidence));
+    const judgement = judgedBy(authority.approvals);
     const { verdict, policy } = judgement;
     const approval = judgement.approval as Weighed | undefined;
     findings.judged++;
@@ -48,8 +50,11 @@ class Examination {
     else if (verdict === 'pending') findings.pending.push(this.violation(verdict, subject, judgement));
     else if (verdict === 'unknown' || (verdict === 'changed' && this.isUntold(subject, judgement)))
       this.gap('no-text', 'The file is listed, but the record lacks a text that is needed to judge it.', subject.path);
-    else if (verdict !== 'unsigned' && !this.lacksList(subject, judgement, authority.approvals))
-      findings.violations.push(this.violation(verdict, subject, judgement));
+    else if (verdict !== 'unsigned' && !this.lacksList(subject, judgement, authority.approvals)) {
+      const lister = authority.approvals.find((each) => each.fault && judgedBy([each]).verdict === 'unsigned');
+      const listedBy = lister?.fault ? { manifest: lister.sha256, fault: lister.fault } : undefined;
+      findings.violations.push({ ...this.violation(verdict, subject, judgement), listedBy });
+    }
   }
 
   checkLaunches(): void {
@@ -123,7 +128,7 @@ export function auditSession(session: Session, evidence: Evidence, trust: Trust,
   const authorities = new Authorities(session, evidence, trust, verify);
   const [own, taken] = [0, 1].map(() => new Examination(session, evidence, authorities)) as [Examination, Examination];
   if (isEvidence) {
-    if (project !== undefined) own.checkManifest(loads.find(({ inherited }) => !inherited)?.at ?? started);
+    if (project !== undefined) own.checkManifest(loads.find(({ inherited }) => !inherited) ?? { at: started });
     for (const subject of casesOf(session)) (subject.inherited ? taken : own).examine(subject);
     own.checkLaunches();
   }

@@ -41,6 +41,8 @@ export interface Violation {
   policy?: keyof Policy;
   /** For `changed`, where both texts are in the record: hunks, with hidden text spelled out. */
   diff?: string;
+  /** A manifest that would have approved the load, and why it does not count. */
+  listedBy?: { manifest: string; fault: string };
   /** For `wrong-route`. */
   permitted?: Route[];
   /** What git says of the file today. Absent where there is no git or no checkout to ask. */
