@@ -80,17 +80,21 @@ export function verifySignature(
       if (result.ok) return { signer };
       complaint = result.complaint;
     }
-    return { fault: faultIn(complaint, found.ok) };
+    return { fault: faultIn(complaint, found.ok, trust.signers) };
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-function faultIn(complaint: string, isKnownKey: boolean): string {
+function faultIn(complaint: string, isKnownKey: boolean, signers: string): string {
   if (/expired|not yet valid/.test(complaint)) return 'its key was not valid at the time';
   if (!isKnownKey) {
     if (/parse signature|sshsig_dearmor|invalid format/i.test(complaint)) return 'its signature file is damaged';
-    const line = /signers:(\d+): /.exec(complaint)?.[1];
+    // It complains of blank lines too, which do no harm.
+    const lines = signers.split('\n');
+    const line = [...complaint.matchAll(/signers:(\d+): /g)]
+      .map(([, number]) => Number(number))
+      .find((number) => lines[number - 1]?.trim());
     const hint = line ? `, of which line ${line} does not have the form NAME [OPTIONS] KEY` : '';
     return `its key is not among the trusted signers${hint}`;
   }
