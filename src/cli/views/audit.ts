@@ -7,7 +7,7 @@ const SIGNS: Record<string, Style> = { '+': 'green', '-': 'red' };
 
 function itemView({ label, subject, fails, facts, diff = [] }: Item, screen: Screen): string[] {
   return [
-    ...paragraph(screen, `${label} ${subject}`, 2, fails ? 'red' : 'yellow'),
+    ...paragraph(screen, `${label} ${subject}`.trimEnd(), 2, fails ? 'red' : 'yellow'),
     ...facts.flatMap((fact) => paragraph(screen, fact, 4)),
     // Spaces matter in a diff, so its lines are not wrapped.
     ...diff.map((line) => `    │ ${screen.paint(SIGNS[line.charAt(0)] ?? 'dim', line.replace(/[^\t]+/g, printable))}`),
