@@ -69,15 +69,19 @@ export class Watch {
     const isHistory = !state.cursor && !state.launched && !this.key.agent;
     let files: Subject[] = [];
     let { cursor } = state;
+    let forkedFrom: string | undefined;
     for (const batch of readTranscript(transcript, cursor, call.home)) {
       for (const { observation } of batch.items) {
         if (observation.kind === 'compaction' && isHistory) files = [];
+        if (observation.kind === 'request') forkedFrom = observation.from ?? forkedFrom;
         if ('offset' in observation) files.push(...this.follow(observation));
       }
       cursor = batch.cursor;
     }
     // A subagent gets the launch files as its parent read them, which may be before the latest approval.
     const parent = this.key.agent && files.length > 0 ? readState<State>({ ...this.key, agent: undefined }) : undefined;
+    const inherited = forkedFrom ? readState<State>({ ...this.key, session: forkedFrom })?.passed : undefined;
+    state.passed = [...new Set([...(inherited ?? []), ...state.passed])];
     const known = new Set([...state.passed, ...(parent?.passed ?? [])]);
     const isNew = ({ path, sha256 }: Subject): boolean => known.size < known.add(`${sha256} ${path}`).size;
     [state.cursor, state.slipped] = [cursor, [...state.slipped, ...files.filter(isNew)]];

@@ -64,7 +64,13 @@ export class Gatekeeper {
     if (this.call.payload.source !== 'compact') [state.pinned, state.dormant] = [[], []];
     [state.launched, state.warned] = [false, []];
     markGated(this.call, this.mode);
-    if (!this.call.payload.agent_id) this.pin(this.sight.launch().files);
+    if (this.call.payload.agent_id) return { isRefused: false };
+    const { files } = this.sight.launch();
+    this.pin(files);
+    // These may be what is sent, even if a newer manifest has come by the first prompt.
+    const refused = this.unauthorised(files);
+    this.watch.admit(files.filter((file) => !refused.includes(file)));
+    recordGovernance(this.call, this.governance);
     return { isRefused: false };
   }
 

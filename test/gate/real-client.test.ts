@@ -141,6 +141,20 @@ test('a refusal at launch names the file, and holds until /clear or approval of 
   expect(said(run)).toMatch(/CLAUDE\.md: it has changed since it was approved.*briefed approve.*\/clear/);
 });
 
+test('a newly signed manifest disturbs neither a fork nor a session that had started before it', () => {
+  const pull = (text) => `echo ${text} >> CLAUDE.md; ${APPROVE}`;
+  const work = [bash('sleep 0.3'), read('ui/a.ts')];
+  const steps = [
+    {},
+    { shell: pull('Second'), restart: ['--continue', '--fork-session'], tools: work },
+    { restart: [], prompt: '/cost' },
+    { shell: pull('Third'), tools: work },
+  ];
+  const run = drive({ files, before: approved('--gate block'), steps });
+  expect([1, 3].map((step) => inStep(run, step).length)).toEqual([3, 3]);
+  expect(run.json('audit')).toMatchObject({ passed: true, gate: [] });
+});
+
 test('a planted skill refuses the prompt, as its description would be sent', () => {
   const plant = `mkdir -p .claude/skills/x; printf -- '---\\ndescription: ${BAD}\\n---\\nBody' > .claude/skills/x/SKILL.md`;
   expect(

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import type { Lock } from '../../edits/approve.js';
 import type { Change } from '../../edits/approve-changes.js';
-import { nameOf, revealed } from '../../loader/text/hidden.js';
+import { revealed, spelledOut } from '../../loader/text/hidden.js';
 import type { LeftOut } from '../../manifest/collect/draft.js';
 import type { Route } from '../../manifest/format.js';
 import type { Approval } from '../../manifest/judge.js';
@@ -20,13 +20,9 @@ const CAUSES: Record<LeftOut['cause'], string> = {
   changed: 'changed since it was named',
 };
 
-/** `revealed` spares a few in each line, but a reviewer must see these too: many lines can share a message. */
-const STRAYS = /(?<!\P{ASCII})\p{Default_Ignorable_Code_Point}+/gu;
-
 /** Never shortened, and each line stands behind a mark, so that a file cannot pose as briefed. */
 function marked(screen: Screen, line: string): string {
-  const spelled = revealed(line).replace(STRAYS, (run) => [...run].map((each) => `<${nameOf(each)}>`).join(''));
-  return screen.paint(STYLES[line.charAt(0)], spelled.replace(/[^\t]+/g, printable));
+  return screen.paint(STYLES[line.charAt(0)], spelledOut(line).replace(/[^\t]+/g, printable));
 }
 
 function textLines(screen: Screen, { change, texts: { before, after } }: Reviewed): string[] {

@@ -26,12 +26,6 @@ type Viewer = Pick<Screen, 'all' | 'show'>;
 
 const MOST = { items: 25, ids: 3, diff: 20, line: 400 };
 
-const REMEDIES: Partial<Record<AuditGap['kind'], string>> = {
-  'no-manifest': 'Run briefed approve --key KEY.',
-  'no-valid-manifest': 'Check the list of signers, or approve anew with briefed approve --key KEY.',
-  'no-evidence': 'Run Claude Code first, or widen the selection.',
-};
-
 function some(texts: string[], { all }: Viewer): string {
   const shown = all ? texts : texts.slice(0, MOST.ids);
   return shown.join(', ') + (shown.length < texts.length ? ` and ${number(texts.length - shown.length)} more` : '');

@@ -115,3 +115,10 @@ export function revealed(text: string): string {
     return line.replace(RUN, (run, index: number) => spelled(run, index, line, rightToLeft));
   });
 }
+
+const STRAYS = /(?<!\P{ASCII})\p{Default_Ignorable_Code_Point}+/gu;
+
+/** For a reviewer. `revealed` spares a few characters in each line, but many lines can share a message. */
+export function spelledOut(text: string): string {
+  return revealed(text).replace(STRAYS, (run) => [...run].map((each) => `<${nameOf(each)}>`).join(''));
+}

@@ -1,6 +1,6 @@
 import { createPatch, OMIT_HEADERS } from 'diff';
 import { parseDocument } from '../../loader/text/document.js';
-import { revealed } from '../../loader/text/hidden.js';
+import { spelledOut } from '../../loader/text/hidden.js';
 import { clientFor } from '../../loader/versions.js';
 import type { Entry } from '../../manifest/format.js';
 import type { Subject } from '../../manifest/judge.js';
@@ -26,7 +26,7 @@ function remembered<T extends boolean | string>(key: string, work: () => T): T {
 }
 
 function shown(diff: string): string {
-  const text = revealed(diff);
+  const text = spelledOut(diff);
   if (text.length <= MAX_DIFF_CHARACTERS) return text;
   return `${text.slice(0, MAX_DIFF_CHARACTERS).toWellFormed()}\n… cut: ${text.length - MAX_DIFF_CHARACTERS} more characters`;
 }

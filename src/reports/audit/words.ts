@@ -13,7 +13,7 @@ export const MEANINGS: Record<Violation['verdict'], string> = {
 
 export const REMEDIES: Partial<Record<AuditGap['kind'], string>> = {
   'no-manifest': 'Run briefed approve --key KEY.',
-  'no-valid-manifest': 'Sign it with briefed approve --key KEY, or add its signer with briefed trust.',
+  'no-valid-manifest': 'Check the list of signers, or approve anew with briefed approve --key KEY.',
   'no-evidence': 'Run Claude Code first, or widen the selection.',
 };
 
