@@ -35,8 +35,15 @@ test.each(VERSIONS)('%s posts through the documented http hook, and its loads ar
 
   const machine = { data: path('/repo/.collector') };
   const { session } = await withLedger(machine, ({ store }) => new Deriver(store).derive(store.db, sessionIds[0]));
-  console.log(JSON.stringify(session));
+  expect(session.loads.map((load) => `${load.epoch} ${load.path} ${load.reason} ${load.witnesses}`).sort()).toEqual([
+    '0 /repo/.claude/rules/a.md path_glob_match hook',
+    '0 /repo/CLAUDE.md session_start hook',
+    '0 /repo/i.md include hook',
+    '1 /repo/CLAUDE.md compact hook',
+    '1 /repo/i.md include hook',
+  ]);
+  expect(session.gaps.map(({ kind }) => kind)).toEqual(['no-transcript', 'no-project']);
   const leaves = await leavesOf(machine);
-  console.log(leaves.map((l) => JSON.stringify(l.observation)).join('\n'));
+  expect(leaves.map(({ observation }) => observation.name)).toEqual(expect.arrayContaining(Object.keys(more)));
   expect(JSON.stringify(leaves)).not.toContain('SECRET');
 });
