@@ -4,6 +4,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync }
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { isOwnHook } from '../../src/config/own-hook.js';
 import { appendToSpool } from '../../src/witness/spool-writer.js';
@@ -146,6 +147,43 @@ test.each([
     expect([status, witnessed.rewritten.fault]).toEqual([1, expect.stringMatching(fault)]);
   expect(run(['doctor'], { env: { PATH: data } }).stdout).toContain('collector-rewritten');
   expect([(await sync('--accept')).status, (await sync()).status]).toEqual([0, 0]);
+});
+
+/** Stands before a collector. What `instead` gives for a request, as `[status, text]`, replaces the collector's answer. */
+function proxy(origin, instead) {
+  return standIn(async (request, response) => {
+    const { url, method } = request;
+    const body = (await text(request)) || undefined;
+    const forward = async () => {
+      const answer = await fetch(origin + url, {
+        method,
+        body,
+        headers: { authorization: request.headers.authorization },
+      });
+      return [answer.status, await answer.text()];
+    };
+    const [status, said] = (await instead({ url, body, forward })) ?? (await forward());
+    response.writeHead(status).end(said);
+  });
+}
+
+test('a page in place of the key, the checkpoint or the proof is a failure, and no rewriting', async () => {
+  const { origin, first } = await collector();
+  let [route, page] = [];
+  const url = await proxy(origin, ({ url }) => (route && url.startsWith(route) ? [200, page] : undefined));
+  const { record, sync } = machine(url, first);
+  const pages = [
+    ['/v1/key', '<html>'],
+    ['/v1/checkpoint', 'log\n1\nAAAA\n\n— cut'],
+    ['/v1/proof', '<html>'],
+  ];
+  for (const [serial, each] of pages.entries()) {
+    [route, page] = each;
+    record(event('s', serial));
+    const { status } = await sync();
+    route = undefined;
+    expect([each, status, (await sync()).status]).toEqual([each, 2, 0]);
+  }
 });
 
 describe('over TLS', () => {
