@@ -186,6 +186,34 @@ test('a page in place of the key, the checkpoint or the proof is a failure, and 
   }
 });
 
+test('what was acknowledged is remembered, even if no checkpoint followed', async () => {
+  const { origin, first } = await collector();
+  // To the sender, this is a collector that stores five entries, stops, and comes back without them.
+  const answers = { '/v1/batch': [200, '{"added":5,"size":5}'], '/v1/checkpoint': [503, ''] };
+  const { record, sync } = machine(await proxy(origin, ({ url }) => answers[url]), first);
+  record(event('s', 1));
+  expect(await sync('--wait', '0')).toMatchObject({ status: 2, waiting: 0 });
+  delete answers['/v1/checkpoint'];
+  expect(await sync()).toMatchObject({ status: 1, witnessed: { rewritten: { fault: 'it has 0 entries, and had 5' } } });
+  expect([(await sync('--accept')).status, (await sync()).status]).toEqual([0, 0]);
+});
+
+test('a slow sync does not put its older checkpoint in place of a newer one', async () => {
+  const { origin, first } = await collector();
+  let isFirst = true;
+  const url = await proxy(origin, async ({ url, forward }) => {
+    if (url !== '/v1/checkpoint' || !isFirst) return undefined;
+    isFirst = false;
+    const old = await forward();
+    record(event('s', 1));
+    await sync();
+    return old;
+  });
+  const { record, sync } = machine(url, first);
+  const { status, witnessed } = await sync();
+  expect([status, witnessed.checkpoint.split('\n')[1]]).toEqual([0, '1']);
+});
+
 describe('over TLS', () => {
   needs('openssl');
 

@@ -14,7 +14,7 @@ export class Undelivered extends Error {}
 /** Empties an outbox into a collector. */
 export class Sender {
   sent = 0;
-  /** The size of the collector's log when it last acknowledged anything. */
+  /** The largest size of the collector's log that an acknowledgement gave. */
   size = 0;
   /** Why items were set aside, once for each cause. */
   readonly rejections = new Set<string>();

@@ -11,6 +11,8 @@ export interface SyncState {
   at: string;
   failure?: string;
   witnessed?: Witnessed;
+  /** The largest size of the log that an acknowledgement gave. The next checkpoint may come only with a later run. */
+  acknowledged?: number;
 }
 
 export function statePathIn(data: string): string {

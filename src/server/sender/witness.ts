@@ -31,23 +31,28 @@ async function firstMet(sender: Sender, checkpoint: string): Promise<Witnessed> 
 }
 
 /** Why the collector's log is not the one that was seen before, with more entries. */
-async function faultIn(sender: Sender, { key, checkpoint }: Witnessed, offered: string): Promise<string | undefined> {
+async function faultIn(
+  sender: Sender,
+  { key, checkpoint }: Witnessed,
+  offered: string,
+  acknowledged: number,
+): Promise<string | undefined> {
   const [old, now] = [checkpoint, offered].map((note) => openCheckpoint(note, key));
   if (!old || !now) return 'its checkpoint is not signed by the key that it had before';
-  const least = Math.max(old.size, sender.size);
+  const least = Math.max(old.size, acknowledged);
   if (now.size < least) return `it has ${now.size} entries, and had ${least}`;
   if (old.size === 0) return undefined;
   const proof = old.size === now.size ? [] : await proofOf(sender, old.size, now.size);
   return provesConsistency(proof, old, now) ? undefined : `its first ${old.size} entries are not what they were`;
 }
 
-/** Holds the collector to its earlier checkpoint. */
-export async function witness(sender: Sender, before: Witnessed | undefined): Promise<Witnessed> {
+/** Holds the collector to its earlier checkpoint, and to the size that it has acknowledged. */
+export async function witness(sender: Sender, before: Witnessed | undefined, acknowledged: number): Promise<Witnessed> {
   if (before?.rewritten) return before;
   const offered = (await fetched(sender, 'v1/checkpoint')).text;
   if (!parseCheckpoint(offered)) throw new Undelivered('what it gives as its checkpoint is none');
   const known = before ?? (await firstMet(sender, offered));
-  const fault = await faultIn(sender, known, offered);
+  const fault = await faultIn(sender, known, offered, acknowledged);
   return fault
     ? { ...known, rewritten: { at: new Date().toISOString(), fault, offered } }
     : { ...known, checkpoint: offered };
