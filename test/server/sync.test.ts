@@ -214,6 +214,14 @@ test('a slow sync does not put its older checkpoint in place of a newer one', as
   expect([status, witnessed.checkpoint.split('\n')[1]]).toEqual([0, '1']);
 });
 
+test('a backlog gets through a line that is too slow for a megabyte', async () => {
+  const { origin, first, size } = await collector();
+  const url = await proxy(origin, ({ body }) => (body?.length > 1e6 ? [408, ''] : undefined));
+  const { record, sync } = machine(url, first);
+  record(...Array.from({ length: 30 }, (_, serial) => ({ ...event('s', serial), source: `${serial}`.padEnd(1e5) })));
+  expect([await sync('--wait', '0'), await size()]).toMatchObject([{ status: 0, sent: 30, waiting: 0 }, 30]);
+});
+
 describe('over TLS', () => {
   needs('openssl');
 

@@ -7,9 +7,25 @@ import { appendToSpool } from '../../witness/spool-writer.js';
 import { type Answer, ask, faultOf, jsonOf } from './request.js';
 
 const BACK_OFF_MS = { first: 250, most: 30_000 };
+/** A request has a time limit, so one that is too large for a slow line would fail for ever. */
+const REQUEST_CHARACTERS = 256 << 10;
 
 /** The collector cannot be reached, or will take nothing from this machine. What was not acknowledged stays. */
 export class Undelivered extends Error {}
+
+/** In order. An item that is larger than a request goes alone. */
+function* requestsOf(items: Item[]): Generator<Item[]> {
+  let [start, characters] = [0, 0];
+  for (const [index, item] of items.entries()) {
+    const { length } = JSON.stringify(item);
+    if (index > start && characters + length > REQUEST_CHARACTERS) {
+      yield items.slice(start, index);
+      [start, characters] = [index, 0];
+    }
+    characters += length;
+  }
+  yield items.slice(start);
+}
 
 /** Empties an outbox into a collector. */
 export class Sender {
@@ -30,7 +46,7 @@ export class Sender {
     for (let isEmpty = false; !isEmpty; ) {
       isEmpty = true;
       for (const { items, done } of spoolBatches(join(this.data, 'outbox'))) {
-        await this.send(items);
+        for (const some of requestsOf(items)) await this.send(some);
         done();
         isEmpty = false;
       }
