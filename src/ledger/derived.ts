@@ -51,7 +51,9 @@ export class Deriver {
       this.texts.clear();
       this.characters = 0;
     }
-    const wanted = observations.flatMap(textsNamedBy).filter((sha256) => !this.texts.has(sha256));
+    // Derivation reads no manifest, and the shared session has those of a whole fleet.
+    const named = observations.filter(({ kind }) => kind !== 'manifest').flatMap(textsNamedBy);
+    const wanted = named.filter((sha256) => !this.texts.has(sha256));
     for (const [sha256, text] of await readTexts(this.store, db, wanted)) {
       this.texts.set(sha256, text);
       this.characters += text.length;

@@ -1,0 +1,17 @@
+import { expect, test, vi } from 'vitest';
+import * as read from '../../src/ledger/read.js';
+import { formatManifest } from '../../src/manifest/format.js';
+import { manifestItem } from '../../src/witness/manifest-item.js';
+import { event, SOURCE, withLedger } from '../ledger/support.js';
+import { AT } from './collector-support.js';
+
+const text = formatManifest({ briefed: 1, scope: 'managed', files: [] });
+
+test("a new manifest does not bring the texts of the whole fleet's manifests into memory", async () => {
+  const { ledger } = await withLedger();
+  const load = event('s', 'rule');
+  await ledger.append([manifestItem({ scope: 'managed', text }, ['A source.'], AT), load], SOURCE);
+  const readTexts = vi.spyOn(read, 'readTexts');
+  await ledger.refresh();
+  expect(readTexts.mock.calls.flatMap(([, , hashes]) => [...hashes])).toEqual(Object.keys(load.texts));
+});
