@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import * as read from '../../src/ledger/read.js';
 import { formatManifest } from '../../src/manifest/format.js';
+import { Approvals } from '../../src/reports/audit/approvals.js';
 import { manifestItem } from '../../src/witness/manifest-item.js';
 import { event, SOURCE, withLedger } from '../ledger/support.js';
 import { AT } from './collector-support.js';
@@ -14,4 +15,13 @@ test("a new manifest does not bring the texts of the whole fleet's manifests int
   const readTexts = vi.spyOn(read, 'readTexts');
   await ledger.refresh();
   expect(readTexts.mock.calls.flatMap(([, , hashes]) => [...hashes])).toEqual(Object.keys(load.texts));
+});
+
+test("a copy that names a project does not void everyone's managed manifest", () => {
+  const approvals = Approvals.under({ signers: '', retired: {} }, () => ({ signer: 'security' }));
+  const standingOf = (project) => {
+    const { observation, texts } = manifestItem({ scope: 'managed', project, text, signature: 'S' }, [], AT);
+    return approvals.weigh(observation, AT, { manifests: [], textOf: (sha256) => texts[sha256] }).standing;
+  };
+  expect(['undefined', 'null', '', undefined].map(standingOf)).toEqual(['void', 'void', 'void', 'signed']);
 });

@@ -9,7 +9,7 @@ export type Weighed = Approval & Named;
 const VALIDITY = /valid-(?:after|before)="?(\d+)/gi;
 
 export function keyOf({ scope, project, sha256, signature }: Named): string {
-  return `${scope} ${sha256} ${signature} ${project}`;
+  return `${scope} ${sha256} ${signature} ${JSON.stringify(project)}`;
 }
 
 /** Weighs manifests, and runs `ssh-keygen` again only for a time at which its answer could be another. */
