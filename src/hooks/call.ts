@@ -51,8 +51,11 @@ export function hookCall(): HookCall {
 
 /** Hands observations to this machine's ledger, and to the collector if the entry was installed with one. */
 export function spool({ data, sends }: HookCall, items: SpoolItem[]): void {
-  if (sends) appendToSpool(join(data, 'outbox'), items);
-  appendToSpool(join(data, 'spool'), items);
+  try {
+    if (sends) appendToSpool(join(data, 'outbox'), items);
+  } finally {
+    appendToSpool(join(data, 'spool'), items);
+  }
 }
 
 /** Names a hook's note of what it has spooled. What went to the ledger alone has yet to go to a collector. */

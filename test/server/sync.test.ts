@@ -7,9 +7,10 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { isOwnHook } from '../../src/config/own-hook.js';
+import { spoolBatches } from '../../src/witness/spool-reader.js';
 import { appendToSpool } from '../../src/witness/spool-writer.js';
 import { drive, read } from '../support/client.js';
-import { CLI, fixture, scoped } from '../support/fixture.js';
+import { CLI, fixture, PACKAGE, scoped } from '../support/fixture.js';
 import { needs } from '../support/needs.js';
 import { serve } from '../support/server.js';
 
@@ -220,6 +221,15 @@ test('a backlog gets through a line that is too slow for a megabyte', async () =
   const { record, sync } = machine(url, first);
   record(...Array.from({ length: 30 }, (_, serial) => ({ ...event('s', serial), source: `${serial}`.padEnd(1e5) })));
   expect([await sync('--wait', '0'), await size()]).toMatchObject([{ status: 0, sent: 30, waiting: 0 }, 30]);
+});
+
+test("an outbox that cannot be written does not cost this machine's ledger the event", () => {
+  const { data, home, env, cwd } = fixture({ '../data/outbox': '' });
+  const input = JSON.stringify({ session_id: 's', hook_event_name: 'Stop', cwd });
+  const args = [join(PACKAGE, 'dist/hooks/record.cjs'), '--data', data, '--home', home, '--send'];
+  execFileSync(process.execPath, args, { input, env });
+  const items = [...spoolBatches(join(data, 'spool'))].flatMap(({ items }) => items);
+  expect(items.map(({ observation }) => observation.kind)).toEqual(['event', 'place']);
 });
 
 describe('over TLS', () => {
