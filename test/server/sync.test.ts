@@ -101,6 +101,13 @@ test('what is recorded during an hour offline arrives afterwards, once', async (
   expect([await sync(), await size()]).toMatchObject([{ ok: true, sent: 100, waiting: 0 }, 6000]);
 });
 
+test('sync says that the log extends an earlier one only when it compared them', async () => {
+  const { origin, first } = await collector();
+  const { run } = machine(origin, first);
+  const runs = [run(['sync']), run(['sync']), run(['sync', '--accept'])];
+  expect(runs.map(({ stdout }) => /extends|Later/.exec(stdout)?.[0])).toEqual(['Later', 'extends', 'Later']);
+});
+
 test("another machine's session is set aside, and does not hold up the rest", async () => {
   const { origin, first, second, size } = await collector();
   const [one, two] = [machine(origin, first), machine(origin, second)];
@@ -246,10 +253,13 @@ describe('over TLS', () => {
     const tls = { key: readFileSync(path('key')), cert: readFileSync(path('cert')) };
     const url = await standIn((_, response) => response.writeHead(401).end(), tls);
     const failures = [
-      await machine(url, 't').sync('--wait', '0'),
+      await machine(url, 't').sync('--wait', '3600'),
       await machine(url, 't', '--ca', path('cert')).sync('--wait', '0'),
     ];
-    expect(failures.map(({ failure }) => failure)).toEqual([expect.stringContaining('SELF_SIGNED'), 'it answered 401']);
+    expect(failures.map(({ failure }) => failure)).toEqual([
+      expect.stringMatching(/^its certificate is not trusted .*SELF_SIGNED.*--ca FILE$/),
+      'it answered 401',
+    ]);
   });
 });
 

@@ -6,14 +6,15 @@ import { claudeDir, dataDir } from '../../config/places.js';
 import { thisMachine } from '../../hosts/machine.js';
 import { parseCheckpoint } from '../../ledger/checkpoint.js';
 import { managedTrustDir } from '../../manifest/trust.js';
-import { statePathIn } from '../../server/sender/state.js';
+import { statePathIn, syncStateIn } from '../../server/sender/state.js';
 import { type Synced, sync } from '../../server/sender/sync.js';
 import { paragraph } from '../terminal/layout.js';
 import { printJson, printLines, screenFor } from '../terminal/output.js';
 import { counted } from '../terminal/text.js';
 
-function sentences({ url, sent, failure, witnessed, rejections }: Synced, data: string): string[] {
+function sentences({ url, sent, failure, witnessed, rejections }: Synced, data: string, isCompared: boolean): string[] {
   const { rewritten, checkpoint = '' } = witnessed ?? {};
+  const standing = isCompared ? ', and extends what this machine saw before' : '. Later syncs hold it to that';
   return [
     sent > 0 ? `Sent ${counted(sent, 'observation')} to ${url}.` : failure ? '' : `Nothing was waiting for ${url}.`,
     failure
@@ -24,7 +25,7 @@ function sentences({ url, sent, failure, witnessed, rejections }: Synced, data: 
       ? `Its log was REWRITTEN: ${rewritten.fault}. Both checkpoints are in ${statePathIn(data)}. If that was a restore or a new key that you know of, run briefed sync --accept.`
       : failure
         ? ''
-        : `Its signed log has ${counted(parseCheckpoint(checkpoint)?.size ?? 0, 'observation')}, and extends what this machine saw before.`,
+        : `Its signed log has ${counted(parseCheckpoint(checkpoint)?.size ?? 0, 'observation')}${standing}.`,
   ].filter(Boolean);
 }
 
@@ -39,10 +40,12 @@ export async function run(flags: { wait: string; accept?: boolean; json?: boolea
       : dataDir(home, env);
   const collector = collectorFor({ data, managedDir });
   if (!collector) throw new BriefedError('No collector is set. Run briefed init --collector URL.');
+  const before = flags.accept ? undefined : syncStateIn(data);
+  const isCompared = before?.url === collector.url && before.witnessed !== undefined;
   const synced = await sync(collector, { data, patienceMs: seconds * 1000, accept: flags.accept });
   const screen = screenFor({ cwd: '\0', root: '\0', home });
   if (flags.json) printJson(synced);
-  else printLines(sentences(synced, data).flatMap((text) => paragraph(screen, text)));
+  else printLines(sentences(synced, data, isCompared).flatMap((text) => paragraph(screen, text)));
   // A failure to send could not run. The rest are findings.
   if (!synced.ok) process.exitCode = synced.failure && !synced.witnessed?.rewritten ? 2 : 1;
 }

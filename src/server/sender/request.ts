@@ -1,5 +1,6 @@
 import { request as http } from 'node:http';
 import { request as https } from 'node:https';
+import type { TLSSocket } from 'node:tls';
 import type { Collector } from '../../config/collector.js';
 import { causeOf } from '../../config/errors.js';
 
@@ -11,6 +12,8 @@ export interface Answer {
   status: number;
   text: string;
   retryAfterMs?: number;
+  /** The server's certificate was refused, which asking again does not mend. */
+  isUntrusted?: boolean;
 }
 
 /** A GET, or with `body` a POST. It follows no redirect, as the token would go along. `fetch` takes no certificate. */
@@ -19,7 +22,10 @@ export function ask({ url, token, ca }: Collector, route: string, body?: string)
   const headers = { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) };
   const options = { method: body ? 'POST' : 'GET', headers, ca, agent: false, signal: AbortSignal.timeout(TIMEOUT_MS) };
   return new Promise((settle) => {
-    const fail = (error: unknown): void => settle({ status: 0, text: causeOf(error) });
+    const fail = (error: unknown): void => {
+      const isUntrusted = Boolean((request.socket as TLSSocket | null)?.authorizationError);
+      settle({ status: 0, text: causeOf(error), isUntrusted });
+    };
     const request = (target.protocol === 'https:' ? https : http)(target, options, (response) => {
       let text = '';
       response.setEncoding('utf8').on('error', fail);
@@ -46,6 +52,8 @@ export function jsonOf({ text }: Answer): Record<string, unknown> {
 
 /** What went wrong, as a clause. */
 export function faultOf(answer: Answer): string {
+  if (answer.isUntrusted)
+    return `its certificate is not trusted (${answer.text}); for a private authority, run briefed init again with --collector URL --ca FILE`;
   if (answer.status === 0) return `it does not answer (${answer.text})`;
   const { error } = jsonOf(answer);
   return `it answered ${answer.status}${typeof error === 'string' ? ` (${error.slice(0, 300).replace(/\.$/, '')})` : ''}`;

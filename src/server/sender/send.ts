@@ -57,6 +57,7 @@ export class Sender {
   async insist(route: string, body?: string): Promise<Answer> {
     for (let pause = BACK_OFF_MS.first; ; pause = Math.min(pause * 2, BACK_OFF_MS.most)) {
       const answer = await ask(this.collector, route, body);
+      if (answer.isUntrusted) throw new Undelivered(faultOf(answer));
       if (answer.status !== 0 && answer.status !== 408 && answer.status !== 429 && answer.status < 500) return answer;
       // A fleet that comes back online must not knock in step.
       const wait = (answer.retryAfterMs ?? pause) * (1 + Math.random() / 2);
