@@ -185,7 +185,7 @@ describe('a load that only a hook has seen', () => {
     const { ask } = await start('--otlp', otlp.url);
     await ask('/v1/hook', { token: tokens.a, body: payload('s', { file_path: '/a"\r\n\u0000規則.md' }) });
     await drained(audit);
-    expect(recordsIn(taken(otlp))).toMatchObject([{ 'file.path': '/a"\r\n\u0000規則.md' }]);
+    expect(recordsIn(taken(otlp))).toMatchObject([{ 'file.path': '/a"\r\n\uFFFD規則.md' }]);
   });
 });
 
