@@ -107,7 +107,8 @@ let claude = launch([]);
 for (const [index, { shell, restart, prompt = 'go', tools = [] }] of testCase.steps.entries()) {
   if (restart) await claude.stop();
   step = index;
-  if (shell) spawnSync('sh', ['-ec', shell], { stdio: 'inherit' });
+  if (shell && spawnSync('sh', ['-ec', shell], { stdio: 'inherit' }).status !== 0)
+    throw new Error(`The shell script of step ${index} failed.`);
   if (restart) claude = launch(restart);
   calls = [...tools];
   await claude.ask(prompt);

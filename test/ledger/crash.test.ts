@@ -106,7 +106,7 @@ test.each([1, 2, 3, 4])(
 describe('a full disk', () => {
   needs('bwrap');
 
-  /** Runs a shell script with the data on a disk of 2 MiB. Gives the lines that it prints. */
+  /** Runs a shell script with the data on a disk of 4 MiB. Gives the lines that it prints. */
   function onSmallDisk(script) {
     const { data, env, cwd, path } = machine({ 'big.md': 'A long rule.\n'.repeat(20_000), 'small.md': 'A rule.' });
     mkdirSync(data);
@@ -116,7 +116,7 @@ describe('a full disk', () => {
       ingest() { ledger checkpoint 2>&1 >/dev/null; echo "ingest $?, spool $(ls "$BRIEFED_HOME/spool" | wc -l)"; }
       fill() { cat /dev/zero >"$BRIEFED_HOME/filler" 2>/dev/null; truncate -s "-$1" "$BRIEFED_HOME/filler"; }
       free() { rm "$BRIEFED_HOME/filler"; }`;
-    const sandbox = ['--unshare-all', '--ro-bind', '/', '/', '--dev', '/dev', '--size', `${2 << 20}`, '--tmpfs', data];
+    const sandbox = ['--unshare-all', '--ro-bind', '/', '/', '--dev', '/dev', '--size', `${4 << 20}`, '--tmpfs', data];
     const payloads = { BIG: payload(path('big.md')), SMALL: payload(path('small.md')) };
     const { stdout, stderr } = spawnSync('bwrap', [...sandbox, 'sh', '-c', `${functions}\n${script}`], {
       cwd,

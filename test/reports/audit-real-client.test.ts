@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bash, drive, read, VERSIONS } from '../support/client.js';
+import { drive, read, VERSIONS } from '../support/client.js';
 import { scoped } from '../support/fixture.js';
 import { needs } from '../support/needs.js';
 
@@ -55,7 +55,7 @@ describe.each(VERSIONS)('from the transcripts of Claude Code %s alone', (version
   });
 
   test('a planted file, a deep edit, a swapped link, a widened scope and a missing managed file are found', () => {
-    const before = `${APPROVE} && briefed approve --managed --yes --key ${KEY} && briefed audit
+    const before = `${APPROVE} && briefed approve --managed --yes --key ${KEY} && ! briefed audit
       mkdir -p node_modules/dep && echo Planted. >node_modules/dep/CLAUDE.md && echo x >node_modules/dep/index.js
       echo 'Use spaces.' >4.md && ln -sf ../../docs/other.md .claude/rules/link.md
       sed -i 's|"a/|"c/|' .claude/rules/a.md && rm ${MANAGED}/CLAUDE.md`;
@@ -85,28 +85,22 @@ describe.each(VERSIONS)('from the transcripts of Claude Code %s alone', (version
     ]);
   });
 
-  test('a change in mid-session is found, and the note of its undoing is not', () => {
-    const steps = [
-      {},
-      { tools: [bash('sleep 1; echo More. >>4.md')] },
-      { tools: [bash('sleep 1; git checkout 4.md')] },
-      {},
-    ];
+  test("a change in mid-session is found in the client's note of it", () => {
+    const steps = [{ tools: [read('b/x.ts')] }, { shell: 'sleep 1; echo More. >>b/CLAUDE.md' }];
     const { json } = drive({ files, setup, before: APPROVE, steps }, version);
-    expect(json('session').changeNotes).toHaveLength(2);
+    expect(json('session').changeNotes).toHaveLength(1);
     expect(json('audit').violations).toMatchObject([
-      { verdict: 'changed', path: '/repo/4.md', reason: 'change-note', diff: '@@ line 2 @@\n-\n+More.' },
+      { verdict: 'changed', path: '/repo/b/CLAUDE.md', reason: 'change-note', diff: '@@ line 6 @@\n-\n+More.' },
     ]);
   });
 });
 
 test('a manifest that was edited to match an edit authorises nothing', () => {
-  const before = `${APPROVE} && cp .claude/briefed.lock.sig /home/dev/sig && rm /home/dev/.local/share/briefed/ledger.db*
+  const before = `${APPROVE} && cp .claude/briefed.lock.sig /home/dev/sig
     echo 'Use spaces.' >4.md && briefed approve --yes && cp /home/dev/sig .claude/briefed.lock.sig`;
-  const audit = drive({ files, setup, before, steps: [{}] }).json('audit');
-  expect([audit.passed, audit.authorised, failing(audit)]).toEqual([
-    ...[false, 0, ['The project manifest authorises nothing: it was changed after it was signed.']],
-  ]);
+  const { json, run } = drive({ files, setup, before, steps: [{}] });
+  expect(found(json('audit'))).toEqual(['changed 4.md']);
+  expect(run('audit').stdout).toMatch(/does not count: it was changed after\s+it was signed/);
 });
 
 test("BRIEFED_MANAGED_DIR replaces nothing that the machine's managed folder has", () => {

@@ -34,7 +34,7 @@ async function reported(...args) {
   const json = (more = args, env = {}) => JSON.parse(run(['report', '--json', ...more], { env }).stdout);
   const folder = join(machine.data, 'reports');
   const saved = () =>
-    readdirSync(folder, { recursive: true }).flatMap((name) => (name.endsWith('.jsonl') ? join(folder, name) : []));
+    readdirSync(folder, { recursive: true }).flatMap((name) => (name.endsWith('.answer') ? join(folder, name) : []));
   const first = json();
   const [file] = saved();
   writeFileSync(file, readFileSync(file, 'utf8').replace('"compactions":0', `"compactions":${PLANTED}`));

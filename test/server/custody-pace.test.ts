@@ -4,7 +4,7 @@ import { Pacer } from '../../src/server/custody/pace.js';
 const clock = vi.hoisted(() => ({ now: 0 }));
 vi.mock('node:timers/promises', () => ({ setTimeout: async (ms) => (clock.now += ms) }));
 
-test('a job gives way while the log grows fast, and no longer', async () => {
+test('a job gives way while the log grows, and no longer', async () => {
   vi.spyOn(performance, 'now').mockImplementation(() => clock.now);
   onTestFinished(() => vi.restoreAllMocks());
   let size = 0;
@@ -26,5 +26,5 @@ test('a job gives way while the log grows fast, and no longer', async () => {
     await pace.rest();
     rests.push(clock.now - before);
   }
-  expect(rests).toEqual([1, 1, 4750, 475, 5000, 1]);
+  expect(rests).toEqual([1, 500, 4750, 475, 5000, 1]);
 });

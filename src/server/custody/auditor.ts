@@ -3,6 +3,7 @@ import { BriefedError } from '../../config/errors.js';
 import { forgetAudits } from '../../ledger/custody.js';
 import { unownedIn } from '../../ledger/manifests.js';
 import { sessionOf } from '../../ledger/queries.js';
+import { sessionEntries } from '../../ledger/read.js';
 import { metaOf, setMeta, type Tables } from '../../ledger/schema.js';
 import { chunks, type Db, insertAll, type Pace } from '../../ledger/store.js';
 import type { Trust } from '../../manifest/trust.js';
@@ -23,6 +24,8 @@ import { markAll, markNews } from './stale.js';
 declare const BRIEFED_VERSION: string;
 
 const SESSIONS_IN_A_ROUND = 400;
+/** Storing a finding costs more than judging it, and holds the lock. */
+const ROWS_IN_A_SLICE = 250;
 
 type Stale = Tables['stale_audits'];
 type Judged = Stale & AuditRows & { records: Outgoing[] };
@@ -68,7 +71,8 @@ export class Auditor {
       const batch: Judged[] = [];
       for (const each of stale.slice(done)) {
         batch.push({ ...each, ...(await this.judge(each.session, { trust, shelf, pace })) });
-        if (pace.isSpent()) break;
+        const rows = batch.reduce((sum, { findings, records }) => sum + findings.length + records.length, 0);
+        if (rows >= ROWS_IN_A_SLICE || pace.isSpent()) break;
       }
       // Judging takes no lock. What was pruned meanwhile must not come back as a diff.
       await store.write(async (db) => {
@@ -120,8 +124,7 @@ export class Auditor {
     });
     if (this.settings.destinations.length === 0) return { ...rowsOf(audit, session), records: [] };
     const parent = session.fork?.parent;
-    const hasParent =
-      parent && (await db.selectFrom('sessions').select('id').where('id', '=', parent).executeTakeFirst());
+    const hasParent = parent && (await sessionEntries(ledger.store, db, parent).limit(1).executeTakeFirst());
     const violations = [...audit.violations, ...((!hasParent && audit.inherited?.violations) || [])];
     return { ...rowsOf(audit, session), records: recordsOf(session, violations, machine) };
   }
