@@ -4,6 +4,7 @@ import { revealed } from '../src/loader/text/hidden.js';
 import type { About } from '../src/server/api/about.js';
 import type { Asked } from './api.js';
 import { go, hereWith } from './location.js';
+import { projectName } from './words.js';
 
 // What every view is made of.
 
@@ -117,7 +118,7 @@ export function Filters(props: ViewProps): JSX.Element {
           <option value="*">All projects</option>
           {[...names].map((name) => (
             <option key={name} value={name}>
-              {name}
+              {projectName(name)}
             </option>
           ))}
         </select>

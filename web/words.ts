@@ -16,6 +16,11 @@ export function time(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 }
 
+/** A repository with no remote is known by its git folder. */
+export function projectName(project: string): string {
+  return project.replace(/(?<=.)[\\/]\.git$/, '');
+}
+
 /** A path from the project's root or from home, with the characters that would disguise it spelled out. */
 export function shortPath(path: string, { root, home }: { root?: string; home?: string }): string {
   const within = (folder?: string): boolean =>

@@ -1,16 +1,13 @@
-import { DERIVATION, deriveSession } from '../witness/derive/session.js';
-import type { Observation } from '../witness/observation.js';
+import { DERIVATION } from '../witness/derive/session.js';
 import type { Session } from '../witness/session.js';
 import { summarise } from '../witness/summary.js';
-import { sha256Of, textsNamedBy } from '../witness/texts.js';
+import { sha256Of } from '../witness/texts.js';
 import { markDays, refreshDays } from './days.js';
-import { parseLeaf } from './log.js';
-import { readTexts, sessionEntries } from './read.js';
+import { Deriver } from './deriver.js';
 import { metaOf, setMeta, type Tables } from './schema.js';
 import { type Db, FLAT_OUT, insertAll, type OnProgress, type Pace, type Store } from './store.js';
 
 const BATCH = { sessions: 200, observations: 20_000 };
-const KEPT_CHARACTERS = 16 << 20;
 
 interface Derived {
   /** The latest entry that it is sure to include. */
@@ -18,48 +15,6 @@ interface Derived {
   row: Tables['sessions'];
   commits: Tables['commits'][];
   prompts: Tables['prompts'][];
-}
-
-/** An entry stays in the log for good, so one that derivation fails on must not stop every report. */
-export function sessionOrGap(
-  id: string,
-  observations: Observation[],
-  textOf: (sha256: string) => string | undefined,
-): Session {
-  try {
-    return deriveSession(id, observations, textOf);
-  } catch (error) {
-    const places = observations.filter(({ kind }) => kind === 'place');
-    const times = observations.map(({ at }) => at).sort();
-    const message = `briefed failed on its records (${error}), so nothing of this session is counted.`;
-    const span = { started: times[0] ?? '', ended: times.at(-1) ?? '' };
-    return { ...deriveSession(id, places, textOf), ...span, gaps: [{ kind: 'unreadable-record', message }] };
-  }
-}
-
-/** Derives sessions, and keeps the texts that they share. */
-export class Deriver {
-  private readonly texts = new Map<string, string>();
-  private characters = 0;
-
-  constructor(private readonly store: Store) {}
-
-  async derive(db: Db, id: string): Promise<{ session: Session; observations: Observation[] }> {
-    const rows = await sessionEntries(this.store, db, id).execute();
-    const observations = rows.map((row) => parseLeaf(row).observation);
-    if (this.characters > KEPT_CHARACTERS) {
-      this.texts.clear();
-      this.characters = 0;
-    }
-    // Derivation reads no manifest, and the shared session has those of a whole fleet.
-    const named = observations.filter(({ kind }) => kind !== 'manifest').flatMap(textsNamedBy);
-    const wanted = named.filter((sha256) => !this.texts.has(sha256));
-    for (const [sha256, text] of await readTexts(this.store, db, wanted)) {
-      this.texts.set(sha256, text);
-      this.characters += text.length;
-    }
-    return { session: sessionOrGap(id, observations, (sha256) => this.texts.get(sha256)), observations };
-  }
 }
 
 /** A name that the database refused would stop every later refresh. */

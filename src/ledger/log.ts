@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { BriefedError } from '../config/errors.js';
 import type { Item, Observation } from '../witness/observation.js';
 import { textsNamedBy } from '../witness/texts.js';
 import { canonical } from './canonical.js';
@@ -61,12 +62,14 @@ export async function absentTexts(db: Db, hashes: Iterable<string>): Promise<Set
   return absent;
 }
 
-/** What an append must know, in one round trip: the head, and which of these ids and texts are stored. */
-async function lookUp(store: Store, db: Db, items: Item[]): Promise<Record<'head' | 'ids' | 'texts', Set<string>>> {
+type Known = Record<'head' | 'moved' | 'ids' | 'texts', Set<string>>;
+
+/** What an append must know, in one round trip: the log's state, and which of these ids and texts are stored. */
+async function lookUp(store: Store, db: Db, items: Item[]): Promise<Known> {
   const named = new Set(items.flatMap(({ observation }) => textsNamedBy(observation)));
-  const found = { head: new Set<string>(), ids: new Set<string>(), texts: new Set<string>() };
+  const found: Known = { head: new Set(), moved: new Set(), ids: new Set(), texts: new Set() };
   const { rows } = await sql<{ kind: keyof typeof found; value: string }>`
-    select 'head' as kind, value from meta where name = 'head'
+    select name as kind, value from meta where name in ('head', 'moved')
     union all select 'ids', id from entries where id ${store.isAmong(items.map(({ id }) => id))}
     union all select 'texts', sha256 from texts where sha256 ${store.isAmong([...named])}`.execute(db);
   for (const { kind, value } of rows) found[kind].add(value);
@@ -106,12 +109,17 @@ export class Log {
 
   async append(db: Db, submissions: Submission[]): Promise<Appended> {
     const all = submissions.flatMap(({ items }) => items);
-    const { head, ids, texts } = await lookUp(this.store, db, all);
+    const { head, moved, ids, texts } = await lookUp(this.store, db, all);
     const { size, subtrees } = (await this.checked(db, [...head][0])).frontier;
     const fresh = submissions.flatMap(({ items, source }) =>
       items.filter(({ id }) => ids.size < ids.add(id).size).map((item): [Item, Source] => [item, source]),
     );
     if (fresh.length === 0) return { added: 0, size };
+    // Two logs under one key would each look like a rewriting of the other.
+    if (moved.size > 0)
+      throw new BriefedError(
+        'This ledger was moved to PostgreSQL, and takes no more entries. Name that with --database, or set BRIEFED_HOME to a new folder.',
+      );
 
     const named = fresh.flatMap(([{ observation }]) => textsNamedBy(observation));
     const absent = new Set(named.filter((sha256) => !texts.has(sha256)));

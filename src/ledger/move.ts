@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { BriefedError } from '../config/errors.js';
 import { discardDerived } from './derived.js';
 import { Ledger } from './ledger.js';
-import { metaOf, migrate, type Tables } from './schema.js';
+import { metaOf, migrate, setMeta, type Tables } from './schema.js';
 import { type Db, type OnProgress, type Store, turn } from './store.js';
 import { type Verification, verify, verifyIn } from './verify.js';
 
@@ -46,12 +46,24 @@ async function copyTables({ store }: Ledger, from: Db, target: Store, to: Db, on
       done += count;
       onProgress?.({ task: 'Copying', done, total });
     });
+  await to.deleteFrom('meta').where('name', '=', 'moved').execute();
   if (mustDerive) await discardDerived(to);
 }
 
 function sound(result: Verification): Verification {
   if (result.fault) throw new BriefedError(`The ledger is not intact, so nothing was copied. ${result.fault.message}`);
   return result;
+}
+
+/** It comes before the copy's commit, so that both logs can never grow. A move that fails in between can be run again. */
+function retire({ store }: Ledger, head: string): Promise<void> {
+  return store.write(async (db) => {
+    if (head !== (await metaOf(db, 'head')))
+      throw new BriefedError(
+        'The ledger grew meanwhile, so nothing was copied. Stop what writes to it, and try again.',
+      );
+    await setMeta(db, 'moved', new Date().toISOString());
+  });
 }
 
 /**
@@ -75,7 +87,7 @@ export async function move(source: Ledger, target: Store, onProgress?: OnProgres
     // Without statistics, PostgreSQL would plan the checks as if the tables were empty.
     for (const table of ['entries', 'texts']) await sql`analyze ${sql.table(table)}`.execute(to);
     const result = sound(await verifyIn(new Ledger(target, source.key), to, [head], onProgress));
-    if (head === (await metaOf(source.store.db, 'head'))) return result;
-    throw new BriefedError('The ledger grew meanwhile, so nothing was copied. Stop what writes to it, and try again.');
+    await retire(source, head);
+    return result;
   });
 }

@@ -9,6 +9,7 @@ import { chunks, DamagedLedger, type Db, FLAT_OUT, type OnProgress, type Pace, t
 
 const SESSIONS_AT_ONCE = 100;
 const SESSIONS_IN_A_SLICE = 10;
+const ENTRIES_AT_ONCE = 200;
 const PAGE = 2000;
 
 export interface PruneOptions {
@@ -58,13 +59,19 @@ async function dropContent(
 ): Promise<{ dropped: number[]; earlier: number }> {
   const dropped: number[] = [];
   let earlier = 0;
-  for (const row of await sessionEntries(store, db, session).select('hash').execute()) {
-    // Dropping an altered leaf would hide that it was altered.
-    if (leafHash(Buffer.from(row.leaf)) !== row.hash) throw new DamagedLedger(`entry ${row.idx} was altered`);
-    const { kind } = parseLeaf(row).observation;
-    if (kind === 'pruned') earlier++;
-    else if (!spare.includes(kind)) dropped.push(row.idx);
-  }
+  const indexes = await sessionEntries(store, db, session).clearSelect().select('idx').execute();
+  // In pages, since a session may be larger than memory.
+  for (const some of chunks(
+    indexes.map(({ idx }) => idx),
+    ENTRIES_AT_ONCE,
+  ))
+    for (const row of await liveEntries(store, db).select('hash').where('idx', 'in', some).execute()) {
+      // Dropping an altered leaf would hide that it was altered.
+      if (leafHash(Buffer.from(row.leaf)) !== row.hash) throw new DamagedLedger(`entry ${row.idx} was altered`);
+      const { kind } = parseLeaf(row).observation;
+      if (kind === 'pruned') earlier++;
+      else if (!spare.includes(kind)) dropped.push(row.idx);
+    }
   for (const some of chunks(dropped))
     await db.updateTable('entries').set({ leaf: null }).where('idx', 'in', some).execute();
   return { dropped, earlier };

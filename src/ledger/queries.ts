@@ -3,7 +3,7 @@ import { byText } from '../witness/derive/group.js';
 import type { Session } from '../witness/session.js';
 import type { Summary } from '../witness/summary.js';
 import { type Costs, dayOf, totalOf, unpacked } from './days.js';
-import { Deriver } from './derived.js';
+import { Deriver } from './deriver.js';
 import type { Ledger } from './ledger.js';
 import { readTexts } from './read.js';
 import type { Tables } from './schema.js';

@@ -15,6 +15,21 @@ export function sessionEntries(store: Store, db: Db, session: string) {
     .where('session', '=', session);
 }
 
+function bytesIn(column: string) {
+  return sql<number | null>`sum(octet_length(${sql.ref(column)}))`.as('bytes');
+}
+
+export async function sessionBytes(store: Store, db: Db, session: string): Promise<number> {
+  const entries = sessionEntries(store, db, session).clearSelect().clearOrderBy();
+  return Number((await entries.select(bytesIn('leaf')).executeTakeFirstOrThrow()).bytes);
+}
+
+export async function textBytes(db: Db, hashes: Iterable<string>): Promise<number> {
+  const texts = db.selectFrom('texts').select(bytesIn('json'));
+  const sums = await forKeys(new Set(hashes), (some) => texts.where('sha256', 'in', some).execute());
+  return sums.reduce((sum, { bytes }) => sum + Number(bytes), 0);
+}
+
 /** Undefined unless it is a JSON string. */
 export function parseText(json: Buffer): string | undefined {
   try {

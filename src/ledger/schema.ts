@@ -17,8 +17,8 @@ export interface Entry {
 
 /** Hashes are hex, and times ISO 8601 in UTC. */
 export interface Tables extends CustodyTables {
-  /** `head` is the signed checkpoint of the whole log. */
-  meta: { name: 'schema' | 'head' | 'derivation' | CustodyMeta; value: string };
+  /** `head` is the signed checkpoint of the whole log. `moved` is when the log went on in another database. */
+  meta: { name: 'schema' | 'head' | 'moved' | 'derivation' | CustodyMeta; value: string };
   entries: Entry;
   /** Each text is a JSON string, since no database here keeps a NUL. */
   texts: { sha256: string; json: string };

@@ -32,7 +32,7 @@ async function toMove() {
 describe('move', () => {
   needsPostgres();
 
-  test('copies every table, keeps the source, and the log goes on', async () => {
+  test('copies every table, and the log goes on there alone', async () => {
     const { ledger, url, run, write, data } = await toMove();
     await ledger.append(sessionItems('old', '2025-01-01T00:00:00.000Z'), SOURCE);
     write({ held: await ledger.checkpoint() });
@@ -45,7 +45,9 @@ describe('move', () => {
       'Copied and verified 2,106 entries, 50 texts and 1 kept checkpoint.',
     ]);
     const moved = await opened(data, url);
-    expect([await everything(moved), await everything(ledger)]).toEqual([before, before]);
+    expect(await everything(moved)).toEqual(before);
+    await expect(ledger.append([event('s', 'later')], SOURCE)).rejects.toThrow('was moved to PostgreSQL');
+    expect(JSON.parse(run(['ledger', 'verify', '--json']).stdout)).toMatchObject({ checked: { entries: 2106 } });
 
     await moved.append([event('s', 'later')], SOURCE);
     const verified = run(['ledger', 'verify', '--json', '--checkpoint', 'held', '--database', url]);
@@ -67,6 +69,14 @@ describe('move', () => {
     await expect(move(ledger, { ...target, insert })).rejects.toThrow('cannot be used');
     expect(await target.tables(target.db)).toEqual([]);
     expect((await move(ledger, target)).checked.entries).toBe(2100);
+  });
+
+  test('a ledger that was moved can be moved again', async () => {
+    const { ledger, data, run, target } = await toMove();
+    await move(ledger, target);
+    const url = await emptyDatabase();
+    expect(run(['ledger', 'move', url]).status).toBe(0);
+    expect(await (await opened(data, url)).append([event('s', 'later')], SOURCE)).toEqual({ added: 1, size: 2101 });
   });
 
   test('commits nothing when the source is altered or grows, or the copy differs', async () => {

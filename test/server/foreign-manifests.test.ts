@@ -1,9 +1,13 @@
 import { expect, test, vi } from 'vitest';
 import * as read from '../../src/ledger/read.js';
+import { FLAT_OUT } from '../../src/ledger/store.js';
 import { formatManifest } from '../../src/manifest/format.js';
 import { Approvals } from '../../src/reports/audit/approvals.js';
+import { Shelf } from '../../src/reports/audit/ledger.js';
+import { SharedManifests } from '../../src/server/custody/shared.js';
+import { markNews } from '../../src/server/custody/stale.js';
 import { manifestItem } from '../../src/witness/manifest-item.js';
-import { event, SOURCE, withLedger } from '../ledger/support.js';
+import { event, query, SOURCE, withLedger } from '../ledger/support.js';
 import { AT } from './collector-support.js';
 
 const text = formatManifest({ briefed: 1, scope: 'managed', files: [] });
@@ -24,4 +28,17 @@ test("a copy that names a project does not void everyone's managed manifest", ()
     return approvals.weigh(observation, AT, { manifests: [], textOf: (sha256) => texts[sha256] }).standing;
   };
   expect(['undefined', 'null', '', undefined].map(standingOf)).toEqual(['void', 'void', 'void', 'signed']);
+});
+
+test("an unsigned managed manifest has only its sender's sessions judged again", async () => {
+  const { ledger } = await withLedger();
+  const { store } = ledger;
+  for (const name of ['a', 'b']) {
+    await query(ledger, `insert into owners values ('of-${name}', '${name}')`);
+    await query(ledger, `insert into audits values ('of-${name}', '', 'p', '${AT}', 1, 1, 1, 0, 1)`);
+  }
+  await ledger.append([manifestItem({ scope: 'managed', text }, [], AT)], { via: 'batch', token: 'a#1' });
+  const by = { trust: { signers: '', retired: {} }, shelf: new Shelf(ledger), pace: FLAT_OUT };
+  await markNews(store, new SharedManifests(store), by);
+  expect(await query(ledger, 'select session from stale_audits where rank = 1')).toEqual([{ session: 'of-a' }]);
 });

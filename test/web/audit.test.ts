@@ -69,3 +69,23 @@ test("a collector's front page shows violations, gaps, the gate, the ledger and 
   await page.setViewportSize({ width: 400, height: 800 });
   await expectSound();
 });
+
+test("a branch's own edit shows as pending, and does not fail", async () => {
+  const dev = approved();
+  dev.write({ 'CLAUDE.md': 'Use spaces.\n' });
+  dev.run(['approve', '--yes']);
+  dev.record('edit', (it) => it.launch({ 'CLAUDE.md': 'Use spaces.' }));
+  const items = await dev.items();
+  const { scope, project, sha256 } = items
+    .map(({ observation }) => observation)
+    .find(({ kind, signature }) => kind === 'manifest' && !signature);
+  const governed = { kind: 'governed', manifests: [{ scope, project, sha256 }], managedDir: '/etc/claude-code' };
+  const config = { policy: { pending: 'allow' } };
+  const { start, send, audit, tokens } = await custodian(DATABASES[0], { trusts: dev, config });
+  const { origin } = await start();
+  await send([...items, item(uuidOf('edit'), 'governed', { ...governed, isBranch: true })]);
+  expect((await audit()).outcome).toBe('passed');
+  const { page, expectSound } = await open(`${origin}/audit#token=${tokens.reader}`);
+  await expectSound();
+  expect(await card(page, 'Pending review').locator('.added').allTextContents()).toEqual(['+Use spaces.\n']);
+});

@@ -5,7 +5,7 @@ import type { Listed, Listing, Summary } from '../../src/server/custody/summary.
 import { groupBy } from '../../src/witness/derive/group.js';
 import { hereWith, hrefOf, Link } from '../location.js';
 import { Card, Scroll } from '../parts.js';
-import { counted, number, shortPath, time } from '../words.js';
+import { counted, number, projectName, shortPath, time } from '../words.js';
 
 export const SECTIONS: Record<Section, [title: string, hint: string, tone: string]> = {
   violations: ['Violations', 'By file. Nested files come first, since a planted one loads that way.', 'bad'],
@@ -87,9 +87,12 @@ function Facts({ finding, latest }: Listed): JSX.Element {
 function Sessions({ latest, sessions }: Listed): JSX.Element {
   return (
     <ul class="met" aria-label="Latest sessions">
-      {latest.map(({ sessionId, promptId, ended, at = ended, machine }) => (
+      {latest.map(({ sessionId, promptId, agentId, ended, at = ended, machine }) => (
         <li key={sessionId}>
-          <Link class="path" href={hrefOf(`/sessions/${encodeURIComponent(sessionId)}`, { at: promptId })}>
+          <Link
+            class="path"
+            href={hrefOf(`/sessions/${encodeURIComponent(sessionId)}`, { at: promptId, agent: agentId })}
+          >
             {sessionId.slice(0, 8)}
           </Link>{' '}
           {machine && `${plain(machine)}, `}
@@ -112,7 +115,7 @@ function Item({ item, tone, showsProject }: { item: Listed; tone: string; showsP
         {showsProject && finding.project && (
           <>
             {' '}
-            of <Path path={finding.project} />
+            of <Path path={projectName(finding.project)} />
           </>
         )}
       </p>

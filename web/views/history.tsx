@@ -5,7 +5,7 @@ import type { CostedFile } from '../../src/server/api/history-sums.js';
 import { useApi } from '../api.js';
 import { hrefOf } from '../location.js';
 import { Card, Empty, Figures, Filters, filterOf, Loaded, type ViewProps } from '../parts.js';
-import { about, counted, number } from '../words.js';
+import { about, counted, number, projectName } from '../words.js';
 import { LaunchChart, short } from './history-chart.js';
 import { type Column, type Folders, Path, percent, Table } from './history-parts.js';
 
@@ -195,7 +195,7 @@ export function HistoryView(props: ViewProps): JSX.Element {
       <Path path={path} folders={{ home: folders?.home }} />
       {!filter.project && project && (
         <small class="quiet">
-          <Path path={project} />
+          <Path path={projectName(project)} />
         </small>
       )}
     </>

@@ -22,13 +22,12 @@ export function verificationView({ checked, fault, extends: sizes }: Verificatio
 export function movedView(copied: Verification['checked'], keyPath: string, screen: Screen): string[] {
   const rest = `${counted(copied.texts, 'text')} and ${counted(copied.checkpoints, 'kept checkpoint')}`;
   const next = 'Start the collectors with --database. Each needs a copy of this key in its BRIEFED_HOME:';
-  const left =
-    'The embedded ledger is unchanged. Do not use it again: under the same key, its log would contradict the new one.';
+  const left = 'The embedded ledger can still be read and verified. It takes no more entries.';
   return [
     ...paragraph(screen, `Copied and verified ${entries(copied.entries)}, ${rest}.`, 0, 'green'),
     ...paragraph(screen, next),
     `  ${printable(keyPath)}`,
-    ...paragraph(screen, left, 0, 'yellow'),
+    ...paragraph(screen, left),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { policyOf } from '../../config/policy.js';
 import type { Checkpoint } from '../../ledger/checkpoint.js';
-import { sessionOrGap } from '../../ledger/derived.js';
+import { sessionOrGap } from '../../ledger/deriver.js';
 import type { Leaf } from '../../ledger/log.js';
 import { NO_SESSION } from '../../witness/manifest-item.js';
 import type { Observation } from '../../witness/observation.js';

@@ -9,7 +9,7 @@ import { absoluteFrom } from '../../witness/place-paths.js';
 import type { Summary } from '../../witness/summary.js';
 import type { Service } from '../service.js';
 import { READ } from './about.js';
-import { FILTER, type FilterQuery, filterFor } from './history-filter.js';
+import { FILTER, type FilterQuery, filterFor } from './filter.js';
 import { addUp, type CostedFile } from './history-sums.js';
 
 const MAX_ROWS = 200;

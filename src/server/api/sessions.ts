@@ -4,7 +4,7 @@ import { NO_SESSION } from '../../witness/manifest-item.js';
 import { Refusal } from '../access.js';
 import type { Service } from '../service.js';
 import { READ } from './about.js';
-import { FILTER, type FilterQuery, filterFor, NAME } from './history-filter.js';
+import { FILTER, type FilterQuery, filterFor, NAME } from './filter.js';
 import { detailOf } from './sessions-detail.js';
 
 const PAGE = 50;

@@ -18,7 +18,7 @@ import { type Outgoing, recordsOf } from '../outputs/records.js';
 import type { Service } from '../service.js';
 import { type AuditRows, rowsOf, rowsOfUnowned } from './findings.js';
 import type { CustodySettings } from './settings.js';
-import { SharedManifests } from './shared.js';
+import { type Judge, SharedManifests } from './shared.js';
 import { markAll, markNews } from './stale.js';
 
 declare const BRIEFED_VERSION: string;
@@ -60,17 +60,17 @@ export class Auditor {
     const { ledger } = this.service;
     const { store } = ledger;
     const { basis, trust } = await this.adopt();
-    await markNews(store, this.manifests, pace);
+    const by = { trust, shelf: new Shelf(ledger), pace };
+    await markNews(store, this.manifests, by);
     const waiting = store.db.selectFrom('stale_audits').selectAll().orderBy('rank').orderBy('since');
     const stale = await waiting.limit(SESSIONS_IN_A_ROUND).execute();
     // Another collector may have marked these for a manifest that came just now.
     await this.manifests.catchUp(pace);
-    const shelf = new Shelf(ledger);
     for (let done = 0; done < stale.length; await pace.rest()) {
       const pruned = await metaOf(store.db, 'pruned');
       const batch: Judged[] = [];
       for (const each of stale.slice(done)) {
-        batch.push({ ...each, ...(await this.judge(each.session, { trust, shelf, pace })) });
+        batch.push({ ...each, ...(await this.judge(each.session, by)) });
         const rows = batch.reduce((sum, { findings, records }) => sum + findings.length + records.length, 0);
         if (rows >= ROWS_IN_A_SLICE || pace.isSpent()) break;
       }
@@ -103,10 +103,7 @@ export class Auditor {
     );
   }
 
-  private async judge(
-    id: string,
-    by: { trust: Trust; shelf: Shelf; pace: Pace },
-  ): Promise<AuditRows & { records: Outgoing[] }> {
+  private async judge(id: string, by: Judge): Promise<AuditRows & { records: Outgoing[] }> {
     const { ledger } = this.service;
     const { db } = ledger.store;
     if (id === NO_SESSION) return { ...(await this.unowned()), records: [] };

@@ -27,6 +27,7 @@ export type Finding = { project?: string } & (
 export interface Occurrence {
   at?: string;
   promptId?: string;
+  agentId?: string;
   routes?: Pick<Violation, 'scope' | 'reason' | 'trigger' | 'lineage' | 'globs'>[];
 }
 
@@ -59,7 +60,7 @@ function nameOf(path: string, place: Place): string {
 }
 
 function ofLoad(violation: Violation, place: Place): Found {
-  const { verdict, policy, permitted, diff, at, promptId, scope, reason, globs } = violation;
+  const { verdict, policy, permitted, diff, at, promptId, agentId, scope, reason, globs } = violation;
   const { project } = place;
   const [path, sha256] = [nameOf(violation.path, place), violation.sha256 ?? violation.sourceSha256];
   const finding: Finding = { of: 'load', project, verdict, path, sha256, policy, permitted, diff };
@@ -67,7 +68,7 @@ function ofLoad(violation: Violation, place: Place): Found {
   const route = { scope, reason, trigger, lineage: violation.lineage.map((each) => nameOf(each, place)), globs };
   const urgency = reason !== 'nested_traversal' ? 2 : policy ? 1 : 0;
   const id = idOf(verdict === 'pending' ? 'pending' : 'violations', [project, path], finding, urgency);
-  return { id, finding, occurrence: { at, promptId, routes: [route] } };
+  return { id, finding, occurrence: { at, promptId, agentId, routes: [route] } };
 }
 
 function ofGap({ kind, path, message, fails }: AuditGap, place: Place): Found {

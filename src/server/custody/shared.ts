@@ -18,6 +18,22 @@ export interface SentManifest {
   receivedAt: string;
 }
 
+export interface Judge {
+  trust: Trust;
+  shelf: Shelf;
+  pace: Pace;
+}
+
+/** Whether a key that was trusted at one of the times signed it. */
+export async function isSigned(manifest: Seen<'manifest'>, times: string[], by: Judge): Promise<boolean> {
+  const approvals = Approvals.under(by.trust, undefined);
+  const answer = await by.shelf.serve((textOf) =>
+    times.some((at) => approvals.weigh(manifest, at, { manifests: [], textOf }).standing === 'signed'),
+  );
+  if (by.pace.isSpent()) await by.pace.rest();
+  return answer;
+}
+
 /** The manifests in the log, and whose sessions each may judge. Manifests are never pruned, so each is read once. */
 export class SharedManifests {
   readonly all: SentManifest[] = [];
@@ -48,19 +64,15 @@ export class SharedManifests {
   async judging(
     { project, started, ended }: Session,
     machine: string | undefined,
-    { trust, shelf, pace }: { trust: Trust; shelf: Shelf; pace: Pace },
+    by: Judge,
   ): Promise<Seen<'manifest'>[]> {
-    const approvals = Approvals.under(trust, undefined);
     const found: Seen<'manifest'>[] = [];
     for (const reach of ['managed', `project ${project ?? ''}`, `user ${machine ?? ''}`])
       for (const { manifest, machine: sender, receivedAt } of this.byReach.get(reach) ?? []) {
         // This also checks each signature ahead of the audit, which cannot rest between two.
-        const isSigned = await shelf.serve((textOf) =>
-          [started, ended].some((at) => approvals.weigh(manifest, at, { manifests: [], textOf }).standing === 'signed'),
-        );
+        const counts = await isSigned(manifest, [started, ended], by);
         if (sender === machine) found.push(manifest);
-        else if (isSigned) found.push({ ...manifest, at: receivedAt });
-        if (pace.isSpent()) await pace.rest();
+        else if (counts) found.push({ ...manifest, at: receivedAt });
       }
     return found;
   }

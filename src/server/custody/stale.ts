@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
 import { sizeOfLog } from '../../ledger/custody.js';
 import { metaOf, setMeta } from '../../ledger/schema.js';
-import { chunks, type Db, type Pace, type Store } from '../../ledger/store.js';
+import { chunks, type Db, type Store } from '../../ledger/store.js';
 import { projectKey } from './findings.js';
-import type { SentManifest, SharedManifests } from './shared.js';
+import { isSigned, type Judge, type SentManifest, type SharedManifests } from './shared.js';
 
 // Which sessions need an audit.
 
@@ -31,21 +31,27 @@ export function markAll(db: Db): Promise<void> {
   return markAgain(db, storedAudits(db, 0));
 }
 
+type Arrival = SentManifest & { bindsAll: boolean };
+
 /** A managed manifest can make demands. Any other can only mend what was wrong, in its project or on its machine. */
-async function markJudgedBy(db: Db, arrived: SentManifest[], mark: number): Promise<void> {
+async function markJudgedBy(db: Db, arrived: Arrival[], mark: number): Promise<void> {
   // An audit that is under way has not seen them.
   await db.updateTable('stale_audits').set({ mark }).execute();
-  if (arrived.some(({ manifest }) => manifest.scope === 'managed')) return markAgain(db, storedAudits(db, mark));
-  const faulty = storedAudits(db, mark).where('clean', '=', 0);
-  const users = arrived.filter(({ manifest }) => manifest.scope === 'user');
-  if (users.some(({ machine }) => machine === undefined)) return markAgain(db, faulty);
+  const all = storedAudits(db, mark);
+  if (arrived.some(({ bindsAll }) => bindsAll)) return markAgain(db, all);
+  const faulty = all.where('clean', '=', 0);
   for (const some of chunks([...new Set(arrived.flatMap(({ manifest }) => manifest.project ?? []))]))
     await markAgain(db, faulty.where('project', 'in', some.map(projectKey)));
-  for (const some of chunks(users.flatMap(({ machine }) => machine ?? [])))
-    await markAgain(
-      db,
-      faulty.where('session', 'in', db.selectFrom('owners').select('session').where('name', 'in', some)),
-    );
+  const owned = db.selectFrom('owners').select('session');
+  for (const [scope, audits] of [
+    ['managed', all],
+    ['user', faulty],
+  ] as const) {
+    const senders = new Set(arrived.filter(({ manifest }) => manifest.scope === scope).map(({ machine }) => machine));
+    if (senders.has(undefined)) await markAgain(db, audits);
+    for (const some of chunks([...senders].flatMap((name) => name ?? [])))
+      await markAgain(db, audits.where('session', 'in', owned.where('name', 'in', some)));
+  }
 }
 
 async function markChanged(db: Db, sessions: string[], mark: number): Promise<void> {
@@ -59,14 +65,20 @@ async function markChanged(db: Db, sessions: string[], mark: number): Promise<vo
 }
 
 /** Follows the log to where it ends now, and marks the sessions that its new entries bear on. */
-export async function markNews(store: Store, manifests: SharedManifests, pace: Pace): Promise<void> {
+export async function markNews(store: Store, manifests: SharedManifests, by: Judge): Promise<void> {
+  const { pace } = by;
   const size = await sizeOfLog(store.db);
   await manifests.catchUp(pace);
   for (let from = await markedEntries(store.db); from < size; from = await markedEntries(store.db)) {
     const to = Math.min(size, from + ENTRIES_AT_ONCE);
     const entries = store.db.selectFrom('entries').where('idx', '>=', from).where('idx', '<', to);
     const sessions = new Set((await entries.select('session').execute()).map(({ session }) => session));
-    const arrived = manifests.all.filter(({ idx }) => idx >= from && idx < to);
+    const arrived: Arrival[] = [];
+    for (const sent of manifests.all.filter(({ idx }) => idx >= from && idx < to)) {
+      const { manifest, receivedAt } = sent;
+      const bindsAll = manifest.scope === 'managed' && (await isSigned(manifest, [manifest.at, receivedAt], by));
+      arrived.push({ ...sent, bindsAll });
+    }
     await store.write(async (db) => {
       if ((await markedEntries(db)) !== from) return;
       await markChanged(db, [...sessions], to);
