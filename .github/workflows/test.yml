@@ -21,13 +21,10 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
-      - name: Install the sandbox and PostgreSQL
-        if: runner.os == 'Linux'
+      - if: runner.os != 'Linux'
+        run: npm test
+      - if: runner.os == 'Linux'
         # Ubuntu keeps user namespaces, which bubblewrap needs, from programs without a profile.
         run: |
-          sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap postgresql
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm test
-      - if: runner.os == 'Linux'
-        run: npm run lint && npm run typecheck
+          .ci/run

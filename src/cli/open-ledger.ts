@@ -1,12 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { refreshHooks } from '../client/install/bundles.js';
+import { expectOutsideRepositories, refreshHooks } from '../client/install/bundles.js';
 import { hasManagedHooks, managedData } from '../client/install/managed-places.js';
 import { BriefedError } from '../config/errors.js';
 import { claudeDir, dataDir, managedDir } from '../config/places.js';
+import { diskHost } from '../hosts/disk.js';
 import { ingest, type Places } from '../ledger/ingest.js';
-import { databasePath, type Ledger, openLedger } from '../ledger/ledger.js';
+import { databasePath, keyPath, type Ledger, openLedger } from '../ledger/ledger.js';
+import { Files } from '../loader/files.js';
 import type { Note } from '../loader/types.js';
 import { given } from './flags.js';
 import { withProgress } from './terminal/progress.js';
@@ -33,7 +35,9 @@ export function expectEmbeddedLedger(): void {
 
 /** Opens the ledger in the database that the flag or BRIEFED_DATABASE names, or else this machine's. The caller closes it. */
 export function openNamedLedger({ database }: DatabaseFlag, { existing = false } = {}): Promise<Ledger> {
-  return openLedger({ ...ledgerPlaces(), database: given('--database or BRIEFED_DATABASE', database), existing });
+  const { data } = ledgerPlaces();
+  if (!existsSync(keyPath(data))) expectOutsideRepositories(new Files(diskHost), data);
+  return openLedger({ data, database: given('--database or BRIEFED_DATABASE', database), existing });
 }
 
 /** Opens the ledger as it is. It starts none in PostgreSQL, whose key belongs with the collectors. */

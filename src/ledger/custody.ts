@@ -7,7 +7,7 @@ export type OutputName = 'otlp' | 'webhook';
 
 /**
  * `audited`: the entries whose sessions have been marked for audit. `basis`: what the stored audits were made with.
- * `pruned`: the log's size after the latest pruning. `unread`: the files that ingestion could not read.
+ * `pruned`: the log's size after the latest pruning. `unread`: the files that may hide a session.
  */
 export type CustodyMeta = 'audited' | 'basis' | 'pruned' | 'unread' | `output ${OutputName}`;
 

@@ -4,6 +4,7 @@ import type { Context } from '../loader/context.js';
 import { type DefinitionHome, definitionsIn, skillsIn } from '../loader/definitions.js';
 import { isObject } from '../loader/settings/keys.js';
 import type { SettingsFile } from '../loader/settings/read.js';
+import { NO_TRANSCRIPT } from '../loader/settings/switches.js';
 
 // What steers the model, or what loads, without being a load: definitions and settings. Their reason is `definition`.
 
@@ -28,6 +29,11 @@ export function definitionsOf(context: Context, home: DefinitionHome): Standing[
   );
   const skills = skillsIn(context, home).map((skill) => ({ ...skill, kind: 'skill' as const }));
   return [...skills, ...others].map(({ path, kind, scope, source }) => ({ path, kind, scope, source }));
+}
+
+/** The managed drop-in empties the variable that switches the transcript off, which hides nothing. */
+function steers([name, value]: [string, unknown]): boolean {
+  return name === NO_TRANSCRIPT ? value !== '' : VARIABLE.test(name);
 }
 
 /** With sorted keys, and without what is empty. */
@@ -64,7 +70,7 @@ export function steeringOf(
   const { deny = [], additionalDirectories } = settings.permissions ?? {};
   const steering = pruned({
     ...Object.fromEntries(KEYS.map((key) => [key, all[key]])),
-    env: Object.fromEntries(Object.entries(settings.env ?? {}).filter(([name]) => VARIABLE.test(name))),
+    env: Object.fromEntries(Object.entries(settings.env ?? {}).filter(steers)),
     permissions: { deny: deny.filter((rule) => /^Read\b/.test(String(rule))), additionalDirectories },
     hooks: othersHooks(settings.hooks, (entry) => isOwnHook(entry, data, layer, project)),
   });

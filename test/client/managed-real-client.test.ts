@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { drive, VERSIONS } from '../support/client.js';
+import { drive, PROJECTS, VERSIONS } from '../support/client.js';
 import { needs } from '../support/needs.js';
 
 needs('bwrap');
@@ -144,4 +144,11 @@ test('without the permission, init says what to do', () => {
     status: 2,
     stderr: expect.stringMatching(/may not write to \/usr .*as root, with sudo, or add --print/),
   });
+});
+
+test.each(VERSIONS)("in %s a project's env switches the transcript off, but not under managed hooks", (version) => {
+  const off = set(PROJECT, { disableAllHooks: true, env: { CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1' } });
+  const steps = [launch([off]), launch(['briefed init --managed'])];
+  const { sessionIds, list } = drive({ files: { ...FILES, 'CLAUDE.md': TEXT }, steps }, version);
+  expect(list(`${PROJECTS}/-repo`).filter((name) => name.endsWith('.jsonl'))).toEqual([`${sessionIds[1]}.jsonl`]);
 });

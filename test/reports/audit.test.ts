@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Lexer } from 'marked';
 import { expect, test } from 'vitest';
@@ -40,6 +40,30 @@ test('no evidence fails, and a clean session passes', () => {
     gaps: [{ kind: 'no-hook', sessionId: uuidOf('a'), fails: false }],
     manifests: [{ scope: 'project', standing: 'signed', signer: 'lead@example.com' }],
   });
+});
+
+test('settings that switch transcripts off are a gap, and need approval', () => {
+  const { run, record, audit, write, path, git } = approved();
+  record('a', launching('Use tabs.'));
+  write({ '.claude/settings.json': { json: { env: { CLAUDE_CODE_SKIP_PROMPT_HISTORY: 'true' } } } });
+  git('add', '.claude');
+  expect(audit().gaps.filter(({ fails }) => fails)).toMatchObject([
+    { kind: 'no-transcript', sessionId: '-', path: path('.claude/settings.json') },
+  ]);
+  const statuses = [['audit'], ['audit', '--session', uuidOf('a')], ['approve', '--verify']].map(
+    (args) => run(args).status,
+  );
+  expect(statuses).toEqual([1, 0, 1]);
+});
+
+test('no ledger is started inside a repository', () => {
+  const { run, path } = approved();
+  const { status, stderr } = run(['audit'], { env: { BRIEFED_HOME: path('.data') } });
+  expect([status, stderr, existsSync(path('.data'))]).toEqual([
+    2,
+    expect.stringContaining('inside the repository'),
+    false,
+  ]);
 });
 
 test('the terminal groups the loads of one text, and names their origin', () => {

@@ -14,11 +14,14 @@ const PROBES = {
   'ssh-keygen': ['-?'],
 };
 
+/** The tests use these as Debian packages them. */
+const LINUX_ONLY = ['bwrap', 'chromium', 'go', 'script'];
+
 /** Skips the tests of the enclosing block when a system program is missing, or fails them under CI=true. */
 export function needs(program) {
   const { error, status } = spawnSync(program, PROBES[program]);
   const isSandbox = program === 'bwrap';
-  needsThat(program, error === undefined && (!isSandbox || status === 0), { linuxOnly: isSandbox });
+  needsThat(program, error === undefined && (!isSandbox || status === 0), { linuxOnly: LINUX_ONLY.includes(program) });
 }
 
 export function needsThat(name, isThere, { linuxOnly }) {

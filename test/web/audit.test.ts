@@ -87,5 +87,5 @@ test("a branch's own edit shows as pending, and does not fail", async () => {
   expect((await audit()).outcome).toBe('passed');
   const { page, expectSound } = await open(`${origin}/audit#token=${tokens.reader}`);
   await expectSound();
-  expect(await card(page, 'Pending review').locator('.added').allTextContents()).toEqual(['+Use spaces.\n']);
+  expect(await card(page, 'Pending review').textContent()).toMatch(/CLAUDE\.md.*1 load/);
 });

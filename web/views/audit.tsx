@@ -68,7 +68,7 @@ function Totals({ audit }: { audit: StoredAudit }): JSX.Element {
 
 function Unread({ unread }: Pick<StoredAudit, 'unread'>): JSX.Element {
   return (
-    <Card title="Files that cannot be read" hint="Each may hold a session, and so is a gap.">
+    <Card title="Files that may hide a session" hint="Each is a gap.">
       {unread.slice(0, 20).map(({ path = '', message }) => (
         <p key={path}>
           <span class="path">{shortPath(path, {})}</span> {message}

@@ -1,4 +1,5 @@
 import { diskHost } from '../../hosts/disk.js';
+import { thisMachine } from '../../hosts/machine.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { logManifests } from '../../ledger/manifests.js';
 import { projectRoots } from '../../ledger/queries.js';
@@ -6,6 +7,7 @@ import { Files } from '../../loader/files.js';
 import { trustOf } from '../../manifest/trust.js';
 import { withLastCommits } from '../../reports/audit/commits.js';
 import { type AuditQuery, auditLedger } from '../../reports/audit/ledger.js';
+import { transcriptsOff } from '../../reports/audit/unrecorded.js';
 import { sessionById } from '../../reports/find-session.js';
 import { keysOf } from '../../reports/history.js';
 import { sinceOf } from '../../reports/time.js';
@@ -47,7 +49,9 @@ export function run(flags: Flags): Promise<void> {
     const [query, folders] = await selection(ledger, flags, since);
     const checkouts = folders.map(placeOf);
     if (!flags.database) await logManifests(ledger, files, checkouts, places);
-    const judged = await withProgress((onProgress) => auditLedger(ledger, { ...query, unread }, trust, onProgress));
+    const starts = flags.database ? [] : [...folders, ...checkouts.map(({ root }) => root)];
+    const asked = { ...query, unread, unrecorded: transcriptsOff(thisMachine({ managedDir }), starts) };
+    const judged = await withProgress((onProgress) => auditLedger(ledger, asked, trust, onProgress));
     const audit = withLastCommits(judged, lastCommitsFrom(files));
 
     // Across projects no path is relative, and no folder lies inside a NUL.

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { BriefedError } from '../../config/errors.js';
 import { replaceFile } from '../../config/replace-file.js';
 import type { Context } from '../../loader/context.js';
+import type { Files } from '../../loader/files.js';
 import { findRepository } from '../../loader/git.js';
 import { writing } from './settings-file.js';
 
@@ -63,13 +64,17 @@ export function isCopyOf(from: Bundles, folder: string): boolean {
   return bundlesIn(from).every((name) => holds(join(folder, name), readFileSync(join(from.folder, name))));
 }
 
-/** Makes the data folder, private and outside every repository. */
-export function prepareData({ files }: Context, data: string): void {
+export function expectOutsideRepositories(files: Files, data: string): void {
   const repository = findRepository(files, files.realPathSoFar(data));
   if (repository)
     throw new BriefedError(
       `The data folder ${data} is inside the repository at ${repository.root}, where it could be committed. Set BRIEFED_HOME to a folder outside it.`,
     );
+}
+
+/** Makes the data folder, private and outside every repository. */
+export function prepareData({ files }: Context, data: string): void {
+  expectOutsideRepositories(files, data);
   writing(data, () => {
     mkdirSync(data, { recursive: true, mode: 0o700 });
     // A folder that others use too, such as /tmp, must keep its mode.

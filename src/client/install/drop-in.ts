@@ -2,6 +2,7 @@ import { posix, win32 } from 'node:path';
 import { BriefedError } from '../../config/errors.js';
 import { EMPTY_ENVIRONMENT, PROJECT_DIR } from '../../config/own-hook.js';
 import { managedDir } from '../../config/places.js';
+import { NO_TRANSCRIPT } from '../../loader/settings/switches.js';
 import { entriesOf, type Features } from './features.js';
 import { type Launcher, listed } from './hook-list.js';
 
@@ -77,7 +78,7 @@ export function dropInFor(fleet: Fleet, choices: Choices): DropIn {
   assertUsable(fleet);
   const { platform, node } = fleet;
   const { path, hooks: folder } = placesOf(fleet);
-  const { emptied } = PLATFORMS[platform];
+  const emptied = [NO_TRANSCRIPT, ...PLATFORMS[platform].emptied];
   const isRead = fleet.managedDir === usualFleet(platform).managedDir;
   const launcher: Launcher = {
     ...(platform === 'windows'

@@ -7,6 +7,9 @@ export interface Setting<T> {
   source?: string;
 }
 
+/** With this variable on, the client writes no transcript. */
+export const NO_TRANSCRIPT = 'CLAUDE_CODE_SKIP_PROMPT_HISTORY';
+
 /** The client does not let a repository's settings set these. */
 const BEYOND_A_PROJECT = new Set([
   'CLAUDE_CODE_SIMPLE',

@@ -16,6 +16,8 @@ export interface AuditQuery extends Filter {
   sessions?: string[];
   /** The files that ingestion could not read. Each may hold a session. */
   unread?: Note[];
+  /** The settings files that keep sessions from having a transcript. */
+  unrecorded?: Note[];
 }
 
 /** The ledger's texts, for work that cannot wait for them. */
@@ -93,7 +95,7 @@ export async function auditSessions(
 
 export async function auditLedger(
   ledger: Ledger,
-  { sessions, projects, since, unread = [] }: AuditQuery,
+  { sessions, projects, since, unread = [], unrecorded = [] }: AuditQuery,
   trust: Trust,
   onProgress?: OnProgress,
 ): Promise<Audit> {
@@ -101,5 +103,9 @@ export async function auditLedger(
   const ids = sessions ?? (await sessionRows(ledger, { projects, since })).map(({ id }) => id);
   const results = await auditSessions(ledger, ids, unowned.manifests, trust, onProgress);
   const [from] = sessions ? results.map(({ started }) => started).sort() : [since];
-  return auditOf(results, [...unownedGaps(unowned, from), ...unreadGaps(unread, sessions)]);
+  return auditOf(results, [
+    ...unownedGaps(unowned, from),
+    ...unreadGaps(unread, sessions),
+    ...(sessions ? [] : unrecorded).map(({ path, message }) => ({ ...gap('no-transcript', message), path })),
+  ]);
 }

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { diskHost } from '../../hosts/disk.js';
+import { thisMachine } from '../../hosts/machine.js';
 import { ingest } from '../../ledger/ingest.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { logManifests } from '../../ledger/manifests.js';
@@ -7,6 +8,7 @@ import { projectRoots } from '../../ledger/queries.js';
 import { metaOf, setMeta } from '../../ledger/schema.js';
 import { Files } from '../../loader/files.js';
 import { manifestsOnDisk } from '../../manifest/approval.js';
+import { transcriptsOff } from '../../reports/audit/unrecorded.js';
 import { placeOf } from '../../witness/place.js';
 import type { Local } from '../service.js';
 
@@ -24,12 +26,16 @@ export class LocalIntake {
   async run(): Promise<void> {
     const { ledger, local } = this;
     const { notes } = await ingest(ledger, local, () => this.signal.throwIfAborted());
-    const unread = JSON.stringify(notes);
+    const folders = [local.cwd, ...(await projectRoots(ledger)).map(({ root }) => root)];
+    const unread = JSON.stringify([
+      ...notes,
+      ...transcriptsOff(thisMachine({ managedDir: local.managedDir }), folders),
+    ]);
     if (unread !== ((await metaOf(ledger.store.db, 'unread')) ?? '[]'))
       await ledger.store.write((db) => setMeta(db, 'unread', unread));
 
     const files = new Files(diskHost);
-    for (const folder of new Set([local.cwd, ...(await projectRoots(ledger)).map(({ root }) => root)])) {
+    for (const folder of new Set(folders)) {
       const place = placeOf(folder);
       const state = hash('sha256', JSON.stringify(manifestsOnDisk(files, { ...local, ...place }, place.project)));
       if (this.logged.get(place.root) !== state) await logManifests(ledger, files, [place], local);

@@ -41,7 +41,7 @@ export interface Summary {
   authorised: number;
   exempt: number;
   sections: Record<Section, Listing>;
-  /** The files on this machine that could not be read. Each is a gap. */
+  /** The files on this machine that could not be read, or that switch transcripts off. Each is a gap. */
   unread: Note[];
 }
 
