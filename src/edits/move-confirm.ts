@@ -3,6 +3,7 @@ import { importsOf, type Part, sharedFiles } from '../checks/parts.js';
 import type { Project } from '../checks/project.js';
 import { BriefedError } from '../config/errors.js';
 import { compactionCut, skillListing } from '../loader/skills.js';
+import { buriedFault } from './move-faults.js';
 import type { Way } from './move-places.js';
 import { importSites } from './move-references.js';
 import type { Plan } from './plan.js';
@@ -89,6 +90,13 @@ function confirmNothingBreaks(before: Project, after: Project, { visit }: Part):
   if (importer) refuse(`${before.show(importer.visit.path)} also imports the file, and would lose it`, remedy);
 }
 
+function confirmNoFaultHides(before: Project, after: Project, part: Part): void {
+  const fault = buriedFault(before, after, part);
+  if (!fault) return;
+  const place = `${before.show(fault.path)}:${fault.line}`;
+  refuse(`"briefed check" would no longer report ${fault.code} at ${place}`, `${fault.message} ${fault.remedy}`);
+}
+
 /** What the user should know of other files: imports that are now only names, names of a file that is gone, and git. */
 function sideEffects(before: Project, after: Project, part: Part, path: string): string[] {
   const { realPath } = part.visit;
@@ -120,5 +128,6 @@ export function confirmMove(before: Project, plan: Plan, part: Part, to: Way, pa
   const notes = to === 'rule' ? confirmRule(after, real) : to === 'skill' ? confirmSkill(before, after, real) : [];
   confirmLaunch(before, after, part);
   confirmNothingBreaks(before, after, part);
+  confirmNoFaultHides(before, after, part);
   return [...notes, ...sideEffects(before, after, part, real)];
 }

@@ -1,15 +1,13 @@
 import { dirname, join, relative } from 'node:path';
-import { ownerOf, type Part, sourceOf, stemOf, titleOf } from '../checks/parts.js';
+import { ownerOf, type Part, sourceOf, stemOf } from '../checks/parts.js';
 import type { Project } from '../checks/project.js';
-import { mainSections, sectionsOf } from '../checks/sections.js';
 import { BriefedError } from '../config/errors.js';
 import { withSlashes } from '../loader/paths.js';
+import { pathInPointer, pointerLine } from './move-wording.js';
 
 export type Way = 'rule' | 'skill' | 'pointer';
 
-const POINTER = /^Before working on ".*", read `([^`\n]+)`\.$/;
 const MAX_NAME = 48;
-const MAX_DESCRIPTION = 200;
 
 export function placeOf(base: string, way: Way, name: string): string {
   if (way === 'skill') return join(base, '.claude', 'skills', name, 'SKILL.md');
@@ -46,42 +44,19 @@ export function freePlace(project: Project, part: Part, way: Way, chosen?: strin
   return { name, path: placeOf(base, way, name) };
 }
 
-/** A heading without what would import a file, open a comment or end frontmatter. */
-function plain(heading: string): string {
-  return heading
-    .replace(/\]\([^)]*\)|[@`*"<>[\]]/g, '')
-    .replace(/-{3,}/g, '-')
-    .trim();
-}
-
 /** A path as Claude would give it to Read, in backticks so that it imports nothing. */
 export function mentionOf(project: Project, part: Part, path: string): string {
   return `\`${withSlashes(relative(ownerOf(project, part.visit), path))}\``;
 }
 
 export function pointerTo(project: Project, part: Part, path: string): string {
-  return `Before working on "${plain(titleOf(part))}", read ${mentionOf(project, part, path)}.`;
+  return pointerLine(part, mentionOf(project, part, path));
 }
 
 /** Where a part points, if a pointer is all that is left of it. */
 export function pointedTo(project: Project, part: Part): string | undefined {
   const { visit, section } = part;
   const text = section ? visit.document.source.slice(section.body, section.end) : sourceOf(part);
-  const path = POINTER.exec(text.replace(/^\[[^\]\n]+\]:.*/gm, '').trim())?.[1];
+  const path = pathInPointer(text.replace(/^\[[^\]\n]+\]:.*/gm, '').trim());
   return path && join(ownerOf(project, visit), path);
-}
-
-/** What tells Claude when to use a skill: the file's own description, or else its title and headings. */
-export function descriptionOf(part: Part): string {
-  const { visit, section } = part;
-  const own = visit.document.frontmatter?.data.description;
-  if (!section && typeof own === 'string' && own.trim()) return own;
-  const all = sectionsOf(visit.document);
-  const inner = mainSections(section ? all.filter(({ start }) => start > section.start && start < section.end) : all);
-  let text = `Use when working on ${plain(titleOf(part))}`;
-  for (const [index, { heading }] of inner.entries()) {
-    if (text.length + heading.length > MAX_DESCRIPTION) break;
-    text += `${index ? ',' : ':'} ${plain(heading)}`;
-  }
-  return text;
 }

@@ -4,7 +4,8 @@ import type { Part } from '../checks/parts.js';
 import type { Project } from '../checks/project.js';
 import { sectionsOf } from '../checks/sections.js';
 import type { Visit } from '../loader/expand.js';
-import { withSlashes } from '../loader/paths.js';
+import { isGitIgnored } from '../loader/gitignore.js';
+import { isInside, withSlashes } from '../loader/paths.js';
 import { importedName, resolveImport } from '../loader/text/import-path.js';
 import { lineEndOf } from './scope-frontmatter.js';
 
@@ -30,14 +31,21 @@ export function spliced(source: string, splices: Splice[], from = 0, to = source
   return result + source.slice(at, to);
 }
 
-/** Each import of a real file: the stretch from its `@` to the end of its name, and the file. */
+/** Whether a missing import names a file that git ignores, and that other machines may therefore have. */
+function isOptional({ model }: Project, path: string): boolean {
+  const { files, root } = model.context;
+  const isMissing = model.skipped().some((skip) => skip.cause === 'missing' && skip.path === path && !skip.instead);
+  return isMissing && isInside(path, root) && isGitIgnored(files, root, path);
+}
+
+/** Each import of a real or optional file: the stretch from its `@` to the end of its name, and the file. */
 export function importSites(project: Project, { document, realPath }: Visit): (Splice & { path: string })[] {
   const { client, files, home } = project.model.context;
   const lines = linesOf(document.source);
   return document.mentions.flatMap(({ place, written, line, rest }) => {
     const name = place === 'searched' && importedName(written, client);
     const path = name && resolveImport(name, dirname(realPath), home);
-    if (!name || !path || !files.isFile(path)) return [];
+    if (!name || !path || !(files.isFile(path) || isOptional(project, path))) return [];
     const text = `@${name.replaceAll(' ', '\\ ')}`;
     const { start = 0, text: whole = '' } = lines[line - 1] ?? {};
     // The rest of its line tells an import from the same words earlier on.

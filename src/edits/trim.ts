@@ -5,7 +5,8 @@ import type { Project } from '../checks/project.js';
 import { BriefedError } from '../config/errors.js';
 import { totalTokens } from '../loader/model.js';
 import { writtenPatterns } from '../loader/patterns/paths-key.js';
-import { descriptionOf, freePlace, pointedTo, pointerTo, type Way } from './move-places.js';
+import { freePlace, pointedTo, pointerTo, type Way } from './move-places.js';
+import { descriptionOf } from './move-wording.js';
 import { isRule } from './scope.js';
 import { filesMatching, usablePatterns } from './scope-patterns.js';
 

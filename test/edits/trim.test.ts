@@ -102,6 +102,59 @@ describe('a move', () => {
     expect(() => setUp(files).move(target, 'skill')).toThrow(message);
   });
 
+  test.each([
+    ['## API', 'Before working on "API", read `.claude/docs/api.md`.'],
+    [
+      '## Notes\n\n### Caching\n\n### Queues',
+      'Read `.claude/docs/notes.md` when a task needs "Notes", which covers Caching, Queues.',
+    ],
+    [
+      '## 1. Project overview\n\n<!-- old -->\n\n- A **shop** for @acme.',
+      'Read `.claude/docs/1-project-overview.md` when a task needs "1. Project overview", which begins: "A shop for acme."',
+    ],
+    [
+      '## 概要',
+      'Read `.claude/docs/notes.md` when a task needs "概要", which begins: "Validate every request before it reaches a handler. Validate every request…"',
+    ],
+  ])('of %j leaves a pointer that says when to follow it', (top, pointer) => {
+    const [heading] = top.split('\n');
+    const it = setUp({ 'CLAUDE.md': `${top}\n\n${BODY}\n` });
+    it.move(`CLAUDE.md#${heading.slice(3)}`, 'pointer');
+    expect(it.read('CLAUDE.md')).toBe(`${heading}\n\n${pointer}\n`);
+  });
+
+  test('describes a skill with a generic heading by what it covers', () => {
+    const it = setUp({ 'CLAUDE.md': `## Tips\n\n### Caching\n\n${BODY}\n` });
+    it.move('CLAUDE.md#Tips', 'skill');
+    expect(it.project().model.skills()[0].data.description).toBe('Use when a task needs "Tips", which covers Caching.');
+  });
+
+  test.each([
+    ['pointer', 'import-missing at CLAUDE.md:2', '@gone.md'],
+    ['skill', 'import-ignored at CLAUDE.md:2', '(@ok.md)'],
+    ['pointer', 'import-missing at broken.md:1', '@broken.md'],
+    ['pointer', 'hidden-text at CLAUDE.md:2', 'a\u202eb'],
+  ])('to a %s is refused if it would bury %s', (to, fault, line) => {
+    const it = setUp({ 'CLAUDE.md': `## API\n${line}\n${BODY}\n`, 'ok.md': 'Fine.', 'broken.md': '@gone.md' });
+    expect(() => it.move('CLAUDE.md#API', to)).toThrow(`would no longer report ${fault}`);
+  });
+
+  test.each([
+    ['rule', `${API}\n@gone.md\n`],
+    ['pointer', `@gone.md\n\n${API}`],
+    ['pointer', `${API}\n@gone.md <!-- briefed-ignore import-missing -->\n`],
+  ])('to a %s goes ahead if it buries no finding', (to, text) => {
+    const it = setUp({ 'CLAUDE.md': text });
+    it.move('CLAUDE.md#API', to);
+    expect(it.atLaunch()).not.toContain(BODY);
+  });
+
+  test('keeps true the import of an ignored file that this machine lacks', () => {
+    const it = setUp({ '.git/HEAD': '', '.gitignore': 'mine.md', 'CLAUDE.md': `${API}\n@mine.md\n` });
+    it.move('CLAUDE.md#API', 'pointer');
+    expect(it.read('.claude/docs/api.md')).toBe(`${API}\n@../../mine.md\n`);
+  });
+
   test('overwrites nothing', () => {
     const it = setUp({ 'CLAUDE.md': MAIN, [RULE]: 'Mine.' });
     expect(() => it.move('CLAUDE.md#API', 'rule', { name: 'api' })).toThrow('is taken');
