@@ -9,10 +9,11 @@ const MAX_DESCRIPTION = 200;
 const MAX_HINT = 80;
 /** A title of these words alone names a kind of text, and no subject that one could work on. */
 const GENERIC = new Set(
-  `a about additional agent and appendix background basic best claude common context convention core critical detail
-  essential example faq further general getting gotcha guide guideline important index info information instruction intro
-  introduction key known learned lesson md misc miscellaneous more note other overview pitfall practice principle project
-  purpose quick readme reference reminder repo repository resource rule start started summary the thing this tip to
+  `a about additional agent and appendix architecture background basic best claude code command common context
+  convention core critical detail directory essential example faq further general getting gotcha guide guideline
+  important index info information instruction intro introduction key known layout learned lesson md misc
+  miscellaneous more note other overview pitfall practice principle project purpose quick readme reference reminder
+  repo repository resource rule stack standard start started structure summary tech the thing this tip to
   troubleshooting useful what`.split(/\s+/),
 );
 
