@@ -1,9 +1,10 @@
 import { basename, dirname } from 'node:path';
 import { adviceFor } from '../loader/causes.js';
+import { rootOf } from '../loader/expand.js';
 import { spellingOf } from '../loader/near-miss.js';
 import type { Fix, Problem } from './finding.js';
 import { lineEndOf } from './lines.js';
-import type { Project } from './project.js';
+import type { Judged, Project } from './project.js';
 
 /** Whether an AGENTS.md only sends other tools to CLAUDE.md: it is brief, and names that every few sentences. */
 function isPointer(text: string): boolean {
@@ -14,10 +15,10 @@ function wordsOf(text: string): string[] {
   return text
     .split('\n')
     .map((line) => line.trim())
-    .filter((line) => line.length > 3 && !line.startsWith('#'));
+    .filter((line) => line.length > 3 && !/^(?:#|This file provides guidance to )/.test(line));
 }
 
-/** Whether nearly every line of a hidden file is in the file that hides it. */
+/** Whether nearly every line of a hidden file is in the text that loads in its place. */
 function isCopy(text: string, hider: string): boolean {
   const known = new Set(wordsOf(hider));
   const lines = wordsOf(text);
@@ -25,6 +26,12 @@ function isCopy(text: string, hider: string): boolean {
     hider.includes(text.trim()) ||
     (lines.length > 0 && lines.filter((line) => known.has(line)).length >= lines.length * 0.9)
   );
+}
+
+/** Whether an AGENTS.md has a line or two, which send other tools to instructions that Claude Code loads anyway. */
+function pointsToLoaded(project: Project, text: string, loaded: Judged[]): boolean {
+  const names = loaded.map(({ file }) => project.show(file.path)).filter((name) => /(?<!README)\.md$/i.test(name));
+  return text.length < 300 && wordsOf(text).length <= 2 && names.some((name) => text.includes(name));
 }
 
 /** Certain only where the CLAUDE.md beside it already sends the reader there. */
@@ -48,7 +55,9 @@ export function* agentsMdHidden(project: Project): Iterable<Problem> {
     const { path, cause, by = '', parent } = skip;
     if (cause !== 'hidden' || parent || project.isInDependency(dirname(path)) || project.isTemplate(path)) continue;
     const text = textOf(path);
-    if (isPointer(text) || isCopy(text, textOf(by))) continue;
+    const loaded = project.instructions().filter(({ visit, waiting }) => !waiting || rootOf(visit).path === by);
+    const instead = [textOf(by), ...loaded.map(({ file }) => file.text)].join('\n');
+    if (isPointer(text) || pointsToLoaded(project, text, loaded) || isCopy(text, instead)) continue;
     const { explanation, remedy } = adviceFor(skip, show);
     const fix = fixOf(path, by, model.context.files.read(by) ?? '');
     yield {

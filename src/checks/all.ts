@@ -20,6 +20,7 @@ import { reinjectionCut } from './reinjection-cut.js';
 import { ruleUnscoped } from './rule-unscoped.js';
 import { settingsIgnored } from './settings.js';
 import { fileCut, fileTooLong, skillCut } from './sizes.js';
+import { straySkills } from './stray-skills.js';
 import { unseenImports } from './unseen-imports.js';
 
 /** Every check but the budgets, which are judged last and never put down to the base. */
@@ -35,6 +36,7 @@ export const CHECKS: Check[] = [
   loaderOverridden,
   agentsMdHidden,
   fileIgnored,
+  straySkills,
   fileCut,
   fileTooLong,
   skillCut,

@@ -20,6 +20,12 @@ export interface Circumstances {
 
 const MAX_SENTENCE = 200;
 const LABEL = /^(?:(?:important|critical|note|rule|warning|remember|required|mandatory)\s?[:!-]\s|please )/;
+/** A cross is left in place before a bare order, where it means "do not". */
+const MARK =
+  /^(?:[\u2705\u2713\u2714\u26a0]|(?:[\u274c\u2717\u26d4]|\u{1f6ab})(?=\ufe0f? ?(?:never|do not|don't) ))\ufe0f? ?/u;
+const PASSIVE = /^(?!you |we )([^,]+) (?:must|should)( not| never|n't)?(?: always)? (be [^,]+)$/;
+/** What such a word stands for is in another sentence. */
+const PRONOUN = /\b(?:it|them|they|this|that|these|those|so|one)$|^(?:it|they|this|these) /;
 const NEGATION =
   /^(?:(?:you|we) )?(?:never(?: ever)?|do not(?: ever)?|don't(?: ever)?|(?:must|should) (?:not|never)|(?:must|should)n't) /;
 const AFFIRMATION = /^(?:(?:you|we) )?(?:(?:must|should) )?(?:always |do )?/;
@@ -45,6 +51,7 @@ const GENERAL = new Set(
 
 function directive(phrase: string, affirmed: boolean): Directive[] {
   const action = phrase.replace(/\b(?:the|an?|your) |[`"]|,? (?:always|everywhere|ever|at all)$/g, '').trim();
+  if (PRONOUN.test(action)) return [];
   const indent = INDENT.exec(action)?.[1];
   if (indent === 'tab') return [{ action: 'use tabs', affirmed }];
   if (indent && affirmed)
@@ -60,17 +67,24 @@ export function directivesOf({ text }: Sentence): Directive[] {
   if (text.length > MAX_SENTENCE || /[:?]$/.test(text)) return [];
   const [clause = ''] = text
     .toLowerCase()
+    .replace(MARK, '')
     .replace(LABEL, '')
     .replace(/[.!]+$/, '')
     .split(REASON, 1);
   const negation = NEGATION.exec(clause)?.[0];
   if (negation) return directive(clause.slice(negation.length), false);
-  if (clause.startsWith('avoid using ')) return directive(clause.replace('avoid using', 'use'), false);
+  const avoided = /^avoid(?: using)? (.+)/.exec(clause)?.[1];
+  if (avoided) return directive(`use ${avoided}`, false);
+  const [, subject, not, state] = PASSIVE.exec(clause) ?? [];
+  if (subject) return directive(`${subject} ${state}`, !not);
   const demand = clause.replace(AFFIRMATION, '');
   const [, liked, disliked] = /^prefer (.+) over (.+)$/.exec(demand) ?? [];
   if (liked) return [...directive(demand, true), ...directive(`prefer ${disliked} over ${liked}`, false)];
   const [wanted = '', unwanted] = demand.startsWith('use ') ? demand.split(CONTRAST) : [demand];
   if (unwanted === undefined) return directive(demand, true);
+  const others = unwanted.split(/,? or |, /);
+  if (unwanted.includes(' or ') && !others.some((other) => other.includes(' ')) && wanted.split(' ').length === 2)
+    return [...directive(wanted, true), ...others.flatMap((other) => directive(`use ${other}`, false))];
   // In "use A, not B, for C" the purpose belongs to both halves.
   if (/[ ,]/.test(unwanted.replace(/^use /, '').replace(/ for indentation$/, ''))) return directive(demand, true);
   const purpose = / (?:for|in|to|on|when) .*/.exec(wanted)?.[0] ?? '';
@@ -89,8 +103,10 @@ export function circumstancesOf(sentence: Sentence, { action }: Directive): Circ
   const title = lower(sentence.headings.find((heading) => !heading.startsWith('##')) ?? '');
   const leads = sentence.leads.map(lower);
   const [own = ''] = text.split(REASON, 1);
-  const isNegative = NEGATION.test(own.toLowerCase().replace(LABEL, ''));
+  const isNegative = NEGATION.test(own.toLowerCase().replace(MARK, '').replace(LABEL, ''));
   if (isExample(sentence) || passage.text.startsWith('>')) return undefined;
+  // A bare step of a procedure, such as "3. Commit", holds only within that procedure.
+  if (/^\s*\d+[.)]\s/.test(passage.text) && !action.includes(' ') && !isNegative) return undefined;
   if (!isNegative && [title, ...sections, ...leads].some((each) => FORBIDDING.test(each))) return undefined;
 
   const flat = passage.text.replace(/[*_]/g, '').replace(/\s+/g, ' ').replaceAll('\u2019', "'");

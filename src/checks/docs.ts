@@ -15,13 +15,14 @@ export const CODE_DOCS: Record<Code, CodeDoc> = {
     explanation:
       'Claude Code skips it in silence, and the model sees only the `@path`. A path starts at the folder of the file that holds it, not at the root of the repository, and letter case counts. `--fix` corrects it when the file is in a folder further up, in another case, or lacks only `.md`.',
     ignoreWhen:
-      'the text is no import. Backticks around it say so to Claude Code too. An import of a git-ignored file is not reported.',
+      'the text is no import. Backticks around it say so to Claude Code too. An import of a git-ignored file is not reported, nor is a placeholder such as `@path/to/a.md`.',
   },
   'import-ignored': {
     title: 'The file exists, but the import is not followed',
     explanation:
       'An import needs white space before its `@`, ends at the first space, takes no quotes, and is not seen inside an HTML block or after a fence or comment that is never closed. Only some file types can be imported, and no folder. `--fix` corrects spelling and spacing.',
-    ignoreWhen: 'you meant only to name the file. Put it in backticks.',
+    ignoreWhen:
+      'you meant only to name the file. Put it in backticks. A sentence that names a folder with no Markdown in it is not reported.',
   },
   'import-too-deep': {
     title: 'An import is more than four hops deep',
@@ -32,8 +33,9 @@ export const CODE_DOCS: Record<Code, CodeDoc> = {
   'rule-unscoped': {
     title: 'A rule that was meant to be scoped always loads',
     explanation:
-      'Only the key `paths`, in valid YAML at the very top of a file in `.claude/rules`, makes a rule wait. With `globs` or `applyTo`, an unquoted `*`, or anything before the first `---`, it is paid for in every session. `paths` scopes no CLAUDE.md. `--fix` writes the patterns as a quoted `paths` list and leaves the keys of other tools.',
-    ignoreWhen: 'the rule should always load. `alwaysApply: true` says so.',
+      'Only the key `paths`, in valid YAML at the very top of a file in `.claude/rules`, makes a rule wait. With `globs` or `applyTo`, an unquoted `*`, anything before the first `---`, or patterns that stand in the text, it is paid for in every session. `paths` scopes no CLAUDE.md. `--fix` writes the patterns as a quoted `paths` list and leaves the keys of other tools.',
+    ignoreWhen:
+      'the rule should always load. `alwaysApply: true`, `trigger: always_on` or `inclusion: always` says so.',
   },
   'glob-never-matches': {
     title: 'A pattern cannot match what it names',
@@ -44,7 +46,7 @@ export const CODE_DOCS: Record<Code, CodeDoc> = {
   'settings-ignored': {
     title: 'A settings file or key has no effect',
     explanation:
-      'A comment, a trailing comma or one wrongly typed value makes Claude Code ignore the whole file, with its permissions, hooks and excludes. Some keys count only in user or managed settings. `--fix` removes trailing commas and makes a list of a lone exclude.',
+      'A comment, a trailing comma or one wrongly typed value makes Claude Code ignore the whole file, with its permissions, hooks and excludes. Some keys count only in user or managed settings, a misspelt one nowhere, and of a repeated one only the last. `--fix` removes trailing commas and makes a list of a lone exclude.',
     ignoreWhen: 'another tool reads the file or the key.',
   },
   'exclude-never-matches': {
@@ -62,7 +64,7 @@ export const CODE_DOCS: Record<Code, CodeDoc> = {
   'file-cut': {
     title: 'Part of a file never reaches the model',
     explanation:
-      'A file that loads on demand is cut at 150,000 characters, or 40,000 with a smaller model, and a nested AGENTS.md over 100,000 shrinks to 2,000. Prose between two `---` lines at the top of a file is removed as frontmatter. Split the file, or remove the first `---`.',
+      'A file that loads on demand is cut at 150,000 characters, or 40,000 with a smaller model, and a nested AGENTS.md over 100,000 shrinks to 2,000. Prose between two `---` lines at the top of a file is removed as frontmatter, as is the text up to the next `---` when frontmatter is not closed. Split the file, or mend the `---`.',
     ignoreWhen: 'the part that is lost is only for people.',
   },
   'over-budget': {
@@ -99,12 +101,13 @@ export const CODE_DOCS: Record<Code, CodeDoc> = {
     title: 'An AGENTS.md is not read',
     explanation:
       'One CLAUDE.md or CLAUDE.local.md in or above the starting folder hides every AGENTS.md, and one in a subfolder hides that beside it. A Markdown link is no import. `--fix` adds the import to a CLAUDE.md that already names the file.',
-    ignoreWhen: 'AGENTS.md is for other tools. A copy of CLAUDE.md, or a pointer to it, is not reported.',
+    ignoreWhen:
+      'AGENTS.md is for other tools. A copy of what loads in its place, or a pointer to that, is not reported.',
   },
   'file-ignored': {
     title: 'A file that looks like instructions is not read',
     explanation:
-      'Its name, case, extension or place is wrong; it is a broken link, a rule linked from outside the project, or a link that was checked out as text; it is over 4 MiB or in UTF-16; or a `Read` deny rule covers it. `--fix` corrects letter case.',
+      'Its name, case, extension or place is wrong; it is a broken link, a rule linked from outside the project, or a link that was checked out as text; it is over 4 MiB or in UTF-16; or a `Read` deny rule covers it. A skill counts only at `.claude/skills/NAME/SKILL.md`. `--fix` corrects the letter case of a CLAUDE.md, an AGENTS.md or a rule.',
     ignoreWhen: 'the file is not meant for Claude Code.',
   },
   'file-too-long': {

@@ -10,6 +10,17 @@ interface Fault {
   meant?: string;
 }
 
+/** Slips that count only where the pattern catches nothing as it is, and a file once it is mended. */
+const SLIPS: [string, (pattern: string) => string][] = [
+  ['its outer spaces are read as part of it', (pattern) => pattern.trim()],
+  ['it is matched against whole absolute paths', (pattern) => pattern.replace(/^(?=[{(])/, '**/')],
+  ['it lacks the extension', (pattern) => `${pattern}.md`],
+  [
+    'a comma does not separate patterns',
+    (pattern) => pattern.replace(/^[^{}]*,[^{}]*$/, (list) => `{${list.replace(/, +/g, ',')}}`),
+  ],
+];
+
 function faultOf(project: Project, pattern: string, folder: string): Fault | undefined {
   const { files } = project.model.context;
   const { waiting, files: tree } = project.model.survey();
@@ -34,6 +45,8 @@ function faultOf(project: Project, pattern: string, folder: string): Fault | und
   if (/^\/[^/*]/.test(pattern) && !catches(pattern) && catches(join(folder, pattern))) {
     return { cause: 'a leading / is the root of the disk, not of the project', meant: `**${pattern}` };
   }
+  const slip = catches(pattern) ? undefined : SLIPS.find(([, mend]) => catches(mend(pattern)));
+  if (slip) return { cause: slip[0], meant: slip[1](pattern) };
   const inOtherCase = catches(
     pattern.toLowerCase(),
     instructions.map((path) => path.toLowerCase()),

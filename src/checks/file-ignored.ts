@@ -40,7 +40,8 @@ function* skippedFiles(project: Project): Iterable<Problem> {
   for (const skip of project.model.skipped()) {
     const { path, cause, parent, scope } = skip;
     if (parent || scope === 'Managed' || !ACCIDENTS.has(cause) || project.isInDependency(dirname(path))) continue;
-    if (skip.instead && (hasTwin(project, skip) || project.isTemplate(path))) continue;
+    if (skip.instead && (hasTwin(project, skip) || project.isTemplate(path) || /^readme\./i.test(basename(path))))
+      continue;
     const { explanation, remedy } = adviceFor(skip, project.show);
     const tokens = cause === 'too-large' ? 0 : project.tokens(project.model.context.files.read(path) ?? '');
     yield {

@@ -50,7 +50,7 @@ export class Surprises {
         remedy: 'List the characters that should match.',
       };
     }
-    const route = /(?<=^|\/)\[{1,2}(?:\.{3})?[A-Za-z_][\w-]+\]{1,2}(?=\/|\.|$)/g;
+    const route = /(?<=^|\/)\[{1,2}(?:\.{3})?(?!\w?(?:a-z|A-Z|a-f|A-F|0-9)+[_-]*\])[A-Za-z_][\w-]+\]{1,2}(?=\/|\.|$)/g;
     if (route.test(written)) {
       const meant = written.replace(route, (name) => name.replace(/[[\]]/g, '\\$&'));
       return {

@@ -5,6 +5,7 @@ import { patternsOf } from '../loader/patterns/paths-key.js';
 import { lineAt } from '../loader/text/lines.js';
 import type { WaitingFile } from '../loader/types.js';
 import type { Fix, Problem } from './finding.js';
+import { notationFault } from './glob-notation.js';
 import { Surprises } from './glob-surprise.js';
 import { entriesOf, listOf, withEntry } from './paths-entry.js';
 import type { Judged, Project } from './project.js';
@@ -22,32 +23,14 @@ function fromRootFault({ model: { context } }: Project, pattern: string, base: s
   return { cause: `patterns start at ${way}, the folder that holds .claude`, meant: [rest === '/**' ? '**/*' : rest] };
 }
 
-/** Marks from other notations, which become part of the name that is looked for. */
-function notationFault(pattern: string): PatternFault | undefined {
-  const [, inner] = /^`(.+)`$/.exec(pattern) ?? [];
-  if (inner) return { cause: 'its backticks are read as part of it', meant: [inner] };
-  if (/^-["']/.test(pattern)) {
-    const meant = [...pattern.matchAll(/-(["'])(.+?)\1/g)].map(([, , each = '']) => each);
-    return { cause: 'a dash needs a space after it to start a list', meant: meant.length > 0 ? meant : undefined };
-  }
-  if (/^[^(){}[\]|]+(?:\|[^(){}[\]|]+)+$/.test(pattern)) {
-    const parts = pattern.split('|').map((part) => part.trim());
-    return {
-      cause: 'only a comma separates patterns',
-      meant: parts.every((part) => part.includes('*')) ? parts : undefined,
-    };
-  }
-  return undefined;
-}
-
 /** `.ts` for `*.ts`. It could be a file such as `.env`, so the project must have that type of file and none so named. */
 function extensionFault({ model }: Project, pattern: string): PatternFault | undefined {
-  const type = /^(?:\*\*\/)?(\.[a-z]{1,6})$/.exec(pattern)?.[1];
+  const [, folders = '**/', type] = /^(.*\*\*\/)?(\.[a-z]{1,6})$/.exec(pattern) ?? [];
   if (!type || DOT_FILES.test(type)) return undefined;
   const { files } = model.survey();
   const isName = [...files].some(([folder, names]) => names.includes(type) || basename(folder) === type);
   if (isName || ![...files.values()].some((names) => names.some((name) => name.endsWith(type)))) return undefined;
-  return { cause: `without a * it is the whole name of a file`, meant: [`**/*${type}`] };
+  return { cause: `without a * it is the whole name of a file`, meant: [`${folders}*${type}`] };
 }
 
 /** YAML keeps the last of two `paths`. */

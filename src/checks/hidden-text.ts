@@ -1,3 +1,4 @@
+import { definitionHomes, definitionsIn } from '../loader/definitions.js';
 import { type Hidden, type HiddenKind, hiddenIn, mayHide, nameOf } from '../loader/text/hidden.js';
 import { lineAt } from '../loader/text/lines.js';
 import { alignedText, passagesOf } from '../loader/text/passages.js';
@@ -85,8 +86,10 @@ export function* hiddenText(project: Project): Iterable<Problem> {
     if (!isSuspect(file.text)) continue;
     yield* problemsIn(project, file.path, alignedText(visit.document), file.text.search(REMINDER_TAG) < 0);
   }
-  // A skill's description and comments reach the model too, so all of its source counts.
-  for (const { path, scope, source } of project.model.skills()) {
+  const { context } = project.model;
+  const agents = definitionHomes(context).flatMap((home) => definitionsIn(context, home, 'agents'));
+  // The description and comments of a skill or an agent reach the model too, so all of its source counts.
+  for (const { path, scope, source } of [...project.skills(), ...agents]) {
     if (scope !== 'Managed' && isSuspect(source))
       yield* problemsIn(project, path, source.replace(/\r\n?/g, '\n'), false);
   }

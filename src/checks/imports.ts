@@ -5,6 +5,7 @@ import { spellingOf } from '../loader/near-miss.js';
 import { isInside } from '../loader/paths.js';
 import type { SkippedFile } from '../loader/types.js';
 import type { Fix, Problem } from './finding.js';
+import { FOREIGN_START, isOnlyNamed } from './import-intent.js';
 import { lineEndOf, withLine } from './lines.js';
 import type { Project } from './project.js';
 
@@ -118,8 +119,7 @@ export function* failedImports(project: Project): Iterable<Problem> {
     // A template's imports are for the project that will be made from it.
     if (!skip.parent || !judged.has(skip.parent) || (skip.cause === 'missing' && project.isTemplate(skip.parent)))
       continue;
-    // `@./` alone describes a prefix.
-    if (/^[.~]*\/$/.test(skip.written ?? '')) continue;
+    if (FOREIGN_START.test(skip.written ?? '') || isOnlyNamed(project, skip)) continue;
     const problem = problemOf(project, skip as FailedImport);
     if (problem) yield problem;
   }

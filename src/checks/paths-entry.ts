@@ -14,7 +14,7 @@ export interface Entry {
   comments: Map<string | undefined, string[]>;
 }
 
-const KEY = /^(?:\s{0,3}|- (?=paths:))["']?([A-Za-z][\w-]*)["']?\s*[:=](.*)/s;
+const KEY = /^(?:\s{0,3}|(?:- |\s{4,16})(?=paths:))["']?([A-Za-z][\w-]*)["']?\s*[:=：](.*)/s;
 /** What starts an item: YAML's dash, a Markdown bullet, or a dash that lacks its space. */
 const BULLET = /^\s*(?:-(?:\s|$|(?=["']))|[*+•–]\s(?=\s*[^\s#]))/;
 

@@ -4,6 +4,7 @@ import { parseConfig } from '../config/parse.js';
 import { PROJECT_CONFIG, type ProjectConfig } from '../config/schema.js';
 import { repositoryAlone } from '../hosts/repository-alone.js';
 import { type LaunchOptions, startingFolder } from '../loader/context.js';
+import { type Definition, skillsIn } from '../loader/definitions.js';
 import { Files } from '../loader/files.js';
 import type { Machine } from '../loader/host.js';
 import { type Instruction, Model } from '../loader/model.js';
@@ -73,6 +74,16 @@ export class Project {
     }
     this.judged = [...byFile.values()];
     return this.judged;
+  }
+
+  /** The skills and commands of the launch, then the skills that wait. Dependencies and managed ones are left out. */
+  skills(): Definition[] {
+    const { context } = this.model;
+    const nested = this.model
+      .survey()
+      .nestedProjects.filter(({ path, ignored }) => !ignored && !this.isInDependency(path))
+      .flatMap(({ path }) => skillsIn(context, { folder: join(path, '.claude'), scope: 'Project' }));
+    return [...this.model.skills(), ...nested].filter(({ scope }) => scope !== 'Managed');
   }
 
   /** Whether a folder is, or lies in, one that holds other people's code. */

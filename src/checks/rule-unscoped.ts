@@ -1,4 +1,3 @@
-import { isTrue } from '../loader/definitions.js';
 import { rootOf } from '../loader/expand.js';
 import type { Document } from '../loader/text/document.js';
 import type { Problem } from './finding.js';
@@ -6,14 +5,8 @@ import { isInRulesFolder } from './import-scope.js';
 import { lineEndOf, linesOf } from './lines.js';
 import { entriesOf, listOf, withEntry } from './paths-entry.js';
 import type { Project } from './project.js';
+import { PATHS, scopingEntry, strayKeyLine } from './rule-intent.js';
 
-/** Keys that other tools read stay when `paths` is added. Misspellings of `paths` are replaced by it. */
-const OTHER_TOOLS = /^(?:globs?|apply[-_]?to|applies[-_]?to|file[-_]?match[-_]?pattern|file[-_]?patterns?)$/i;
-/** Keys that people guess at. They may hold anything, so they count only with a wildcard. */
-const GUESSED =
-  /^(?:files?|includes?|patterns?|scope|match(?:es)?|path[-_]?patterns?|file[-_]?(?:match|paths?|globs?))$/i;
-const PATHS = /^paths?$/i;
-const EVERYTHING = /^(?:\*\*?|\*\*\/\*{1,2}|\*\*\/\*\.\*|null|~|true|false)$/;
 /** How far down a misplaced block is looked for. */
 const PREAMBLE_LINES = 12;
 /** Three dashes, what an editor makes of them, or TOML's fence. */
@@ -53,28 +46,12 @@ function withFenceFirst(source: string, fence: number): string | undefined {
   return close < 0 ? undefined : moved.join('');
 }
 
-function isWildcard(pattern: string): boolean {
-  return /^\S*(?:\*[./]|\/\*)\S*$/.test(pattern);
-}
-
 function diagnose({ source, frontmatter }: Document): Diagnosis | undefined {
   const lines = linesOf(source.slice(0, 100_000));
   const fence = frontmatter ? 0 : intendedFence(lines);
   const bare = fence < 0 && /^\uFEFF?paths:/.test(source);
   const entries = fence >= 0 || bare ? entriesOf(source, fence + 1) : [];
-  const always = entries.some(
-    ({ key, patterns }) => /^always[-_]?apply$/i.test(key) && isTrue(patterns[0]?.toLowerCase()),
-  );
-  const scoping = entries.filter(
-    ({ patterns }) => patterns.length > 0 && !patterns.some((pattern) => EVERYTHING.test(pattern)),
-  );
-  const entry =
-    scoping.find(({ key }) => PATHS.test(key)) ??
-    (always
-      ? undefined
-      : scoping.find(
-          ({ key, patterns }) => OTHER_TOOLS.test(key) || (GUESSED.test(key) && patterns.every(isWildcard)),
-        ));
+  const entry = scopingEntry(entries, frontmatter !== undefined);
   if (!entry || (entry.key !== 'paths' && entries.some(({ key, patterns }) => key === 'paths' && patterns.length > 0)))
     return undefined;
 
@@ -122,6 +99,12 @@ function diagnose({ source, frontmatter }: Document): Diagnosis | undefined {
   };
 }
 
+function diagnoseStray(document: Document): Diagnosis | undefined {
+  const line = strayKeyLine(document);
+  const remedy = 'List the patterns under paths, between two lines of --- at the very top of the file.';
+  return line ? { line, cause: 'its patterns stand outside its frontmatter', remedy } : undefined;
+}
+
 export function* ruleUnscoped(project: Project): Iterable<Problem> {
   const { show, model } = project;
   for (const { visit, file, waiting } of project.instructions()) {
@@ -135,7 +118,8 @@ export function* ruleUnscoped(project: Project): Iterable<Problem> {
         yield { ...common, line: 1, message: `It loads ${when}: paths scopes only rules.`, remedy };
       continue;
     }
-    const diagnosis = file.kind === 'rule' || isInRulesFolder(file.path) ? diagnose(document) : undefined;
+    const diagnosis =
+      file.kind === 'rule' || isInRulesFolder(file.path) ? (diagnose(document) ?? diagnoseStray(document)) : undefined;
     if (!diagnosis) continue;
     const { line, cause, remedy, text } = diagnosis;
     const fix =

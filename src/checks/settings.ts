@@ -1,13 +1,20 @@
 import { join } from 'node:path';
-import { createScanner, findNodeAtLocation, parseTree } from 'jsonc-parser';
+import { createScanner, findNodeAtLocation, getNodeValue, type Node, parseTree } from 'jsonc-parser';
 import { chosenFolder } from '../loader/auto-memory.js';
 import { lineOfKey, type SettingsFile } from '../loader/settings/read.js';
 import { AGENTS_PLUGIN_IDS } from '../loader/settings/switches.js';
+import { lineAt } from '../loader/text/lines.js';
 import type { Fix, Problem } from './finding.js';
 import type { Project } from './project.js';
 
 const LOADER_KEYS = ['claudeMdExcludes', 'autoMemoryEnabled', 'autoMemoryDirectory'];
-const STRAY_NAME = /^settings(?:[._-]local)?\.(?:json[c5]?|ya?ml|json\.txt)$/i;
+/** What people write for each, without case or punctuation. */
+const LIKE_KEYS: [RegExp, string][] = [
+  [/^(?:claudemds?(?:excludes?|exclusions?|ignores?)|(?:excluded?|ignored?)claudemds?(?:files)?)$/, 'claudeMdExcludes'],
+  [/^(?:automemory(?:enableds?)?|enableautomemory)$/, 'autoMemoryEnabled'],
+  [/^automemory(?:directorys?|dir|path)$/, 'autoMemoryDirectory'],
+];
+const STRAY_NAME = /^settings?(?:[._-]local)?\.(?:json[c5]?|ya?ml|json\.txt)$/i;
 
 /** A change to a settings file's text, which lacks the byte-order mark that the file may have. */
 export function settingsFix({ model }: Project, { path }: SettingsFile, text: string): Fix {
@@ -67,10 +74,30 @@ function* ignoredKeys({ model }: Project, { path, text, data, layer }: SettingsF
         line: lineOfKey(text, [outer, key]),
       };
   }
-  const squashed = (key: string): string => key.toLowerCase().replace(/[^a-z]|s$/g, '');
   for (const key of Object.keys(data)) {
-    const meant = LOADER_KEYS.find((known) => known !== key && squashed(known) === squashed(key));
-    if (meant) yield about(key, 'Claude Code knows no such key', `Write "${meant}".`);
+    const meant = LIKE_KEYS.find(([like]) => like.test(key.toLowerCase().replace(/[^a-z]/g, '')))?.[1];
+    if (meant && meant !== key) yield about(key, 'Claude Code knows no such key', `Write "${meant}".`);
+    if (key.startsWith('CLAUDE_CODE_')) yield about(key, 'it is a variable, not a key', 'Move it into "env".');
+  }
+}
+
+/** JSON keeps the last of two equal keys. */
+function* repeatedKeys({ path, text, fault }: SettingsFile): Iterable<Problem> {
+  const properties = !fault && text.length < 100_000 ? (parseTree(text)?.children ?? []) : [];
+  const last = new Map(properties.map((property) => [property.children?.[0]?.value, property]));
+  const valueIn = ({ children }: Node): string => JSON.stringify(children?.[1] && getNodeValue(children[1]));
+  for (const property of properties) {
+    const key = String(property.children?.[0]?.value);
+    // JSON has no comments, so people repeat keys such as "//" and "_comment".
+    if (!/^[a-z]/.test(key) || key === 'comment' || valueIn(property) === valueIn(last.get(key) ?? property)) continue;
+    yield {
+      code: 'settings-ignored',
+      path,
+      line: lineAt(text, property.offset),
+      subject: `${key} twice`,
+      message: `This "${key}" has no effect: the key is given again, and only the last counts.`,
+      remedy: 'Merge the two.',
+    };
   }
 }
 
@@ -79,6 +106,7 @@ export function* settingsIgnored(project: Project): Iterable<Problem> {
   for (const file of settings.filter(({ layer }) => layer !== 'managed')) {
     const { path, fault } = file;
     yield* ignoredKeys(project, file);
+    yield* repeatedKeys(file);
     if (!fault) continue;
     const text = repaired(file);
     const message = `Claude Code ignores this whole file, its permissions and hooks included: ${fault.message}.`;

@@ -1,6 +1,4 @@
-import { join } from 'node:path';
 import { number } from '../config/words.js';
-import { skillsIn } from '../loader/definitions.js';
 import { compactionCut, MAX_DESCRIPTION } from '../loader/skills.js';
 import type { Document } from '../loader/text/document.js';
 import type { Problem } from './finding.js';
@@ -8,14 +6,23 @@ import type { Project } from './project.js';
 
 const ADVISED_LINES = 200;
 
-/** Whether what was removed as frontmatter is prose, as under a rule of dashes that opens a file. */
-function swallowsProse({ frontmatter }: Document): boolean {
-  const lines = frontmatter?.yaml.split('\n').filter((line) => line.trim() && !/^\s*#/.test(line)) ?? [];
-  return (
-    lines.length > 0 &&
-    !lines.some((line) => /^(?:\s*|- (?=paths:))["']?[a-z][\w-]*["']?\s*[:=]/.test(line)) &&
-    Object.keys(frontmatter?.data ?? {}).length === 0
-  );
+const KEY = /^(?:\s*|- (?=paths:))["']?[a-z][\w-]*["']?\s*[:=：]/;
+/** After a blank line: a heading, and then a line that is no key, comment or item of a list of patterns. */
+const BODY = /\n\s*\n#{1,6} \S.*\s*\n(?:[-*] )?(?:\*\*)?[A-Z`][^\n:]* \S/;
+
+/** The remedy, if what was removed as frontmatter holds prose: under a rule of dashes, or for lack of a closing one. */
+function swallowedProse({ frontmatter }: Document): string | undefined {
+  if (!frontmatter) return undefined;
+  const { yaml, data, error } = frontmatter;
+  const lines = yaml.split('\n').filter((line) => line.trim() && !/^\s*#/.test(line));
+  const prose = yaml.replace(/^```[\s\S]*?^```/gm, '');
+  if (prose.split('\n').some((line) => KEY.test(line)))
+    return error && BODY.test(yaml.slice(0, 20_000))
+      ? 'Close the frontmatter with a line of --- above the text.'
+      : undefined;
+  // "IMPORTANT: never push" under a heading is valid YAML.
+  const isProse = Object.keys(data).length === 0 || /^\s*#{1,6} \S.*\n\s*\n/.test(yaml);
+  return lines.length > 0 && isProse ? 'Remove the first line of ---.' : undefined;
 }
 
 export function* fileCut(project: Project): Iterable<Problem> {
@@ -23,15 +30,16 @@ export function* fileCut(project: Project): Iterable<Problem> {
   const blank = model.skipped().filter(({ cause, scope }) => cause === 'blank' && scope !== 'Managed');
   for (const { path } of [...project.instructions().map(({ file }) => file), ...blank]) {
     const document = model.context.documents.get(model.context.files.realPath(path) ?? path);
-    if (!document || !path.endsWith('.md') || !swallowsProse(document)) continue;
-    const message = 'The text between its first two lines of --- is removed as frontmatter.';
+    const remedy = document && path.endsWith('.md') && swallowedProse(document);
+    if (!remedy) continue;
+    const message = 'The text between its first two --- is removed as frontmatter.';
     yield {
       code: 'file-cut',
       path,
       line: 1,
       subject: 'frontmatter',
       message,
-      remedy: 'Remove the first line of ---.',
+      remedy,
       tokens: project.tokens(document.frontmatter?.yaml ?? ''),
     };
   }
@@ -65,14 +73,7 @@ export function* fileTooLong(project: Project): Iterable<Problem> {
 
 export function* skillCut(project: Project): Iterable<Problem> {
   const { context } = project.model;
-  const nested = project.model
-    .survey()
-    .nestedProjects.filter(({ path, ignored }) => !ignored && !project.isInDependency(path));
-  const skills = [
-    ...project.model.skills(),
-    ...nested.flatMap(({ path }) => skillsIn(context, { folder: join(path, '.claude'), scope: 'Project' })),
-  ];
-  for (const skill of skills.filter(({ scope }) => scope !== 'Managed')) {
+  for (const skill of project.skills()) {
     const { path, data } = skill;
     const cut = compactionCut(context, skill);
     if (cut) {

@@ -1,19 +1,26 @@
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { adviceFor } from '../loader/causes.js';
 import { isGitIgnored } from '../loader/gitignore.js';
 import { isInside } from '../loader/paths.js';
 import { lineAt } from '../loader/text/lines.js';
 import type { Problem } from './finding.js';
+import { ALONE } from './import-intent.js';
 import { linesOf, onlyProse, unclosedIn } from './markdown-lines.js';
 import type { Judged, Project } from './project.js';
 
 // Failed imports that the loader does not record, because their text could as well be an address, a handle or code.
 
-/** Chinese, Japanese and Thai put no space before a word, and an input method types a full-width `@`. */
-const GLUED = /(?:(?<=[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}])@|＠)([\w./-]{1,300}\.md)(?![\w/-]|\.\w)/gu;
-const ALONE = /^(?:[-*+] )?@(\S+)\s*$/;
+/** Several scripts put no space before a word, and an input method types a full-width `@`. No address has a slash. */
+const GLUED =
+  /(?:(?<=[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}])@|(?<=\p{L})@(?=[\w.-]{1,100}\/)|＠)([\w./-]{1,300}\.md)(?![\w/-]|\.\w)/gu;
 const WEB_PAGE = /^https?:\/\/\S+\.md$/;
-/** No handle, package or annotation is spelt like these. */
-const FILE_NAME = /^(?:[\w.-]+\.(?:json|ya?ml|toml)|README|CONTRIBUTING|Makefile|Dockerfile)$/;
+/** On a line of its own, no handle, package or annotation is spelt like these. */
+const FILE_NAME =
+  /^(?:[\p{L}\d_./\\-]+\.(?:md|json|ya?ml|toml|sql|prisma|graphql|proto|ini|xml|csv)|\.[a-z][\w.-]+|Makefile|Dockerfile)$/u;
+/** These name a file even in the middle of a sentence. */
+const WELL_KNOWN = /^(?:README|CONTRIBUTING|(?:package|tsconfig|composer)\.json|(?:pyproject|Cargo)\.toml)$/;
+/** A name with spaces, in a folder. */
+const SPACED = /^"?([\w.-]+\/[\w./-]+(?: [\w.-]+){1,2}\.md)"?$/;
 
 /** The file that `name` would bring, if it exists and nothing else brings it. */
 function lostFile(project: Project, { visit }: Judged, name: string): string | undefined {
@@ -64,27 +71,61 @@ function* swallowed(project: Project, judged: Judged): Iterable<Problem> {
   }
 }
 
-/** A URL, or a missing file without a folder, that has a line to itself. */
-function* alone(project: Project, { visit, file }: Judged): Iterable<Problem> {
+/** What a mention that the loader passes over was meant to import. `text` is its line. */
+function meantName(project: Project, folder: string, written: string, text: string): string | undefined {
+  const whole = ALONE.exec(text)?.[1] ?? '';
+  if (/(?:^|\/)path\/to\/|\.{3}/.test(whole)) return undefined;
+  if (WEB_PAGE.test(whole) || FILE_NAME.test(whole)) return whole;
+  const spaced = SPACED.exec(whole)?.[1];
+  if (spaced && project.model.context.files.isDirectory(join(folder, dirname(spaced)))) return spaced;
+  return WELL_KNOWN.test(written) && onlyProse(text).includes(`@${written}`) ? written : undefined;
+}
+
+/** A URL, or a missing file whose name alone does not show that it is one. */
+function* missing(project: Project, { visit, file }: Judged): Iterable<Problem> {
   const { files, root } = project.model.context;
   const { mentions, source } = visit.document;
-  const candidates = mentions.filter(({ written }) => WEB_PAGE.test(written) || FILE_NAME.test(written));
-  const lines = candidates.length > 0 ? linesOf(source) : [];
+  if (mentions.length === 0) return;
+  const folder = dirname(visit.realPath);
+  const lines = linesOf(source);
+  const known = new Set(project.model.skipped().flatMap(({ parent, line }) => (parent === file.path ? [line] : [])));
   // The client searches a list item twice.
-  for (const [line, written] of new Map(candidates.map((mention) => [mention.line, mention.written]))) {
-    if (ALONE.exec(lines[line - 1]?.text ?? '')?.[1] !== written) continue;
-    const isUrl = WEB_PAGE.test(written);
-    const path = join(dirname(visit.realPath), written);
+  for (const { line, written } of new Map(mentions.map((each) => [`${each.line} ${each.written}`, each])).values()) {
+    const name = !known.has(line) && meantName(project, folder, written, lines[line - 1]?.text.slice(0, 2000) ?? '');
+    if (!name) continue;
+    const isUrl = WEB_PAGE.test(name);
+    const path = resolve(folder, name.replaceAll('\\', '/'));
     if (!isUrl && (!isInside(path, root) || files.stat(path) || isGitIgnored(files, root, path))) continue;
-    if (project.model.skipped().some((skip) => skip.parent === file.path && skip.line === line)) continue;
+    const remedy = files.isFile(`${path}.md`) ? `Did you mean @${name}.md?` : 'Correct the path, or remove the import.';
     yield {
       code: 'import-missing',
       path: file.path,
       line,
-      subject: written,
-      message: `@${written} does not load: ${isUrl ? 'Claude Code fetches no URL for an import' : `there is no ${project.show(path)}`}.`,
-      remedy: isUrl ? 'Keep a copy in the repository, and import that.' : 'Correct the path, or remove the import.',
+      subject: name,
+      message: `@${name} does not load: ${isUrl ? 'Claude Code fetches no URL for an import' : `there is no ${project.show(path)}`}.`,
+      remedy: isUrl ? 'Keep a copy in the repository, and import that.' : remedy,
     };
+  }
+}
+
+/** A folder without a slash at its end, or all that is in one, with a line to itself. */
+function* folders(project: Project, { visit, file }: Judged): Iterable<Problem> {
+  const { files, root } = project.model.context;
+  const { mentions, source } = visit.document;
+  const lines = mentions.length > 0 ? linesOf(source) : [];
+  for (const line of new Set(mentions.map((mention) => mention.line))) {
+    // In a list, such a name is as likely a package.
+    const [, written, name] =
+      /^@(([\w.-]+(?:\/[\w.-]+)*)(?:\/\*{1,2}){0,2})\s*$/.exec(lines[line - 1]?.text ?? '') ?? [];
+    const path = name && join(dirname(visit.realPath), name);
+    if (!path || !isInside(path, root) || !files.isDirectory(path)) continue;
+    if (project.model.skipped().some((skip) => skip.parent === file.path && skip.line === line)) continue;
+    const { explanation, remedy } = adviceFor(
+      { path, cause: 'not-a-file', scope: file.scope, parent: file.path },
+      project.show,
+    );
+    const message = `@${written} does not load. ${explanation}`;
+    yield { code: 'import-ignored', path: file.path, line, subject: written, message, remedy };
   }
 }
 
@@ -94,6 +135,7 @@ export function* unseenImports(project: Project): Iterable<Problem> {
     if (!judged.file.path.endsWith('.md')) continue;
     yield* glued(project, judged);
     yield* swallowed(project, judged);
-    if (!project.isTemplate(judged.file.path)) yield* alone(project, judged);
+    yield* folders(project, judged);
+    if (!project.isTemplate(judged.file.path)) yield* missing(project, judged);
   }
 }
