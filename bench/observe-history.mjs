@@ -12,6 +12,8 @@ const YEAR = 365 * 86_400_000;
 
 const SOURCES = `
   export { openLedger } from './src/ledger/ledger.ts';
+  export { formatManifest } from './src/manifest/format.ts';
+  export { manifestItem } from './src/witness/manifest-item.ts';
   export { transcriptsIn } from './src/witness/transcripts/find.ts';
   export { readTranscript } from './src/witness/transcripts/read.ts';
   export { Transcript, uuidOf } from './test/support/transcript.ts';`;
@@ -81,7 +83,7 @@ export function workedSession({ Transcript, uuidOf }, cwd, index, prompts) {
 }
 
 /** The observations of a session with 100 loads: three launches, two compactions, 40 rules and ten edits. */
-function itemsOf(session, cwd, index, sessions) {
+function itemsOf(session, { cwd, project }, index, sessions) {
   const items = [];
   const start = START + Math.floor((index / sessions) * YEAR);
   const at = () => new Date(start + items.length * 1000).toISOString();
@@ -103,7 +105,7 @@ function itemsOf(session, cwd, index, sessions) {
     add({ kind: 'request', message: `m${items.length}`, model: 'claude-opus-5-6', usage, calls: [call] });
   };
 
-  const place = { kind: 'place', session, at: at(), project: join(cwd, '.git'), root: cwd, cwd, home: cwd };
+  const place = { kind: 'place', session, at: at(), project, root: cwd, cwd, home: cwd };
   items.push({ id: `${session}:place`, observation: place });
   for (let prompt = 0; prompt < 10; prompt++) {
     add({ kind: 'prompt', promptId: `${session}-${prompt}`, client: '2.1.358' });
@@ -117,17 +119,34 @@ function itemsOf(session, cwd, index, sessions) {
   return items;
 }
 
-/** A year of sessions, whose transcripts the client has cleaned up. */
-export async function fillLedger({ openLedger, uuidOf }, data, cwd, loads) {
+/** The project in `cwd` comes first. */
+export function projectNames(cwd, count) {
+  return Array.from({ length: count }, (_, n) => (n ? `example.com/fleet/app-${n}` : join(cwd, '.git')));
+}
+
+/** A year of sessions, whose transcripts the client has cleaned up. They go round the projects. */
+export async function fillLedger({ openLedger, uuidOf }, data, cwd, loads, projects = projectNames(cwd, 1)) {
   const sessions = loads / LOADS_PER_SESSION;
+  const placeOf = (index) => ({ cwd, project: projects[index % projects.length] });
   const ledger = await openLedger({ data });
   for (let first = 0; first < sessions; first += 100) {
     const indexes = Array.from({ length: 100 }, (_, n) => first + n);
-    const items = indexes.flatMap((index) => itemsOf(uuidOf(`session ${index}`), cwd, index, sessions));
+    const items = indexes.flatMap((index) => itemsOf(uuidOf(`session ${index}`), placeOf(index), index, sessions));
     await ledger.append(items, { via: 'transcript' });
     // The driver frees memory only between turns of the event loop.
     await new Promise(setImmediate);
   }
   await ledger.refresh();
+  await ledger.close();
+}
+
+/** Gives each project a manifest that lists no file, so that every load is a violation. */
+export async function approveNothing({ openLedger, formatManifest, manifestItem }, data, projects) {
+  const items = projects.map((project) => {
+    const text = formatManifest({ briefed: 1, scope: 'project', project, files: [] });
+    return manifestItem({ scope: 'project', project, text }, [], new Date(START).toISOString());
+  });
+  const ledger = await openLedger({ data });
+  await ledger.append(items, { via: 'audit' });
   await ledger.close();
 }

@@ -3,7 +3,15 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CLI, confirm, peakMegabytes, report, timesNode } from './measure.mjs';
-import { bundleInternals, fillLedger, observedProject, workedSession, writeAll } from './observe-history.mjs';
+import {
+  approveNothing,
+  bundleInternals,
+  fillLedger,
+  observedProject,
+  projectNames,
+  workedSession,
+  writeAll,
+} from './observe-history.mjs';
 import { views } from './views.mjs';
 
 const RECORDER = fileURLToPath(new URL('../dist/hooks/record.cjs', import.meta.url));
@@ -78,7 +86,8 @@ async function largeLedger({ scratch, cwd, env, internals }) {
   // Linear is 10, and each figure is of a single run.
   report('ledger verify, 1,000,000 loads', large / small, 'x 100,000', 12, `${large.toFixed(0)} ms`);
 
-  await views(whole, { loads, sessions: JSON.parse(stdout).sessions, sessionId: internals.uuidOf('session 0') });
+  const { sessions } = JSON.parse(stdout);
+  await views(whole, { loads, sessions, projects: 1, violations: 0, sessionId: internals.uuidOf('session 0') });
 }
 
 async function settingIn(scratch, env) {
@@ -95,4 +104,14 @@ export async function observe(scratch, env) {
 /** Takes minutes, most of them to fill the ledgers. */
 export async function million(scratch, env) {
   await largeLedger(await settingIn(scratch, env));
+}
+
+/** The views at their worst: each session is alone on its project's day, and each load is a violation. */
+export async function fleet(scratch, env) {
+  const { cwd, internals } = await settingIn(scratch, env);
+  const [loads, names] = [1_000_000, projectNames(cwd, 100)];
+  await fillLedger(internals, env.BRIEFED_HOME, cwd, loads, names);
+  await approveNothing(internals, env.BRIEFED_HOME, names);
+  const sessionId = internals.uuidOf('session 0');
+  await views({ cwd, env }, { loads, sessions: 10_000, projects: names.length, violations: loads, sessionId });
 }

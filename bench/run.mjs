@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { collector } from './collector.mjs';
 import { gate } from './gate.mjs';
 import { keep } from './keep.mjs';
-import { million, observe } from './observe.mjs';
+import { fleet, million, observe } from './observe.mjs';
 import { predict } from './predict.mjs';
 
-const SUITES = { predict, observe, million, keep, gate, collector };
+const SUITES = { predict, observe, million, fleet, keep, gate, collector };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);

@@ -41,19 +41,21 @@ async function auditCaughtUp(ask) {
 }
 
 /** Each view's name and address, a figure of its answer, and what that must be. */
-function viewsOf({ cwd, sessions, loads, sessionId }) {
+function viewsOf({ cwd, sessions, loads, projects, violations, sessionId }) {
   const project = `project=${encodeURIComponent(join(cwd, '.git'))}`;
+  const [own, ownLoads] = [sessions / projects, loads / projects];
   const loadsIn = ({ costliest }) => costliest.items.reduce((sum, file) => sum + file.loads, 0);
+  const judged = (audit) => `${audit.sessions} ${audit.sections.violations.count}`;
   return [
-    ['about', '/api/about', ({ projects }) => projects.length, 1],
-    ['History, all projects', '/api/history', loadsIn, loads],
-    ['History, one project', `/api/history?${project}`, loadsIn, loads],
+    ['about', '/api/about', (about) => about.projects.length, projects],
+    ['History, all projects', '/api/history', (history) => history.sessions, sessions],
+    ['History, one project', `/api/history?${project}`, loadsIn, ownLoads],
     ['Sessions, all projects', '/api/sessions', (list) => list.sessions.length, 50],
-    ['Sessions, a late page', `/api/sessions?${project}&before=2025-02`, (list) => list.sessions.length, 50],
+    ['Sessions, a late page', `/api/sessions?${project}&before=2025-09`, (list) => list.sessions.length, 50],
     ['Sessions, a search', `/api/sessions?id=${sessionId.slice(0, 13)}`, (list) => list.sessions[0].id, sessionId],
     ['one session', `/api/session?id=${sessionId}`, ({ lanes }) => lanes.count, 60],
-    ['Audit, all projects', '/api/audit', (audit) => audit.sessions, sessions],
-    ['Audit, one project', `/api/audit?${project}`, (audit) => audit.sessions, sessions],
+    ['Audit, all projects', '/api/audit', judged, `${sessions} ${violations}`],
+    ['Audit, one project', `/api/audit?${project}`, judged, `${own} ${violations / projects}`],
   ];
 }
 
@@ -75,7 +77,7 @@ async function timeViews(database, options, list) {
 
 /** The dashboard over a filled ledger, and then a collector over the same ledger in PostgreSQL. */
 export async function views({ cwd, env }, filled) {
-  if (!postgresPrograms()) throw new Error('The suite "million" needs the programs of PostgreSQL.');
+  if (!postgresPrograms()) throw new Error('The views are measured in PostgreSQL too, whose programs are missing.');
   const list = viewsOf({ cwd, ...filled });
   const context = ['Context', '/api/context', (answer) => JSON.stringify(answer).includes('area-59.md'), true];
   await withServer({ cwd, env }, auditCaughtUp);

@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import type { Suggestion } from '../../edits/trim.js';
 import type { LaunchCost, Outcome } from '../../edits/trim-outcome.js';
 import { type Cell, heaviest, paragraph, type Screen, sections, shorten, table } from '../terminal/layout.js';
@@ -16,8 +15,9 @@ export interface Ranked extends Omit<Suggestion, 'part'> {
 const SHOWN = 15;
 
 function rowsOf({ rank, saves, to, path, heading, patterns, matches }: Ranked, screen: Screen): (Cell | string)[][] {
-  const name =
-    heading === undefined ? shorten(screen.show(path), screen.columns - 24, 'middle') : `${basename(path)}#${heading}`;
+  const room = screen.columns - 24;
+  const file = shorten(screen.show(path), heading === undefined ? room : room >> 1, 'middle');
+  const name = heading === undefined ? file : `${file}#${heading}`;
   const scope: Cell = { text: `  ${counted(matches, 'file')}: ${patterns.join(', ')}`, style: 'dim' };
   return [
     [String(rank), about(saves), { text: to, style: 'cyan' }, name],
