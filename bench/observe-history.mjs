@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { mkdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 
@@ -143,7 +143,12 @@ export async function fillLedger({ openLedger, uuidOf }, data, cwd, loads, proje
 /** Gives each project a manifest that lists no file, so that every load is a violation. */
 export async function approveNothing({ openLedger, formatManifest, manifestItem }, data, projects) {
   const items = projects.map((project) => {
-    const text = formatManifest({ briefed: 1, scope: 'project', project, files: [] });
+    const text = formatManifest({
+      briefed: 1,
+      scope: 'project',
+      project: isAbsolute(project) ? 'local' : project,
+      files: [],
+    });
     return manifestItem({ scope: 'project', project, text }, [], new Date(START).toISOString());
   });
   const ledger = await openLedger({ data });

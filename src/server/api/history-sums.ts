@@ -16,6 +16,11 @@ export interface Sums {
   files: CostedFile[];
 }
 
+/** One literal, as objects that are made by spreading are ten times slower to add to. */
+function unused(path: string, project?: string): CostedFile {
+  return { path, project, cost: 0, tokens: 0, loads: 0, sessions: 0, lost: 0, uncosted: 0 };
+}
+
 function within<T>(map: Map<string, T>, key: string, create: () => T): T {
   return map.get(key) ?? (map.set(key, create()).get(key) as T);
 }
@@ -26,10 +31,8 @@ export function addUp(days: Iterable<Costs & { project: string; day: string }>, 
   const byDay = new Map<string, Total>();
   const byProject = new Map<string, Map<string, CostedFile>>();
   const outside = new Map<string, CostedFile>();
-  const newFile = (path: string, project: string): CostedFile => {
-    const file = { path, cost: 0, tokens: 0, loads: 0, sessions: 0, lost: 0, uncosted: 0 };
-    return pathsFor(path).isAbsolute(path) ? within(outside, path, () => file) : { ...file, project };
-  };
+  const newFile = (path: string, project: string): CostedFile =>
+    pathsFor(path).isAbsolute(path) ? within(outside, path, () => unused(path)) : unused(path, project);
   for (const { project: name, day, files, ...counts } of days) {
     total.add(counts);
     if (counts.launch.sessions > 0) within(byDay, day, () => new Total()).add({ launch: counts.launch });
