@@ -64,6 +64,12 @@ function licences(results) {
   });
 }
 
+/** esbuild escapes strings but not patterns, and one wide character doubles the source that each start decodes. */
+function escapeNonAscii(path) {
+  const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
+}
+
 rmSync('dist', { recursive: true, force: true });
 const main = await build({
   ...script,
@@ -98,6 +104,8 @@ const results = await Promise.all([
   build({ ...common, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm' }),
 ]);
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' });
+for (const path of results.flatMap(({ metafile }) => Object.keys(metafile.outputs)))
+  if (path.endsWith('.cjs')) escapeNonAscii(path);
 compileAhead();
 // Written last: scripts/ready.mjs takes its time for that of a finished build.
 writeFileSync('dist/THIRD-PARTY-LICENSES.md', licences(results).join('\n'));

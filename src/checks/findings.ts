@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
+import { checksum } from '../config/checksum.js';
 import { DEFAULT_SEVERITY, SEVERITIES } from '../config/codes.js';
 import { withSlashes } from '../loader/paths.js';
 import { CHECKS } from './all.js';
@@ -18,6 +18,11 @@ function inOrder({ finding: a }: Found, { finding: b }: Found): number {
   return severity || compare(a.code, b.code) || compare(a.path, b.path) || a.line - b.line;
 }
 
+/** 64 bits, so that two findings do not meet by chance. */
+function fingerprintOf(identity: string): string {
+  return [identity, identity + identity].map((text) => checksum(text).padStart(8, '0')).join('');
+}
+
 /** Gives problems their severity and identity, drops the ignored ones, and sorts the rest, errors first. */
 export function asFindings(project: Project, problems: Problem[]): Found[] {
   const isIgnored = ignoredIn(project);
@@ -28,10 +33,7 @@ export function asFindings(project: Project, problems: Problem[]): Found[] {
     if (severity === 'off' || isIgnored(problem)) return [];
     const identity = [code, withSlashes(relative(project.model.context.root, path)), subject].join('\0');
     repeats.set(identity, (repeats.get(identity) ?? 0) + 1);
-    const fingerprint = createHash('sha256')
-      .update(`${identity}\0${repeats.get(identity)}`)
-      .digest('hex')
-      .slice(0, 16);
+    const fingerprint = fingerprintOf(`${identity}\0${repeats.get(identity)}`);
     return [
       {
         finding: { code, severity, path, line, message, remedy, tokens, fixable: fix !== undefined, fingerprint },

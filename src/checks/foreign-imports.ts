@@ -23,13 +23,16 @@ const FOREIGN = new RegExp(
   'gim',
 );
 
+/** Most files have none, and this is much cheaper to compile. */
+const HINT = /[@!#](?:import|include)|@(?:file|[ \t:@${[])|-@/i;
+
 /** `import-ignored` and `import-missing`, for the notations of other languages. A file that loads anyway does not count. */
 export function* foreignImports(project: Project): Iterable<Problem> {
   const { files, root } = project.model.context;
   const loading = new Set(project.instructions().map(({ visit }) => visit.realPath));
   for (const { visit, file } of project.instructions()) {
     const { source, firstLine } = visit.document;
-    if (!file.path.endsWith('.md') || source.search(FOREIGN) < 0) continue;
+    if (!file.path.endsWith('.md') || !HINT.test(source) || source.search(FOREIGN) < 0) continue;
     const folder = dirname(visit.realPath);
     for (const { 0: whole, 1: opener = '', 2: name = '', index } of onlyProse(source).matchAll(FOREIGN)) {
       const target = join(opener.includes('$') ? root : folder, name);

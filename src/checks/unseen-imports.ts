@@ -33,7 +33,7 @@ function lostFile(project: Project, { visit }: Judged, name: string): string | u
 
 function* glued(project: Project, judged: Judged): Iterable<Problem> {
   const { source, firstLine } = judged.visit.document;
-  if (source.search(GLUED) < 0) return;
+  if (!/\S@|＠/.test(source) || source.search(GLUED) < 0) return;
   for (const { 0: written, 1: name = '', index } of onlyProse(source).matchAll(GLUED)) {
     const target = lostFile(project, judged, name);
     const line = lineAt(source, index);

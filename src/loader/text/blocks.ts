@@ -14,7 +14,16 @@ export const MAX_SECONDS = 5;
 /** No text this short takes long, and a watchdog would cost more than lexing it. */
 const SHORT = 1000;
 
+const COMMENT_BLOCK = /^ {0,3}<!--(?:-?>|.*?(?:-->|$))[^\n]*\n*/s;
+
 class ClientTokenizer extends Tokenizer {
+  /** The lexer's pattern takes milliseconds to compile, and the only HTML in most files is a comment. */
+  override html(source: string): Tokens.HTML | undefined {
+    if (!/^ {0,3}</.test(source)) return undefined;
+    const raw = COMMENT_BLOCK.exec(source)?.[0];
+    return raw ? { type: 'html', block: true, raw, pre: false, text: raw } : super.html(source);
+  }
+
   /** In the client an indented comment ends a quote, where this lexer would take it for a continuation. */
   override blockquote(source: string): Tokens.Blockquote | undefined {
     const end = this.rules.block.blockquote.exec(source)?.[0].search(/(?<=\n) {1,3}<!--/) ?? -1;
