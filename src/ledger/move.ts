@@ -84,8 +84,8 @@ export async function move(source: Ledger, target: Store, onProgress?: OnProgres
       await copyTables(source, from, target, to, onProgress);
       return (await metaOf(from, 'head')) as string;
     });
-    // Without statistics, PostgreSQL would plan the checks as if the tables were empty.
-    for (const table of ['entries', 'texts']) await sql`analyze ${sql.table(table)}`.execute(to);
+    // Without statistics, PostgreSQL would plan the checks, and the first views, as if the tables were empty.
+    for (const table of await target.tables(to)) await sql`analyze ${sql.table(table)}`.execute(to);
     const result = sound(await verifyIn(new Ledger(target, source.key), to, [head], onProgress));
     await retire(source, head);
     return result;
