@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Deriver } from '../../src/ledger/derived.js';
+import { Deriver } from '../../src/ledger/deriver.js';
 import { drive, read, VERSIONS } from '../support/client.js';
 import { PACKAGE, scoped } from '../support/fixture.js';
 import { needs } from '../support/needs.js';
@@ -14,7 +14,7 @@ const { hooks } = JSON.parse(documented.replaceAll('https://briefed.example.com'
 
 // The collector has a home of its own, so it cannot learn anything from the transcript.
 const START_COLLECTOR = `
-export HOME=/repo/.collector BRIEFED_HOME=/repo/.collector
+export HOME=/home/collector BRIEFED_HOME=/home/collector
 token=$(node /pkg/dist/cli.cjs token create laptop --role ingest)
 mkdir -p /home/dev/.claude
 echo "{\\"env\\":{\\"BRIEFED_TOKEN\\":\\"$token\\"}}" >/home/dev/.claude/settings.json
@@ -33,7 +33,7 @@ test.each(VERSIONS)('%s posts through the documented http hook, and its loads ar
   const steps = [{ prompt: 'SECRET-PROMPT', tools: [read('a/x.ts')] }, { prompt: '/compact' }, {}];
   const { path, sessionIds } = drive({ files, steps, before: START_COLLECTOR }, version);
 
-  const machine = { data: path('/repo/.collector') };
+  const machine = { data: path('/home/collector') };
   const { session } = await withLedger(machine, ({ store }) => new Deriver(store).derive(store.db, sessionIds[0]));
   expect(session.loads.map((load) => `${load.epoch} ${load.path} ${load.reason} ${load.witnesses}`).sort()).toEqual([
     '0 /repo/.claude/rules/a.md path_glob_match hook',
