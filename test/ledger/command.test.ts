@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cutoffOf } from '../../src/cli/commands/ledger-input.js';
 import { consistencyProof, inclusionProof, rootAt } from '../../src/ledger/tree.js';
 import { appendToSpool } from '../../src/witness/spool-writer.js';
 import { PACKAGE } from '../support/fixture.js';
-import { needs } from '../support/needs.js';
+import { GOPATH, needsSumdb } from '../support/needs.js';
 import { event, machine, opened, query, SOURCE, withLedger } from './support.js';
 
 function recorded() {
@@ -111,11 +111,8 @@ test('a date is taken exactly or refused', () => {
     expect(() => cutoffOf(written), written).toThrow('is no date');
 });
 
-const GOPATH = '/usr/share/gocode';
-
-// Debian's golang-golang-x-mod-dev, which .ci/run installs.
-describe.skipIf(!existsSync(join(GOPATH, 'src/golang.org/x/mod')))("Go's sumdb", () => {
-  needs('go');
+describe("Go's sumdb", () => {
+  needsSumdb();
 
   test('accepts the keys, the checkpoint and the proofs, and signs the same note', async () => {
     const { ledger, run, data, env, top } = await withLedger();

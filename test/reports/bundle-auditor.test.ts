@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -7,10 +7,9 @@ import { LedgerKey } from '../../src/ledger/key.js';
 import { placeOf } from '../../src/witness/place.js';
 import { sha256Of } from '../../src/witness/texts.js';
 import { PACKAGE } from '../support/fixture.js';
-import { needs } from '../support/needs.js';
+import { GOPATH, needs, needsSumdb } from '../support/needs.js';
 import { AT, edit, PROJECT, recorded, TEXT } from './bundle-support.js';
 
-const GOPATH = '/usr/share/gocode';
 const TEXT_FILE = `texts/${sha256Of(TEXT)}`;
 
 const swap = (file, from, to) => (bundle) => edit(bundle, file, (text) => text.replace(from, to));
@@ -60,11 +59,9 @@ const AGAINST_THE_SEAL = [
   ],
 ];
 
-// Debian's golang-golang-x-mod-dev, which .ci/run installs.
-const isMissing = !existsSync(join(GOPATH, 'src/golang.org/x/mod')) && process.env.CI !== 'true';
-
-describe.skipIf(isMissing)("auditor/, with none of briefed's code", { timeout: 240_000 }, () => {
-  for (const program of ['git', 'go', 'ssh-keygen']) needs(program);
+describe("auditor/, with none of briefed's code", { timeout: 240_000 }, () => {
+  for (const program of ['git', 'ssh-keygen']) needs(program);
+  needsSumdb();
   let built = '';
   afterAll(() => built && rmSync(built, { recursive: true }));
 

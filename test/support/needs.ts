@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { beforeEach } from 'vitest';
 
 const PROBES = {
@@ -22,6 +23,14 @@ export function needs(program) {
   const { error, status } = spawnSync(program, PROBES[program]);
   const isSandbox = program === 'bwrap';
   needsThat(program, error === undefined && (!isSandbox || status === 0), { linuxOnly: LINUX_ONLY.includes(program) });
+}
+
+export const GOPATH = '/usr/share/gocode';
+
+/** Go, and Debian's golang-golang-x-mod-dev, which .ci/run installs. */
+export function needsSumdb() {
+  needs('go');
+  needsThat('golang.org/x/mod', existsSync(`${GOPATH}/src/golang.org/x/mod`), { linuxOnly: true });
 }
 
 export function needsThat(name, isThere, { linuxOnly }) {
