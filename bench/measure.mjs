@@ -47,6 +47,11 @@ export function report(name, value, unit, limit, remark = '') {
   );
 }
 
+/** Prints a figure that has no limit, and serves to size a collector. */
+export function inform(name, value, unit) {
+  console.log(`${name.padEnd(44)}${value.toFixed(0).padStart(8)} ${unit}`);
+}
+
 /** Stops a benchmark whose command gave a wrong answer, as its time would mean nothing. */
 export function confirm(what, actual, expected) {
   if (actual !== expected) throw new Error(`${what}: ${actual}, not ${expected}`);

@@ -124,7 +124,10 @@ export function projectNames(cwd, count) {
   return Array.from({ length: count }, (_, n) => (n ? `example.com/fleet/app-${n}` : join(cwd, '.git')));
 }
 
-/** A year of sessions, whose transcripts the client has cleaned up. They go round the projects. */
+/**
+ * A year of sessions, whose transcripts the client has cleaned up. They go round the projects.
+ * Gives the seconds that it took to work them out.
+ */
 export async function fillLedger({ openLedger, uuidOf }, data, cwd, loads, projects = projectNames(cwd, 1)) {
   const sessions = loads / LOADS_PER_SESSION;
   const placeOf = (index) => ({ cwd, project: projects[index % projects.length] });
@@ -136,8 +139,10 @@ export async function fillLedger({ openLedger, uuidOf }, data, cwd, loads, proje
     // The driver frees memory only between turns of the event loop.
     await new Promise(setImmediate);
   }
+  const start = performance.now();
   await ledger.refresh();
   await ledger.close();
+  return (performance.now() - start) / 1000;
 }
 
 /** Gives each project a manifest that lists no file, so that every load is a violation. */

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CLI, confirm, peakMegabytes, report, timesNode } from './measure.mjs';
+import { CLI, confirm, inform, peakMegabytes, report, timesNode } from './measure.mjs';
 import {
   approveNothing,
   bundleInternals,
@@ -109,9 +109,10 @@ export async function million(scratch, env) {
 /** The views at their worst: each session is alone on its project's day, and each load is a violation. */
 export async function fleet(scratch, env) {
   const { cwd, internals } = await settingIn(scratch, env);
-  const [loads, names] = [1_000_000, projectNames(cwd, 100)];
-  await fillLedger(internals, env.BRIEFED_HOME, cwd, loads, names);
+  const [loads, sessions, names] = [1_000_000, 10_000, projectNames(cwd, 100)];
+  const seconds = await fillLedger(internals, env.BRIEFED_HOME, cwd, loads, names);
+  inform('SQLite: working sessions out', sessions / seconds, 'a second');
   await approveNothing(internals, env.BRIEFED_HOME, names);
   const sessionId = internals.uuidOf('session 0');
-  await views({ cwd, env }, { loads, sessions: 10_000, projects: names.length, violations: loads, sessionId });
+  await views({ cwd, env }, { loads, sessions, projects: names.length, violations: loads, sessionId });
 }

@@ -1,10 +1,12 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { postgresPrograms, startCluster } from '../test/support/cluster.mjs';
-import { CLI, confirm, report } from './measure.mjs';
+import { CLI, confirm, inform, report } from './measure.mjs';
 
 const RUNS = 5;
 const LONGEST_CATCH_UP_MS = 30 * 60_000;
@@ -32,12 +34,21 @@ async function withServer({ cwd, env, token }, work) {
   }
 }
 
+/** Gives the size of the log. */
 async function auditCaughtUp(ask) {
   for (const end = Date.now() + LONGEST_CATCH_UP_MS; Date.now() < end; await sleep(2000)) {
-    const { lag } = (await ask('/api/audit')).ledger;
-    if (lag.entries + lag.sessions === 0) return;
+    const { lag, size } = (await ask('/api/audit')).ledger;
+    if (lag.entries + lag.sessions === 0) return size;
   }
   throw new Error('The audit did not catch up.');
+}
+
+async function bytesOf(url) {
+  const client = new pg.Client(url);
+  await client.connect();
+  const { rows } = await client.query('select pg_database_size(current_database()) as bytes');
+  await client.end();
+  return Number(rows[0].bytes);
 }
 
 /** Each view's name and address, a figure of its answer, and what that must be. */
@@ -80,7 +91,10 @@ export async function views({ cwd, env }, filled) {
   if (!postgresPrograms()) throw new Error('The views are measured in PostgreSQL too, whose programs are missing.');
   const list = viewsOf({ cwd, ...filled });
   const context = ['Context', '/api/context', (answer) => JSON.stringify(answer).includes('area-59.md'), true];
-  await withServer({ cwd, env }, auditCaughtUp);
+  const start = performance.now();
+  const entries = await withServer({ cwd, env }, auditCaughtUp);
+  inform('SQLite: auditing sessions', (filled.sessions * 1000) / (performance.now() - start), 'a second');
+  inform('SQLite: disk', statSync(join(env.BRIEFED_HOME, 'ledger.db')).size / entries, 'bytes an entry');
   await timeViews('SQLite', { cwd, env }, [context, ...list]);
 
   const cluster = await startCluster();
@@ -90,6 +104,7 @@ export async function views({ cwd, env }, filled) {
     briefed('ledger', 'move');
     const collector = { ...moved, token: briefed('token', 'create', 'bench', '--role', 'read').trim() };
     await withServer(collector, auditCaughtUp);
+    inform('PostgreSQL: disk', (await bytesOf(cluster.url)) / entries, 'bytes an entry');
     await timeViews('PostgreSQL', collector, list);
   } finally {
     await cluster.remove();
