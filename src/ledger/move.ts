@@ -8,7 +8,7 @@ import { type Verification, verify, verifyIn } from './verify.js';
 
 /** Rows at a time. Entries are small and many, and a text may be a whole file. */
 const PAGE: Partial<Record<keyof Tables, number>> = { entries: 2000, texts: 20 };
-const BY_PROJECT: (keyof Tables)[] = ['sessions', 'days', 'dirty_days'];
+const BY_PROJECT: (keyof Tables)[] = ['sessions', 'days', 'months', 'dirty_days'];
 
 async function copyTable(
   from: Db,
@@ -77,7 +77,7 @@ export async function move(source: Ledger, target: Store, onProgress?: OnProgres
   };
   await refuseUnlessEmpty(target.db);
   sound(await verify(source, [], onProgress));
-  return target.write(async (to) => {
+  const moved = await target.write(async (to) => {
     await refuseUnlessEmpty(to);
     await migrate(target, to, 0);
     const head = await source.store.read(async (from) => {
@@ -90,4 +90,7 @@ export async function move(source: Ledger, target: Store, onProgress?: OnProgres
     await retire(source, head);
     return result;
   });
+  // Until then the audit's sums cannot be read from their index alone. Should it fail, autovacuum comes later.
+  await sql`vacuum findings`.execute(target.db).catch(() => {});
+  return moved;
 }
