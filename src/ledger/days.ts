@@ -1,21 +1,18 @@
 import { type Summary, Total } from '../witness/summary.js';
+import { costsOfDay, costsOfMonth } from './costs.js';
 import type { Tables } from './schema.js';
 import { chunks, type Db, forKeys, type OnProgress, type Pace, type Store } from './store.js';
 
 type Day = Tables['dirty_days'];
 
-type Figure = 'tokens' | 'cost' | 'loads' | 'sessions' | 'lost' | 'uncosted';
-
-/** The little of a summary that the dashboard adds up. It is stored apart, as a fleet has a row for each project and day. */
-export interface Costs extends Pick<Summary, 'sessions' | 'requests' | 'compactions' | 'launch' | 'gaps'> {
-  /** A list for each figure, in the order of `paths`, as that parses faster than a list for each file. */
-  files: { paths: string[] } & Record<Figure, number[]>;
-}
-
 const DAYS_AT_ONCE = 50;
 
 export function dayOf(time: string): string {
   return time.slice(0, 10);
+}
+
+export function monthOf(time: string): string {
+  return time.slice(0, 7);
 }
 
 /** A day's contexts repeat the same few paths, so its row names each once. */
@@ -29,17 +26,6 @@ function packed(summary: Summary): string {
 export function unpacked(row: string): Summary {
   const { paths, contexts, ...rest } = JSON.parse(row);
   return { ...rest, contexts: contexts.map((context: number[]) => context.map((index) => paths[index])) };
-}
-
-function costsOf({ sessions, requests, compactions, launch, gaps, files }: Summary): Costs {
-  const all = (figure: Figure): number[] => Object.values(files).map((file) => file[figure]);
-  return {
-    ...{ sessions, requests, compactions, launch, gaps },
-    files: {
-      ...{ paths: Object.keys(files), tokens: all('tokens'), cost: all('cost'), loads: all('loads') },
-      ...{ sessions: all('sessions'), lost: all('lost'), uncosted: all('uncosted') },
-    },
-  };
 }
 
 /** Adds up a project's sessions that ended on a day, from a time on. Undefined when there are none. */
@@ -88,20 +74,44 @@ async function refreshDay(db: Db, day: Day): Promise<void> {
   if (!total) return;
   await db
     .insertInto('days')
-    .values({ ...day, costs: JSON.stringify(costsOf(total)), summary: packed(total) })
+    .values({ ...day, costs: JSON.stringify(costsOfDay(day.day, total)), summary: packed(total) })
+    .execute();
+}
+
+async function refreshMonth(db: Db, { project, day }: Day): Promise<void> {
+  const key = { project, month: monthOf(day) };
+  const days = await db
+    .selectFrom('days')
+    .select('costs')
+    .where('project', '=', project)
+    .where((row) => row.between('day', key.month, `${key.month}U`))
+    .orderBy('day')
+    .execute();
+  await db
+    .deleteFrom('months')
+    .where((row) => row.and(key))
+    .execute();
+  if (days.length === 0) return;
+  const costs = JSON.stringify(costsOfMonth(days.map((each) => JSON.parse(each.costs))));
+  await db
+    .insertInto('months')
+    .values({ ...key, costs })
     .execute();
 }
 
 /** Days are added up after all sessions, so that a busy day is not added up again for each batch of them. */
 export async function refreshDays(store: Store, pace: Pace, onProgress?: OnProgress): Promise<void> {
-  const days = await store.db.selectFrom('dirty_days').selectAll().execute();
+  const days = await store.db.selectFrom('dirty_days').selectAll().orderBy('project').orderBy('day').execute();
   for (let done = 0; done < days.length; await pace.rest()) {
     await store.write(async (db) => {
+      const months = new Map<string, Day>();
       for (const day of days.slice(done, done + DAYS_AT_ONCE)) {
         await refreshDay(db, day);
+        months.set(`${monthOf(day.day)} ${day.project}`, day);
         done++;
         if (pace.isSpent()) break;
       }
+      for (const day of months.values()) await refreshMonth(db, day);
     });
     onProgress?.({ task: 'Adding up days', done, total: days.length });
   }

@@ -90,7 +90,7 @@ async function refreshSessions(store: Store, pace: Pace, onProgress?: OnProgress
 
 /** Empties the derived tables, and marks every session as dirty. */
 export async function discardDerived(db: Db): Promise<void> {
-  for (const table of ['sessions', 'days', 'commits', 'prompts', 'dirty_sessions', 'dirty_days'] as const)
+  for (const table of ['sessions', 'days', 'months', 'commits', 'prompts', 'dirty_sessions', 'dirty_days'] as const)
     await db.deleteFrom(table).execute();
   const sessions = db
     .selectFrom('entries')

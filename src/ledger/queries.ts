@@ -2,7 +2,8 @@ import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
 import { byText } from '../witness/derive/group.js';
 import type { Session } from '../witness/session.js';
 import type { Summary } from '../witness/summary.js';
-import { type Costs, dayOf, totalOf, unpacked } from './days.js';
+import type { Costs } from './costs.js';
+import { dayOf, monthOf, totalOf, unpacked } from './days.js';
 import { Deriver } from './deriver.js';
 import type { Ledger } from './ledger.js';
 import { readTexts } from './read.js';
@@ -106,19 +107,27 @@ export async function daySummaries({ store }: Ledger, { projects, since }: Filte
   });
 }
 
-/** Oldest first. The day of `since` counts whole, so that no session is read. Each row is parsed when its turn comes. */
-export async function dayCosts(
+/**
+ * The rest of the month of `since` by days, and the later months whole. The day of `since` counts whole, so that no session
+ * is read. Each row is parsed when its turn comes.
+ */
+export async function costRows(
   { store }: Ledger,
   { projects, since }: Filter,
-): Promise<Iterable<Costs & { project: string; day: string }>> {
-  let query = store.db.selectFrom('days').select(['project', 'day', 'costs']);
-  if (projects) query = query.where('project', 'in', projects);
-  if (since) query = query.where('day', '>=', dayOf(since));
-  const rows = projects?.length === 0 ? [] : await query.execute();
-  // Sorted here, since a database would sort the texts too, on disk.
-  rows.sort((a, b) => byText(a.day, b.day) || byText(a.project, b.project));
+): Promise<Iterable<Costs & { project: string }>> {
+  if (projects?.length === 0) return [];
+  const rows = await store.read(async (db) => {
+    let days = db.selectFrom('days').select(['project', 'costs']);
+    let months = db.selectFrom('months').select(['project', 'costs']);
+    if (projects) [days, months] = [days.where('project', 'in', projects), months.where('project', 'in', projects)];
+    if (!since) return months.execute();
+    const first = days.where((row) => row.between('day', dayOf(since), `${monthOf(since)}U`));
+    return [...(await first.execute()), ...(await months.where('month', '>', monthOf(since)).execute())];
+  });
+  // So that ties fall alike in every database. One that sorted would sort the texts too, on disk.
+  rows.sort((a, b) => byText(a.project, b.project));
   return (function* () {
-    for (const { project, day, costs } of rows) yield { project, day, ...JSON.parse(costs) };
+    for (const { project, costs } of rows) yield { project, ...JSON.parse(costs) };
   })();
 }
 

@@ -64,6 +64,7 @@ export interface Tables extends CustodyTables {
     summary: string;
   };
   days: { project: string; day: string; costs: string; summary: string };
+  months: { project: string; month: string; costs: string };
   commits: { sha: string; session: string };
   prompts: { id: string; session: string };
 }
@@ -110,6 +111,8 @@ const createTables: Migration = async (db, types) => {
   await index('sessions', 'project', 'ended', 'id').execute();
   await index('sessions', 'ended', 'id').execute();
   await create('days', 'project day', 'project day costs summary');
+  await index('days', 'day').execute();
+  await create('months', 'project month', 'project month costs');
   await create('commits', 'sha session', 'sha session');
   await index('commits', 'session').execute();
   await create('prompts', 'id session', 'id session');

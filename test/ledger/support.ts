@@ -37,7 +37,7 @@ export async function idsIn(ledger) {
 }
 
 export async function derivedTables(ledger) {
-  const tables = ['sessions', 'days', 'commits', 'prompts', 'dirty_sessions', 'dirty_days'];
+  const tables = ['sessions', 'days', 'months', 'commits', 'prompts', 'dirty_sessions', 'dirty_days'];
   return Promise.all(tables.map((table) => query(ledger, `select * from ${table} order by 1, 2`)));
 }
 

@@ -59,6 +59,41 @@ test('the figures are those of briefed report, for one project and for all', asy
   }
 });
 
+test('months add up as their days do, from any day on, also when a session goes on into the next', async () => {
+  const machine = fixture({ '.git/HEAD': '', '../other/.git/HEAD': '' });
+  const personal = machine.path('~/.claude/CLAUDE.md');
+  const session = (folder, day, words) =>
+    new Transcript({ cwd: machine.path(folder), id: `on-${day}`, start: `2026-${day}T10:00:00Z` })
+      .prompt()
+      .launch({ 'CLAUDE.md': 'word '.repeat(words), [personal]: 'term '.repeat(2 * words) })
+      .answer();
+  const moving = session('.', '01-31', 10);
+  const others = [
+    session('.', '02-01', 20),
+    session('../other', '02-14', 30),
+    session('.', '02-28', 40),
+    session('../other', '03-01', 50),
+    session('.', '03-02', 60),
+    session('../other', '03-03', 70),
+    session('.', '03-31', 80),
+  ];
+  for (const each of [moving, ...others]) machine.write(each.files());
+  machine.run(['report', '--all']);
+  moving.time += 86_400_000;
+  machine.write(moving.prompt().answer().files());
+  const { ask } = await served(machine);
+  const figures = (files) => files.map(({ tokens, cost, loads, sessions }) => [tokens, cost, loads, sessions]).sort();
+  for (const [since, sessions] of Object.entries({ '01-01': 8, '02-01': 8, '02-02': 6, '02-28': 5, '03-31': 1 })) {
+    const { json } = await ask(`/api/history?since=2026-${since}`);
+    const { cost, launches, files } = JSON.parse(
+      machine.run(['report', '--all', '--json', '--since', `2026-${since}`]).stdout,
+    );
+    expect(json, since).toMatchObject({ sessions, cost, launches });
+    expect(figures(json.costliest.items), since).toEqual(figures(files));
+  }
+  expect((await ask('/api/history')).json.sessions).toBe(8);
+});
+
 test('a project keeps its sessions when it gains a remote', async () => {
   const machine = history();
   machine.run(['report']);

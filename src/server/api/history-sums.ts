@@ -1,5 +1,6 @@
-import type { Costs } from '../../ledger/days.js';
+import { addFiles, type Costs, type FileCosts, noCosts } from '../../ledger/costs.js';
 import type { LaunchDay, RankedFile } from '../../reports/types.js';
+import { byText } from '../../witness/derive/group.js';
 import { pathsFor } from '../../witness/place-paths.js';
 import { type Summary, Total } from '../../witness/summary.js';
 
@@ -16,44 +17,38 @@ export interface Sums {
   files: CostedFile[];
 }
 
-/** One literal, as objects that are made by spreading are ten times slower to add to. */
-function unused(path: string, project?: string): CostedFile {
-  return { path, project, cost: 0, tokens: 0, loads: 0, sessions: 0, lost: 0, uncosted: 0 };
-}
-
 function within<T>(map: Map<string, T>, key: string, create: () => T): T {
   return map.get(key) ?? (map.set(key, create()).get(key) as T);
 }
 
-/** Takes the oldest day first. With `asProject`, all days are of that one project, under its several names. */
-export function addUp(days: Iterable<Costs & { project: string; day: string }>, asProject?: string): Sums {
+function rowOf({ path, cost, tokens, loads, sessions, lost, uncosted }: FileCosts, project?: string): CostedFile {
+  return { path, project, cost, tokens, loads, sessions, lost, uncosted };
+}
+
+/** With `asProject`, all rows are of that one project, under its several names. */
+export function addUp(rows: Iterable<Costs & { project: string }>, asProject?: string): Sums {
   const total = new Total();
   const byDay = new Map<string, Total>();
-  const byProject = new Map<string, Map<string, CostedFile>>();
-  const outside = new Map<string, CostedFile>();
-  const newFile = (path: string, project: string): CostedFile =>
-    pathsFor(path).isAbsolute(path) ? within(outside, path, () => unused(path)) : unused(path, project);
-  for (const { project: name, day, files, ...counts } of days) {
+  const byProject = new Map<string, Map<string, FileCosts>>();
+  const outside = new Map<string, FileCosts>();
+  const newFile = (path: string): FileCosts =>
+    pathsFor(path).isAbsolute(path) ? within(outside, path, () => noCosts(path)) : noCosts(path);
+  for (const { project, launches, files, ...counts } of rows) {
     total.add(counts);
-    if (counts.launch.sessions > 0) within(byDay, day, () => new Total()).add({ launch: counts.launch });
-    const project = asProject ?? name;
-    const own = within(byProject, project, () => new Map());
-    files.paths.forEach((path, index) => {
-      const file = own.get(path) ?? within(own, path, () => newFile(path, project));
-      file.tokens = files.tokens[index] ?? 0;
-      file.cost += files.cost[index] ?? 0;
-      file.loads += files.loads[index] ?? 0;
-      file.sessions += files.sessions[index] ?? 0;
-      file.lost += files.lost[index] ?? 0;
-      file.uncosted += files.uncosted[index] ?? 0;
-    });
+    for (const [day, launch] of launches) within(byDay, day, () => new Total()).add({ launch });
+    const own = within(byProject, asProject ?? project, () => new Map());
+    addFiles(files, (path) => own.get(path) ?? within(own, path, () => newFile(path)));
   }
+  const inside = [...byProject].flatMap(([project, own]) =>
+    [...own.values()].filter(({ path }) => !outside.has(path)).map((file) => rowOf(file, project)),
+  );
+  const launches = [...byDay].map(([day, sum]) => {
+    const { sessions, total: tokens, most } = sum.summary().launch;
+    return { day, sessions, mean: Math.round(tokens / sessions), most };
+  });
   return {
     total: total.summary(),
-    launches: [...byDay].map(([day, sum]) => {
-      const { sessions, total: tokens, most } = sum.summary().launch;
-      return { day, sessions, mean: Math.round(tokens / sessions), most };
-    }),
-    files: [...new Set([...byProject.values()].flatMap((own) => [...own.values()]))],
+    launches: launches.sort((a, b) => byText(a.day, b.day)),
+    files: [...inside, ...[...outside.values()].map((file) => rowOf(file))],
   };
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { modelFor } from '../../hosts/machine.js';
 import { dayOf } from '../../ledger/days.js';
-import { dayCosts } from '../../ledger/queries.js';
+import { costRows } from '../../ledger/queries.js';
 import { neverLoaded } from '../../reports/never-loaded.js';
 import type { LaunchDay, NeverLoaded } from '../../reports/types.js';
 import { byText } from '../../witness/derive/group.js';
@@ -45,7 +45,7 @@ function neverIn(root: string, files: CostedFile[], sessions: number): History['
 
 async function historyOf(service: Service, query: FilterQuery): Promise<History> {
   const { place, ...filter } = filterFor(service, query);
-  const { total, launches, files } = addUp(await dayCosts(service.ledger, filter), place?.project);
+  const { total, launches, files } = addUp(await costRows(service.ledger, filter), place?.project);
   const { sessions, requests, compactions, gaps } = total;
   files.sort((a, b) => b.cost - a.cost || b.tokens * b.loads - a.tokens * a.loads || byText(a.path, b.path));
   return {
