@@ -67,7 +67,7 @@ function launch(extraArgs) {
       '--permission-mode',
       'acceptEdits',
       '--allowedTools',
-      'Read,Write,Edit,NotebookEdit,Bash,Grep,Glob,Skill,Agent',
+      `Read,Write,Edit,NotebookEdit,Bash,Grep,Glob,Skill,Agent${testCase.powershell ? ',PowerShell' : ''}`,
       ...(testCase.args ?? []),
       ...extraArgs,
     ],

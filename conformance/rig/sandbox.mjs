@@ -15,8 +15,10 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { powerShellSetup } from './powershell.mjs';
 
 export const HOME = '/home/dev';
+const PATH = '/rig:/rig/no-claude:/usr/bin:/bin';
 /** Holds a `claude` without a version, which hides any that this machine has in /usr/bin. */
 const NO_CLAUDE = fileURLToPath(new URL('../../test/support/no-claude', import.meta.url));
 
@@ -37,7 +39,9 @@ export function layOut(testCase) {
   for (const name of ['bin', 'lib', 'lib64']) symlinkSync(`usr/${name}`, join(root, name));
   mkdirSync(join(dir, 'out'));
   if (testCase.copy) cpSync(testCase.copy, join(root, 'repo'), { recursive: true, verbatimSymlinks: true });
-  for (const [path, spec] of Object.entries(testCase.files ?? {})) {
+  // PowerShell does not start for a user who has no name.
+  const users = testCase.powershell && { '/etc/passwd': `dev:x:${process.getuid()}:${process.getgid()}::${HOME}:/bin/bash\n` };
+  for (const [path, spec] of Object.entries({ ...users, ...testCase.files })) {
     const target = join(root, path);
     mkdirSync(dirname(target), { recursive: true });
     if (spec.symlink) symlinkSync(spec.symlink, target);
@@ -52,16 +56,23 @@ export function layOut(testCase) {
 
 /** Runs `command` in the laid-out case. `mounts` maps a path inside to a read-only path outside. */
 export function inSandbox(dir, testCase, command, mounts = {}) {
+  const powerShell = testCase.powershell ? powerShellSetup(PATH) : {};
   const env = {
     HOME,
-    PATH: '/rig:/rig/no-claude:/usr/bin:/bin',
+    PATH,
     GIT_AUTHOR_NAME: 'dev',
     GIT_AUTHOR_EMAIL: 'dev@example.com',
     GIT_COMMITTER_NAME: 'dev',
     GIT_COMMITTER_EMAIL: 'dev@example.com',
+    ...powerShell.env,
     ...testCase.env,
   };
-  const readOnly = { '/rig/node': realpathSync(process.execPath), '/rig/no-claude': NO_CLAUDE, ...mounts };
+  const readOnly = {
+    '/rig/node': realpathSync(process.execPath),
+    '/rig/no-claude': NO_CLAUDE,
+    ...powerShell.mounts,
+    ...mounts,
+  };
   return spawnSync(
     'bwrap',
     [
