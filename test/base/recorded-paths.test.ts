@@ -6,7 +6,7 @@ test.each([
   ['/repo', '/repo', undefined, true],
   ['/repo', '/repository/a', undefined, false],
   ['C:\\repo', 'C:\\repo\\a\\b', 'a/b', true],
-  ['C:\\repo', 'C:\\repo/a', undefined, true],
+  ['C:\\repo', 'C:\\repo/a', 'a', true],
   [undefined, '/repo/a', undefined, false],
 ])('the recorded folder %s and path %s compare alike on every platform', (folder, path, below, isInside) => {
   expect(pathBelow(folder, path)).toBe(below);
