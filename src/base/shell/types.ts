@@ -1,3 +1,5 @@
+export type ShellName = 'bash' | 'powershell';
+
 /** A word as the program gets it, without its quotes. */
 export interface ShellWord {
   /** An expansion whose value is not known stays as it was written. */
@@ -21,9 +23,21 @@ export interface ShellRedirection {
   cwd: string | undefined;
 }
 
+export interface CmdletCall {
+  /** The full name, such as `Remove-Item` for `ri`. */
+  name: string;
+  /** The arguments by the full name of their parameter. A switch that is on has an empty list. */
+  parameters: Record<string, ShellWord[]>;
+}
+
 export interface SimpleCommand {
-  /** The program and its arguments, without assignments and wrappers. Empty for a bare redirection. */
+  /**
+   * The program and its arguments, without assignments and wrappers. Empty for a bare redirection. A PowerShell cmdlet
+   * is given as the POSIX command that does the same to files: `Remove-Item a` is `rm a`, and `Set-Content a` is `tee a`.
+   */
   words: ShellWord[];
+  /** The PowerShell cmdlet that `words` stands for. */
+  cmdlet?: CmdletCall;
   /** The redirections of the enclosing groups, then the command's own. */
   redirections: ShellRedirection[];
   /** The working folder. Undefined after a `cd` to an unknown place. */
@@ -35,7 +49,9 @@ export interface SimpleCommand {
 }
 
 export interface ShellOptions {
-  /** The absolute path of the folder in which the line starts. */
+  /** The language of the line. The default is Bash. */
+  shell?: ShellName;
+  /** The absolute path of the folder in which the line starts. A drive letter or a UNC path selects Windows' rules. */
   cwd: string;
   /** The variables that are known, with `0`, `1` and so on for a script's arguments. `HOME` also expands `~`. */
   variables?: Record<string, string>;
