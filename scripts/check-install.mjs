@@ -14,7 +14,7 @@ files[0]?.nonsense;
 console.log(files.length, why('CLAUDE.md').status);
 `;
 
-const MAX_UNPACKED_BYTES = 12_000_000;
+const MAX_UNPACKED_BYTES = 10_000_000;
 
 const scratch = mkdtempSync(join(tmpdir(), 'briefed-install-'));
 const run = (command, args, options) =>
