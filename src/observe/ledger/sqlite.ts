@@ -1,5 +1,5 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { CompiledQuery, Kysely, SqliteDialect, type SqliteStatement, sql } from 'kysely';
 import type Database from 'libsql';
 import { BriefedError } from '../../base/errors.js';
@@ -29,6 +29,18 @@ function explainSqliteError(error: unknown, path: string): unknown {
   if ([SQLITE.PERM, SQLITE.READONLY, SQLITE.CANTOPEN].includes(code) || /^ConnectionFailed/.test(message))
     return cannotBe('opened for writing. Check its permissions and those of its folder');
   return error;
+}
+
+/**
+ * Each prepared statement shares ownership of libsql's connection, and libsql has no call that finalizes one. The file
+ * therefore stays open until the statements are garbage-collected, and Windows cannot remove or rename an open file.
+ */
+async function finalizeStatements(): Promise<void> {
+  process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc');
+  const collectGarbage: () => void = process.getBuiltinModule('node:vm').runInNewContext('gc');
+  collectGarbage();
+  // Node runs the finalizers of native objects in the next turn of the event loop.
+  await setImmediate();
 }
 
 /** Adapts a libsql connection for Kysely. libsql aborts the process on a boolean parameter, so the tables use 0 and 1. */
@@ -85,6 +97,7 @@ class Connection {
   }
 
   close(): void {
+    if (!this.native.open) return;
     // libsql closes only after its statements are garbage-collected, which would leave the next run a long WAL to read.
     try {
       this.exec('pragma busy_timeout = 0');
@@ -107,16 +120,19 @@ class Connection {
 
 async function connect(path: string): Promise<Connection> {
   const { default: Native } = await import('libsql');
+  let connection: Connection | undefined;
   try {
     // SQLite gives its -wal and -shm files the permissions of the database file.
     if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
-    const connection = new Connection(new Native(path), path);
+    connection = new Connection(new Native(path), path);
     await connection.execWhenFree(
       'pragma page_size = 16384; pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on;' +
         'pragma temp_store = file; pragma cache_size = -32000; pragma wal_autocheckpoint = 4000',
     );
     return connection;
   } catch (error) {
+    connection?.close();
+    if (process.platform === 'win32') await finalizeStatements();
     throw explainSqliteError(error, path);
   }
 }
@@ -183,6 +199,11 @@ export async function openSqlite(path: string): Promise<LedgerStore> {
         await connection.execWhenFree('vacuum');
         return connection.truncateWal();
       }),
-    close: () => db.destroy(),
+    async close() {
+      await db.destroy();
+      // Kysely closes only a connection that it has used.
+      connection.close();
+      if (process.platform === 'win32') await finalizeStatements();
+    },
   };
 }
