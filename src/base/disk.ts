@@ -6,6 +6,7 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -18,6 +19,40 @@ export function readTextFile(path: string, maxBytes = Infinity): string | undefi
     const stat = statSync(path);
     return stat.isFile() && stat.size <= maxBytes ? readFileSync(path, 'utf8') : undefined;
   });
+}
+
+const IN_USE_CODES = ['EPERM', 'EBUSY', 'EACCES'];
+const IN_USE_WAIT_MS = 2000;
+
+/**
+ * Windows refuses to replace, rename or remove a file that another process has open, such as a parallel hook or a virus
+ * scanner. That is usually over within milliseconds. Elsewhere these errors are permanent, and are thrown at once.
+ */
+export function retryWhileInUse(action: () => void, platform: string = process.platform): void {
+  for (let waitedMs = 0; ; ) {
+    try {
+      action();
+      return;
+    } catch (error) {
+      const { code = '' } = error as NodeJS.ErrnoException;
+      if (platform !== 'win32' || !IN_USE_CODES.includes(code) || waitedMs >= IN_USE_WAIT_MS) throw error;
+    }
+    const pauseMs = 1 + Math.random() * Math.min(waitedMs, 50);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs);
+    waitedMs += pauseMs;
+  }
+}
+
+export function renamePath(from: string, to: string): void {
+  retryWhileInUse(() => renameSync(from, to));
+}
+
+export function removePath(path: string, options?: { recursive?: boolean; force?: boolean }): void {
+  retryWhileInUse(() => rmSync(path, options));
+}
+
+export function removeEmptyFolder(path: string): void {
+  retryWhileInUse(() => rmdirSync(path));
 }
 
 interface ReplaceOptions {
@@ -43,9 +78,9 @@ export function replaceFile(path: string, content: string | Buffer, mode?: numbe
     if (existing) orUndefined(() => chownSync(temporary, existing.uid, -1));
     // The umask may have removed some of the bits.
     if (newMode !== undefined) orUndefined(() => chmodSync(temporary, newMode));
-    renameSync(temporary, target);
+    renamePath(temporary, target);
   } catch (error) {
-    orUndefined(() => rmSync(temporary));
+    orUndefined(() => removePath(temporary));
     throw error;
   }
 }

@@ -1,5 +1,5 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { removePath } from '../../base/disk.js';
 import { invalidArgument } from '../../base/errors.js';
 import { parseCheckpoint } from '../../observe/ledger/checkpoint.js';
 import { ledgerKeyPath } from '../../observe/ledger/ledger.js';
@@ -42,7 +42,7 @@ export async function runNew({ json, database }: NewFlags): Promise<void> {
   const ledger = await openNamedLedger({ database }, { replace: true });
   await ledger.close();
   // The hooks' cache lists the manifests that are already recorded. The new log has none, so the cache must go.
-  rmSync(join(ledgerPlaces().data, 'cache'), { recursive: true, force: true });
+  removePath(join(ledgerPlaces().data, 'cache'), { recursive: true, force: true });
   const { origin, verifier } = ledger.key;
   if (json) printJson({ schema: 1, origin, key: verifier });
   else printLines([...paragraph(screenFor(), NEW_LOG_NOTICE), `  ${verifier}`]);

@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { removePath } from '../../base/disk.js';
 import { BriefedError, causeOf, isSystemError } from '../../base/errors.js';
 import { sessionStatePath } from '../../base/session-state.js';
 import type { ObservationItem, TextInfo } from '../sessions/observation.js';
@@ -30,7 +31,7 @@ function listFolder(folder: string): string[] {
 }
 
 function remove(path: string): void {
-  rmSync(path, { recursive: true, force: true });
+  removePath(path, { recursive: true, force: true });
 }
 
 async function findPrunedIds(db: LedgerDb, items: ObservationItem[]): Promise<Set<string>> {

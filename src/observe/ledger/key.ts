@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, hash, type KeyObject, randomBytes, sign } from 'node:crypto';
-import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, openSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { replaceFile } from '../../base/disk.js';
+import { renamePath, replaceFile } from '../../base/disk.js';
 import { BriefedError, causeOf } from '../../base/errors.js';
 import { checkpointBody, ED25519, formatVerifierKey, parseNoteKey } from './checkpoint.js';
 import type { TreeHead } from './merkle.js';
@@ -89,7 +89,7 @@ export function createPendingKey(path: string): LedgerKey {
 export function confirmPendingKey(path: string): void {
   if (existsSync(path)) return;
   try {
-    renameSync(pendingPath(path), path);
+    renamePath(pendingPath(path), path);
     syncFolderOf(path);
   } catch (error) {
     if (causeOf(error) !== 'ENOENT') throw error;

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { renamePath } from '../../base/disk.js';
 import { BriefedError, causeOf, isSystemError } from '../../base/errors.js';
 import type { ObservationItem } from '../sessions/observation.js';
 import { discardDerived, refreshDerived } from './derived.js';
@@ -117,7 +118,7 @@ function createFirstKey(options: LedgerOptions): LedgerKey {
       'refused',
       `The database is empty, and ${data} has a ledger already. Copy it with \`briefed ledger move\`, or set BRIEFED_HOME to a new folder.`,
     );
-  if (replace && existsSync(path)) renameSync(path, `${path}.replaced-${Date.now()}`);
+  if (replace && existsSync(path)) renamePath(path, `${path}.replaced-${Date.now()}`);
   assertNoEarlierLog(options);
   return createPendingKey(path);
 }

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { removePath } from '../../base/disk.js';
 import { parseCheckpoint } from './checkpoint.js';
 import { hasEmbeddedDatabase, type Ledger, ledgerDatabasePath } from './ledger.js';
 import { rootAt } from './proofs.js';
@@ -38,5 +38,6 @@ export async function removeMovedCopy(ledger: Ledger, data: string): Promise<voi
     .where((row) => row.or([row('id', 'like', '%:pruned#%'), row('id', 'like', '%:erased#%')]))
     .limit(1)
     .executeTakeFirst();
-  if (removal) for (const suffix of ['-wal', '-shm', '']) rmSync(ledgerDatabasePath(data) + suffix, { force: true });
+  if (removal)
+    for (const suffix of ['-wal', '-shm', '']) removePath(ledgerDatabasePath(data) + suffix, { force: true });
 }

@@ -1,7 +1,8 @@
 import { type SpawnSyncOptions, spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { removePath } from '../../base/disk.js';
 import { BriefedError, causeOf } from '../../base/errors.js';
 import type { Trust } from './trust.js';
 
@@ -20,6 +21,7 @@ interface SshKeygenResult {
 export function runSshKeygen(args: string[], options: Omit<SpawnSyncOptions, 'encoding'>): SshKeygenResult {
   const program = SYSTEM_PROGRAMS.find((path) => existsSync(path)) ?? 'ssh-keygen';
   const { status, error, ...streams } = spawnSync(program, args, { ...options, encoding: 'utf8' });
+  // On Windows, ssh-keygen ends its lines with CRLF.
   const stderr = (streams.stderr ?? '').replaceAll('\r', '');
   const uid = /^No user exists for uid (\d+)/m.exec(stderr)?.[1];
   if (uid)
@@ -32,7 +34,7 @@ export function runSshKeygen(args: string[], options: Omit<SpawnSyncOptions, 'en
     const cause = status === null ? causeOf(error ?? new Error('killed')) : 'it is too old';
     throw new BriefedError('program-failed', `ssh-keygen cannot be run (${cause}). Install OpenSSH 8.9 or later.`);
   }
-  return { ok: status === 0, output: streams.stdout ?? '', stderr };
+  return { ok: status === 0, output: (streams.stdout ?? '').replaceAll('\r\n', '\n'), stderr };
 }
 
 function withTemporaryFolder<T>(work: (folder: string) => T): T {
@@ -40,7 +42,7 @@ function withTemporaryFolder<T>(work: (folder: string) => T): T {
   try {
     return work(folder);
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    removePath(folder, { recursive: true, force: true });
   }
 }
 
