@@ -28,6 +28,11 @@ export function refuseConflictingValues(program: Command): void {
   });
 }
 
+/** Expands a leading `~`, as a POSIX shell does. PowerShell and cmd.exe on Windows pass it to a program as it is. */
+export function withHomeExpanded(args: string[], home: string): string[] {
+  return args.map((word) => word.replace(/^~(?=$|[\\/])/, () => home));
+}
+
 function isCommandName(program: Command, word: string): boolean {
   return word === 'help' || program.commands.some((command) => command.name() === word);
 }

@@ -16,6 +16,7 @@ import { managedTrustDir } from '../prove/approval/trust.js';
 import { collectsPersonalText } from '../server/sync/outgoing.js';
 import { countBacklog, readSyncState, syncStatePath } from '../server/sync/state.js';
 import type { InitFlags } from './declare/install.js';
+import { decodeSavedOutput } from './saved-output.js';
 
 interface CollectorFolders {
   data: string;
@@ -27,7 +28,7 @@ const PERSONAL_TEXT_IS_SENT =
 
 function readFileOrStdin(path: string): string {
   try {
-    return readFileSync(path === '-' ? 0 : path, 'utf8').trim();
+    return decodeSavedOutput(readFileSync(path === '-' ? 0 : path)).trim();
   } catch (cause) {
     throw new BriefedError('file-access', `${path} cannot be read (${causeOf(cause)}).`);
   }
@@ -40,7 +41,7 @@ function collectorFromFlags({ tokenFile, ca }: InitFlags, url: string, saved?: C
   if (!token)
     throw invalidArgument('A collector needs an ingest token. Put it in BRIEFED_TOKEN, or give --token-file.');
   if (!/^[!-~]+$/.test(token))
-    throw invalidArgument('The token must be the one word that briefed token create printed, saved as UTF-8.');
+    throw invalidArgument('The token must be the one word that briefed token create printed.');
   const certificates = ca ? readFileOrStdin(ca) : defaults?.ca;
   if (certificates?.includes('-----BEGIN CERTIFICATE-----') === false)
     throw invalidArgument(`${ca} contains no certificate in PEM form.`);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { diskSpelling } from '../base/disk-spelling.js';
 import { invalidArgument } from '../base/errors.js';
 import { isInside } from '../base/paths.js';
 import type { LoaderOptions } from '../loader/hosts/machine.js';
@@ -23,7 +24,7 @@ export function nonEmpty(name: string, value: string | undefined): string | unde
 export function resolveFileArgument(written: string, startDir: string): string {
   const fromShell = resolve(written);
   const fromStart = resolve(startDir, written);
-  return !existsSync(fromStart) && isInside(fromShell, resolve(startDir)) ? fromShell : fromStart;
+  return diskSpelling(!existsSync(fromStart) && isInside(fromShell, resolve(startDir)) ? fromShell : fromStart);
 }
 
 /** Parses a date or time, in UTC unless it has a zone. `Date` alone would accept `30` or the 31st of February. */

@@ -1,6 +1,7 @@
+import { homedir } from 'node:os';
 import { CommanderError } from '@commander-js/extra-typings';
 import { isBriefedError } from '../base/errors.js';
-import { withCommandFirst } from './arguments.js';
+import { withCommandFirst, withHomeExpanded } from './arguments.js';
 import { program } from './program.js';
 import { printableLines } from './terminal/text.js';
 
@@ -11,7 +12,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(2);
 });
 
-program.parseAsync(withCommandFirst(program, process.argv.slice(2)), { from: 'user' }).catch((error: unknown) => {
+const typed = process.argv.slice(2);
+const args = process.platform === 'win32' ? withHomeExpanded(typed, homedir()) : typed;
+program.parseAsync(withCommandFirst(program, args), { from: 'user' }).catch((error: unknown) => {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
   if (isBriefedError(error)) process.stderr.write(`briefed: ${printableLines(error.message)}\n`);
   else if (!(error instanceof CommanderError)) console.error(error);

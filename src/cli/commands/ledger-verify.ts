@@ -11,6 +11,7 @@ import { retirementTimes, type Trust } from '../../prove/approval/trust.js';
 import { verifyBundle } from '../../prove/evidence/verify.js';
 import type { VerifyFlags } from '../declare/ledger.js';
 import { expectEmbeddedLedger, withStoredLedger } from '../open-ledger.js';
+import { decodeSavedOutput } from '../saved-output.js';
 import { printJson, printLines, screenFor } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
 import { verificationView } from '../views/ledger.js';
@@ -24,7 +25,8 @@ function readInputFile(path: string, what: string): string {
   let cause = `it is a device, or larger than ${MAX_BYTES >> 20} MiB`;
   try {
     const stat = statSync(path);
-    if (stat.size <= MAX_BYTES && !stat.isCharacterDevice()) return canonicalText(readFileSync(path, 'utf8'));
+    if (stat.size <= MAX_BYTES && !stat.isCharacterDevice())
+      return canonicalText(decodeSavedOutput(readFileSync(path)));
   } catch (error) {
     cause = causeOf(error);
   }
@@ -33,7 +35,7 @@ function readInputFile(path: string, what: string): string {
 
 /** A ledger's public key, given as its text or as a file that holds it. */
 function readLedgerKey(written: string | undefined): string {
-  const remedy = 'Give the output of `briefed ledger key` from the exporting machine, as text or in a UTF-8 file.';
+  const remedy = 'Give the output of `briefed ledger key` from the exporting machine, as text or in a file.';
   if (written === undefined) throw invalidArgument(`--key is missing: a bundle cannot vouch for itself. ${remedy}`);
   const key = (existsSync(written) ? readInputFile(written, 'key') : written).trim();
   if (parseNoteKey(key)) return key;
@@ -58,9 +60,7 @@ function readTrustFiles({ signers, revoked, retired, policy }: VerifyFlags): Omi
 function readCheckpointFile(path: string): string {
   const note = `${readInputFile(path, 'checkpoint').trim()}\n`;
   if (parseCheckpoint(note)) return note;
-  throw invalidArgument(
-    `${path} is not a checkpoint. Give the whole output of \`briefed ledger checkpoint\`, as UTF-8.`,
-  );
+  throw invalidArgument(`${path} is not a checkpoint. Give the whole output of \`briefed ledger checkpoint\`.`);
 }
 
 function verifyBundleFolder(path: string, flags: VerifyFlags): void {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { diskSpelling } from '../../base/disk-spelling.js';
 import { BriefedError, invalidArgument } from '../../base/errors.js';
 import { claudeDir, dataDir } from '../../base/folders.js';
 import { identifyProject } from '../../base/git/project-identity.js';
@@ -59,7 +60,9 @@ function changeKey(files: HostFiles, folder: TrustFolder, trust: Trust, written:
       `${fingerprint} is revoked. Make a new key, or remove this one from revoked_keys.`,
     );
   // A pattern such as `.` or `../api` is a folder.
-  const projects = project?.map((each) => (/^\.\.?(?:[\\/]|$)/.test(each) ? files.realPathSoFar(resolve(each)) : each));
+  const projects = project?.map((each) =>
+    /^\.\.?(?:[\\/]|$)/.test(each) ? diskSpelling(files.realPathSoFar(resolve(each))) : each,
+  );
   const terms = { name, projects, expires: expires === undefined ? undefined : parseTrustTime('--expires', expires) };
   return `${fingerprint} ${folder.allow(publicKey, terms) ? 'is now' : 'was already'} in ${folder.pathOf('signers')}.`;
 }

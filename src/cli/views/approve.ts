@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import { shellQuote } from '../../base/shell/quote.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import { revealAllInvisible, revealHiddenText } from '../../loader/text/hidden.js';
 import type { ManifestChange } from '../../prove/approval/changes.js';
 import type { LeftOutFile } from '../../prove/approval/collect/draft.js';
@@ -67,8 +67,8 @@ function changeHeading(screen: Screen, { path, kind, change, routes }: ManifestC
 /** Quotes a path for a shell, and keeps it from being read as a flag. */
 function pathArgument(path: string): string {
   const plugin = pinnedPluginOf(path);
-  if (plugin) return `--pin ${shellQuote(plugin)}`;
-  return shellQuote(path.startsWith('-') ? `./${path}` : path);
+  if (plugin) return `--pin ${quoteForUser(plugin)}`;
+  return quoteForUser(path.startsWith('-') ? `./${path}` : path);
 }
 
 function leftOutView(leftOut: LeftOutFile[], screen: Screen): string[] {

@@ -1,5 +1,5 @@
 import { formatNumber } from '../../base/format.js';
-import { shellQuote } from '../../base/shell/quote.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import { PLACEHOLDER_OWNER, type Runner } from '../../install/ci/runner.js';
 import type { CiSetup } from '../../install/ci/setup.js';
 import type { LoaderNote } from '../../loader/types.js';
@@ -33,7 +33,7 @@ function budgetSentence({ budget, tokens }: CiSetup, verb: string, screen: Scree
 function obstacles(setup: CiSetup, screen: Screen): string[] {
   const { workflow, branch, errors, isOverBudget, ignored, otherHost } = setup;
   const folder = screen.showPath(setup.folder);
-  const check = `briefed check${folder === '.' ? '' : ` ${shellQuote(folder)}`}`;
+  const check = `briefed check${folder === '.' ? '' : ` ${quoteForUser(folder)}`}`;
   const isOwn = workflow.outcome !== 'kept';
   const effect = `Pull requests fail only on new errors, but the run on ${branch.name} fails until these are fixed. `;
   return [
@@ -48,7 +48,7 @@ function obstacles(setup: CiSetup, screen: Screen): string[] {
       `No remote names a default branch, so the workflow assumes ${branch.name}. If that is wrong, change "branches" in it.`,
     ...ignored
       .map(screen.showPath)
-      .map((path) => `Git ignores ${path}, but CI needs it. Run git add --force ${shellQuote(path)}.`),
+      .map((path) => `Git ignores ${path}, but CI needs it. Run git add --force ${quoteForUser(path)}.`),
     otherHost &&
       `This repository is on ${otherHost}, and the workflow is for GitHub. In another CI, fetch the whole history and run ${check} --base origin/${branch.name}... with the three dots.`,
   ].filter((text) => typeof text === 'string');

@@ -1,11 +1,11 @@
 import { shortPath } from '../../../base/paths.js';
-import { shellQuote } from '../../../base/shell/quote.js';
+import { commandInFolder, quoteForUser } from '../../../base/shell/quote.js';
 import type { Action, Evidence } from './types.js';
 
 /** A command that runs in the project's root, wherever the user is. */
 export function commandInRoot({ root, workingFolder }: Evidence, words: string[]): string {
-  const command = words.map(shellQuote).join(' ');
-  return workingFolder === root ? command : `cd ${shellQuote(root)} && ${command}`;
+  const command = words.map((word) => quoteForUser(word)).join(' ');
+  return workingFolder === root ? command : commandInFolder(root, command);
 }
 
 /** A path that is right for someone in the working folder. */
