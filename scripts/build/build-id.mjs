@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { posix, sep } from 'node:path';
 
 export const BUILD_ID_FILE = 'dist/build-id';
 
 /** A hash of everything that the bundles are built from. Many builds share one version number. */
 export function buildId() {
   const sources = ['src', 'web', 'scripts/build'].flatMap((top) =>
-    readdirSync(top, { recursive: true }).map((path) => join(top, path)),
+    readdirSync(top, { recursive: true }).map((path) => posix.join(top, ...path.split(sep))),
   );
   const hash = createHash('sha256');
   for (const path of [...sources.sort(), 'package.json', 'package-lock.json', 'scripts/build.mjs'])

@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { replaceFile } from './disk.js';
+import { removePath, replaceFile } from './disk.js';
 import { orUndefined } from './or-undefined.js';
 
 // The state that a hook stores between calls, for one agent of one session. It can be rebuilt from the transcript.
@@ -39,6 +39,7 @@ export function removeIdleSessionStates(data: string): void {
   const folder = join(data, 'state');
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     const { mtimeMs = Date.now() } = statSync(join(folder, name), { throwIfNoEntry: false }) ?? {};
-    if (Date.now() - mtimeMs > RETENTION_DAYS * DAY_MS) rmSync(join(folder, name), { recursive: true, force: true });
+    if (Date.now() - mtimeMs > RETENTION_DAYS * DAY_MS)
+      removePath(join(folder, name), { recursive: true, force: true });
   }
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { replaceFile } from '../base/disk.js';
+import { removePath, replaceFile } from '../base/disk.js';
 import { BriefedError } from '../base/errors.js';
 import { orUndefined } from '../base/or-undefined.js';
 import { compareVersions } from '../base/versions.js';
@@ -110,7 +110,7 @@ export function copyHooks(data: string, from: HookBundles, mode = 0o600): void {
   const hashes = Object.fromEntries(files.map((name) => [name, hashFile(join(from.folder, name))]));
   const writeIfChanged = (name: string, content: Buffer | string): void => {
     const path = join(folder, name);
-    if (hashFile(path) === undefined) rmSync(path, { recursive: true, force: true });
+    if (hashFile(path) === undefined) removePath(path, { recursive: true, force: true });
     else if (readFileSync(path).equals(Buffer.from(content))) return;
     replaceFile(path, content, mode);
   };
@@ -121,7 +121,7 @@ export function copyHooks(data: string, from: HookBundles, mode = 0o600): void {
     if (keepsNewer) return;
     const isStale = (name: string): boolean => OBSOLETE_FILES.test(name) || (stamp?.files.includes(name) ?? false);
     for (const name of readdirSync(folder))
-      if (isStale(name) && !files.includes(name)) rmSync(join(folder, name), { recursive: true, force: true });
+      if (isStale(name) && !files.includes(name)) removePath(join(folder, name), { recursive: true, force: true });
     writeIfChanged(STAMP_FILE, `${JSON.stringify({ version: from.version, builtAt: from.builtAt, files, hashes })}\n`);
   });
 }

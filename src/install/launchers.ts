@@ -1,5 +1,6 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { removePath } from '../base/disk.js';
 import { BriefedError } from '../base/errors.js';
 import { type BriefedHook, PROJECT_DIR, PROJECT_LAUNCHER } from '../base/hook-entry.js';
 import { findHookBundle } from '../base/hook-folders.js';
@@ -50,7 +51,7 @@ export function updateProjectLauncher(context: LaunchContext, bundles: HookBundl
   if (hasCurrentLauncher(context, bundles)) return false;
   const path = join(context.cwd, PROJECT_LAUNCHER);
   // A repository could have put a symlink there, which the write would follow. A file stays until it is replaced.
-  if (context.files.isLink(path)) withWriteError(path, () => rmSync(path, { force: true }));
+  if (context.files.isLink(path)) withWriteError(path, () => removePath(path, { force: true }));
   writeFileOrFail(path, projectLauncherText(bundles));
   return true;
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { accessSync, chmodSync, constants, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { accessSync, chmodSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, parse } from 'node:path';
-import { replaceFile } from '../base/disk.js';
+import { removeEmptyFolder, removePath, replaceFile } from '../base/disk.js';
 import { BriefedError, causeOf } from '../base/errors.js';
 import { canRunBriefed, OLDEST_NODE } from '../base/node-runtime.js';
 import { foldersDownTo } from '../base/paths.js';
@@ -67,8 +67,8 @@ export function uninstallManaged(context: LaunchContext): string | undefined {
   if (other) throw new BriefedError('refused', `${other.path} also has briefed's hooks. Remove them from it first.`);
   for (const each of present)
     withWriteError(each, () => {
-      rmSync(each, { recursive: true });
-      if (readdirSync(dirname(each)).length === 0) rmdirSync(dirname(each));
+      removePath(each, { recursive: true });
+      if (readdirSync(dirname(each)).length === 0) removeEmptyFolder(dirname(each));
     });
   return present.includes(path) ? path : undefined;
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { constants, copyFileSync, linkSync, mkdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { constants, copyFileSync, linkSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { removePath, renamePath } from '../base/disk.js';
 import { findOnPath } from '../base/find-on-path.js';
 import type { Env } from '../base/folders.js';
 import { canRunBriefed, savedNodePath } from '../base/node-runtime.js';
@@ -45,10 +46,10 @@ export function saveNode(data: string): string {
     try {
       linkOrCopy(process.execPath, staging);
       if (!canRunBriefed(staging)) return process.execPath;
-      renameSync(staging, saved);
+      renamePath(staging, saved);
       return saved;
     } finally {
-      rmSync(staging, { force: true });
+      removePath(staging, { force: true });
     }
   });
 }

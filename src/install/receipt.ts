@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { removePath } from '../base/disk.js';
 import { orUndefined } from '../base/or-undefined.js';
 import type { EmptyContainers } from './hook-list.js';
 import { withWriteError, writeFileOrFail } from './settings-file.js';
@@ -42,5 +43,5 @@ export function writeReceipt(data: string, settings: string, receipt: InstallRec
 }
 
 export function removeReceipt(data: string, settings: string): void {
-  withWriteError(data, () => rmSync(receiptPath(data, settings), { force: true }));
+  withWriteError(data, () => removePath(receiptPath(data, settings), { force: true }));
 }

@@ -1,8 +1,8 @@
 import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { isExecutableFile, readTextFile } from '../base/disk.js';
+import { isExecutableFile, readTextFile, removePath } from '../base/disk.js';
 import { causeOf } from '../base/errors.js';
 import { findOnPath } from '../base/find-on-path.js';
 import { defaultDataDir } from '../base/folders.js';
@@ -127,7 +127,7 @@ function spoolProblem(spool: string): DoctorProblem | undefined {
     const message = `The spool cannot be written (${causeOf(cause)}).`;
     return doctorError('spool-unwritable', spool, message, 'Make it a writable folder on a disk with free space.');
   } finally {
-    if (existsSync(probe)) rmSync(probe);
+    if (existsSync(probe)) removePath(probe);
   }
 }
 
@@ -162,7 +162,7 @@ function runHook({ context, session }: HookTest, hook: InstalledHook, script: st
   });
   // A file can vanish before it is read, when the hook of a real session renames it.
   const added = listSpool().filter((path) => !earlier.has(path) && readTextFile(path)?.includes(session));
-  for (const path of added) rmSync(path, { force: true });
+  for (const path of added) removePath(path, { force: true });
   return { ...result, reachedSpool: added.length > 0 };
 }
 

@@ -1,5 +1,6 @@
-import { readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { removeEmptyFolder, removePath } from '../base/disk.js';
 import { PROJECT_LAUNCHER } from '../base/hook-entry.js';
 import type { LaunchContext } from '../loader/launch-context.js';
 import { removeGitExclude } from './git-exclude.js';
@@ -43,11 +44,11 @@ function removeFromFile({ files }: LaunchContext, path: string, text: string, da
   const isEmpty = after.trim() === '{}';
   const deletesFile = isEmpty && madeFile && !files.isLink(path);
   const launcher = join(dirname(dirname(path)), PROJECT_LAUNCHER);
-  if (hooks.some((hook) => hook.launcher)) withWriteError(launcher, () => rmSync(launcher, { force: true }));
+  if (hooks.some((hook) => hook.launcher)) withWriteError(launcher, () => removePath(launcher, { force: true }));
   if (deletesFile) {
     withWriteError(path, () => {
-      rmSync(path);
-      if (madeFolder && readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
+      removePath(path);
+      if (madeFolder && readdirSync(dirname(path)).length === 0) removeEmptyFolder(dirname(path));
     });
   } else writeFileOrFail(path, isEmpty ? (blank ?? after) : after);
   // If `init` created the file and it has since gained the user's own settings, git must go on ignoring it.

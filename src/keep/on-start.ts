@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { removePath } from '../base/disk.js';
 import { hookArgument } from '../base/hook-argument.js';
 import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
 import { orUndefined } from '../base/or-undefined.js';
@@ -52,7 +52,7 @@ function waitForPart(call: HookCall, number: number): HookReply | undefined {
     isLast = waited > WAIT.maxMs || (waited > WAIT.withoutFirstHookMs && !isFirstHookRunning(call));
     const part = readSessionState<SharedPart>(key);
     if (!part) continue;
-    rmSync(sessionStatePath(key), { force: true });
+    removePath(sessionStatePath(key), { force: true });
     if (part.promptId !== call.payload.prompt_id || call.at.getTime() - part.at >= WAIT.staleMs) continue;
     const context = decryptSharedText(part);
     return context === false ? undefined : { context };
@@ -88,7 +88,7 @@ function deliverPart(call: HookCall, hooks: number, plan: (isFirst: boolean) => 
     const { outputs, problems } = planAndShare(call, hooks, () => plan(true));
     return { context: outputs[0], notices: problems };
   } finally {
-    if (canWrite) rmSync(sessionStatePath(own), { force: true });
+    if (canWrite) removePath(sessionStatePath(own), { force: true });
   }
 }
 

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, chownSync, lstatSync, readdirSync, statSync } from 'node:fs';
+import { chmodSync, chownSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readTextFile, replaceFile } from '../../src/base/disk.js';
-import { fixture } from '../support/fixture.js';
+import { readTextFile, replaceFile, retryWhileInUse } from '../../src/base/disk.js';
+import { fixture, PACKAGE } from '../support/fixture.js';
 import { needsPosixFiles } from '../support/needs.js';
 
 needsPosixFiles();
@@ -37,4 +38,27 @@ test('readTextFile reads only regular files within the size limit', () => {
   execFileSync('mkfifo', [path('fifo')]);
   const readable = ['small', 'large', 'folder', 'fifo', 'missing'].flatMap((name) => readTextFile(path(name), 3) ?? []);
   expect(readable).toEqual(['123']);
+});
+
+test.each([
+  ['win32', 'EPERM', 3],
+  ['win32', 'EBUSY', 3],
+  ['win32', 'ENOENT', 1],
+  ['linux', 'EPERM', 1],
+])('on %s, an action that fails twice with %s is tried %i times', (platform, code, expected) => {
+  let attempts = 0;
+  const action = () => {
+    if (++attempts < 3) throw Object.assign(new Error(code), { code });
+  };
+  if (expected === 1) expect(() => retryWhileInUse(action, platform)).toThrow(code);
+  else retryWhileInUse(action, platform);
+  expect(attempts).toBe(expected);
+});
+
+test('the source renames and removes files only through the functions that wait for Windows', () => {
+  const source = join(PACKAGE, 'src');
+  const direct = readdirSync(source, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.ts') && name !== join('base', 'disk.ts'))
+    .filter((name) => /\b(?:rename|rm|rmdir|unlink)Sync\b/.test(readFileSync(join(source, name), 'utf8')));
+  expect(direct).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import type { ShowPath } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { Switch } from '../settings/switches.js';
 import type { Advice } from '../skip-advice.js';
 import type { UnlistedReason } from './listing.js';
@@ -97,7 +98,7 @@ export function missingSkillAdvice({ name, cause, path = '' }: MissingSkill, sho
     }),
     off: () => ({
       explanation: `${start}, because that skill is switched off.`,
-      remedy: `Run "briefed why ${show(path)}" for the reason.`,
+      remedy: `Run "briefed why ${quoteForUser(show(path))}" for the reason.`,
     }),
   };
   return advice[cause]();

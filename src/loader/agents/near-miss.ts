@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { foldersDownTo, isInside } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { LaunchContext } from '../launch-context.js';
 import { pluginFolderOf } from '../plugins/locate.js';
 import type { Advice } from '../skip-advice.js';
@@ -22,7 +23,7 @@ function isConfigFolder({ configDir }: LaunchContext, folder: string): boolean {
 function unreadFolderAdvice({ loader, show }: WhyQuestion, folder: string, subfolder: DefinitionSubfolder): Advice {
   const { cwd, root, home, configDir, addDirs, repository } = loader.context;
   const owner = dirname(dirname(folder));
-  const orAdd = subfolder === 'agents' ? `, pass --add-dir ${show(owner)},` : ',';
+  const orAdd = subfolder === 'agents' ? `, pass --add-dir ${quoteForUser(show(owner))},` : ',';
   const remedy = `Start Claude Code in ${show(owner)}${orAdd} or move the file to ${show(join(root, '.claude', subfolder))}.`;
   const unread = `Claude Code does not read ${show(folder)}`;
   if (owner === home)

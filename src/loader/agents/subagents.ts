@@ -1,5 +1,6 @@
 import { unique } from '../../base/collections.js';
 import { BriefedError } from '../../base/errors.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import { type ContextEntry, entryOfFile, totalTokens } from '../context/entry.js';
 import type { Definition } from '../definitions.js';
 import type { LaunchContext } from '../launch-context.js';
@@ -55,7 +56,7 @@ function findAgent(context: LaunchContext, wanted: string): { name: string; defi
   if (name !== undefined) return { name, definition: custom.find((agent) => agent.name === name) };
   const unused = files.find((file) => simplified(file.name) === simplified(wanted));
   const remedy = unused
-    ? `Claude Code does not register its file. Run "briefed why ${unused.path}" for the reason.`
+    ? `Claude Code does not register its file. Run "briefed why ${quoteForUser(unused.path)}" for the reason.`
     : `Use one of: ${names.join(', ')}.`;
   throw new BriefedError('not-found', `Unknown agent "${wanted}". ${remedy}`);
 }

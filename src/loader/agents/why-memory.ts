@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { foldersDownTo } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { SourceAnswer, SourceExplainer, WhyQuestion } from '../why/source-answer.js';
 import { switchAdvice } from './advice.js';
 import { findMainAgent } from './main-agent.js';
@@ -49,7 +50,11 @@ function answerFor(question: WhyQuestion, agents: AgentFile[], memory: MemoryFil
         'Replace the symlink with a copy.',
       );
     case 'agent-not-registered':
-      return unread(`Its agent "${name}" is not registered.`, `Run "briefed why ${show(path)}" for the reason.`, path);
+      return unread(
+        `Its agent "${name}" is not registered.`,
+        `Run "briefed why ${quoteForUser(show(path))}" for the reason.`,
+        path,
+      );
     case 'no-memory-key':
       return unread(
         `The agent "${name}" has no memory, because ${show(path)} lacks a valid "memory" key.`,

@@ -1,3 +1,4 @@
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { Advice } from '../skip-advice.js';
 import type { SourceAnswer, SourceExplainer, WhyQuestion } from '../why/source-answer.js';
 import { missingSkillAdvice, rejectionAdvice, switchAdvice, unlistedAdvice } from './advice.js';
@@ -48,7 +49,7 @@ function registeredAnswer(question: WhyQuestion, agent: AgentRecord, { main }: A
   }
   if (unlisted) return { state: 'off', ...unlistedAdvice(name, unlisted, show), by: unlisted.source, entries: [] };
   const replaces = BUILT_IN_AGENTS.has(name) ? ', in place of the built-in agent of that name' : '';
-  const explanation = `It defines the agent "${name}"${replaces}. Its whole description is sent at every launch, and its body only to the subagent. "briefed explain --agent ${name}" shows what that gets.`;
+  const explanation = `It defines the agent "${name}"${replaces}. Its whole description is sent at every launch, and its body only to the subagent. "briefed explain --agent ${quoteForUser(name)}" shows what that gets.`;
   return { state: 'listed', explanation, entries: listing, problems };
 }
 

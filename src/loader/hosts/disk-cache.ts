@@ -1,8 +1,8 @@
-import { closeSync, lstatSync, mkdirSync, openSync, readdirSync, readFileSync, readSync, rmSync } from 'node:fs';
+import { closeSync, lstatSync, mkdirSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checksum } from '../../base/checksum.js';
 import { addIfNew, getOrCreate } from '../../base/collections.js';
-import { replaceFile } from '../../base/disk.js';
+import { removePath, replaceFile } from '../../base/disk.js';
 import type { Env } from '../../base/folders.js';
 import type { Host, Machine } from '../host.js';
 
@@ -159,6 +159,6 @@ function recordReads(machine: Machine): { machine: Machine; inputs: CacheInputs;
 function removeOldEntries(folder: string): void {
   for (const path of readdirSync(folder).map((name) => join(folder, name))) {
     const stat = lstatSync(path, { throwIfNoEntry: false });
-    if (stat && Date.now() - stat.mtimeMs > MAX_ENTRY_AGE_MS) rmSync(path, { force: true });
+    if (stat && Date.now() - stat.mtimeMs > MAX_ENTRY_AGE_MS) removePath(path, { force: true });
   }
 }

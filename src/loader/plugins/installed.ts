@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { getOrCreate } from '../../base/collections.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import { findRepository } from '../repository.js';
 import { readJsonFile } from '../settings/json-file.js';
 import { asObject, asString, isString } from '../settings/keys.js';
@@ -62,7 +63,7 @@ function seededInstallation(environment: PluginEnvironment, id: string): Install
 function notInstalled(id: string, enabled: EnabledEntry, reason: string, remedy?: string): PluginProblem {
   const { layer } = enabled.file;
   const scope = layer === 'project' || layer === 'local' ? ` --scope ${layer}` : '';
-  remedy ??= `Run claude plugin install ${id}${scope}.`;
+  remedy ??= `Run claude plugin install ${quoteForUser(id)}${scope}.`;
   return { cause: 'not-installed', reason, remedy, ...placeOfEntry(id, enabled) };
 }
 
@@ -100,7 +101,10 @@ function locatePlugin(
     const reason = marketplace.catalogue
       ? 'its marketplace does not list it'
       : 'the catalogue of its marketplace is missing';
-    return missing(reason, `Check the name, or run claude plugin marketplace update ${splitPluginId(id).marketplace}.`);
+    return missing(
+      reason,
+      `Check the name, or run claude plugin marketplace update ${quoteForUser(splitPluginId(id).marketplace)}.`,
+    );
   }
   if (root === undefined || !files.isDirectory(root)) {
     if (isInPlace)
@@ -141,7 +145,11 @@ export function marketplacePlugins(
   });
   const unnamed = [...installations].flatMap(([id, [first]]): SkippedPlugin[] => {
     const reason = 'it is installed, but no settings file that is read here enables it';
-    const problem: PluginProblem = { cause: 'not-enabled', reason, remedy: `Run claude plugin enable ${id}.` };
+    const problem: PluginProblem = {
+      cause: 'not-enabled',
+      reason,
+      remedy: `Run claude plugin enable ${quoteForUser(id)}.`,
+    };
     return first && !entries.has(id) ? [{ id, root: first.root, problem }] : [];
   });
   return [...named, ...unnamed];

@@ -1,5 +1,6 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { isInside } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { SourceKind } from '../context/source-kinds.js';
 import { SKILL_MD_IN_ANY_CASE } from '../definitions.js';
 import type { LaunchContext } from '../launch-context.js';
@@ -131,7 +132,7 @@ function answersInLoadedPlugin(question: WhyQuestion, plugin: Plugin, folder: st
   const used = join(plugin.root, inPlugin);
   if (context.files.realPath(plugin.root) !== folder) {
     const explanation = `This is the marketplace's copy. Claude Code reads the plugin ${plugin.id} from its cache, where the file would be ${show(used)}.`;
-    const remedy = `After a change, raise the plugin's version and run claude plugin update ${plugin.id}.`;
+    const remedy = `After a change, raise the plugin's version and run claude plugin update ${quoteForUser(plugin.id)}.`;
     return [{ kind, plugin: plugin.id, state: 'hidden', explanation, remedy, by: used, entries: [] }];
   }
   const isUsed = COMPONENT_KINDS.some((each) =>
@@ -168,6 +169,6 @@ export const explainPluginFile: SourceExplainer = (question) => {
   }
   if (plugins.length > 0) return plugins.filter(isSkipped).map((plugin) => skippedPluginAnswer(plugin, question, kind));
   const explanation = `It belongs to the plugin in ${show(folder)}, which is neither installed from that folder nor enabled here.`;
-  const remedy = `Install the plugin from a marketplace, or start Claude Code with --plugin-dir ${show(folder)}.`;
+  const remedy = `Install the plugin from a marketplace, or start Claude Code with --plugin-dir ${quoteForUser(show(folder))}.`;
   return [{ kind, state: 'not-registered', explanation, remedy, entries: [] }];
 };

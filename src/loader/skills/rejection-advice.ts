@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { formatNumber } from '../../base/format.js';
 import { isInside, type ShowPath } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { LaunchContext } from '../launch-context.js';
 import type { Advice } from '../skip-advice.js';
 import { MAX_BYTES } from './discover.js';
@@ -46,7 +47,8 @@ function outsideAdvice(rejection: Rejection): Advice {
   const where = isInside(cwd, project)
     ? `above ${repository ? "the repository's root" : 'the home folder'}, where the search for ${name} ends`
     : 'neither the starting folder nor above or below it';
-  const add = form === 'workflow' ? 'start Claude Code there' : `start Claude Code with --add-dir ${show(project)}`;
+  const add =
+    form === 'workflow' ? 'start Claude Code there' : `start Claude Code with --add-dir ${quoteForUser(show(project))}`;
   return { explanation: `It belongs to ${project}, which is ${where}.`, remedy: `${copy}, or ${add}.` };
 }
 

@@ -1,5 +1,6 @@
 import { dirname, extname } from 'node:path';
 import { isInside } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import { type Advice, adviceForSkip } from '../skip-advice.js';
 import { stateFilePath } from '../state-file.js';
 import { resolveImport } from '../text/import-path.js';
@@ -17,7 +18,7 @@ function outsideAdvice({ loader, show }: WhyQuestion, path: string): Advice {
     const target = files.realPathSoFar(link);
     return {
       explanation: `${show(link)} is a link to ${show(target)}, outside the starting folder, so reading ${show(path)} loads nothing.`,
-      remedy: `Start Claude Code with --add-dir ${files.isDirectory(target) ? target : dirname(target)}.`,
+      remedy: `Start Claude Code with --add-dir ${quoteForUser(files.isDirectory(target) ? target : dirname(target))}.`,
     };
   }
   if (isWorking(real)) {

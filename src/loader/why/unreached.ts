@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { isInside } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import { nestedFolders } from '../folders.js';
 import { correctNameOf } from '../lookalikes.js';
 import { type Advice, adviceForSkip } from '../skip-advice.js';
@@ -95,7 +96,7 @@ const inAddedFolder: Cause = (question, { role, owner }) => {
     if (files.realPathSoFar(owner) === files.realPathSoFar(added)) return undefined;
     return {
       explanation: `It is in a subfolder of the added folder ${show(added)}. Nothing loads on demand there: an added folder gives ${gives}.`,
-      remedy: `Also pass --add-dir ${owner} with that variable set, or ${startThere}.`,
+      remedy: `Also pass --add-dir ${quoteForUser(owner)} with that variable set, or ${startThere}.`,
     };
   }
   const setting = context.settings.find(({ data }) =>
@@ -105,7 +106,9 @@ const inAddedFolder: Cause = (question, { role, owner }) => {
   const canBeAdded = !isScoped && role !== 'agents-md';
   return {
     explanation: `permissions.additionalDirectories in ${show(setting.path)} gives access to its folder, but no instruction file loads from such a folder, even with ${ADDED_FOLDERS_VARIABLE}=1.`,
-    remedy: canBeAdded ? `Pass --add-dir ${owner} and set that variable.` : `Start Claude Code in ${show(owner)}.`,
+    remedy: canBeAdded
+      ? `Pass --add-dir ${quoteForUser(owner)} and set that variable.`
+      : `Start Claude Code in ${show(owner)}.`,
   };
 };
 
@@ -147,7 +150,7 @@ const inUnrelatedFolder: Cause = (question, { role, owner, source }) => {
   const common = commonFolder(cwd, owner);
   const start = common && isInside(common, root) ? `${common} or ${show(owner)}` : show(owner);
   const canBeAdded = role !== 'agents-md' && !context.document(realPath)?.globs;
-  const add = canBeAdded ? `, or pass --add-dir ${owner} with ${ADDED_FOLDERS_VARIABLE}=1` : '';
+  const add = canBeAdded ? `, or pass --add-dir ${quoteForUser(owner)} with ${ADDED_FOLDERS_VARIABLE}=1` : '';
   return {
     explanation: `Its folder, ${show(owner)}, is neither above nor below the starting folder, ${cwd}. Reading a file there does not load it either.`,
     remedy: `Start Claude Code in ${start}${add}.`,

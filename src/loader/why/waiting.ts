@@ -1,5 +1,6 @@
 import { dirname, join, relative, sep } from 'node:path';
 import { isInside } from '../../base/paths.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { LaunchContext } from '../launch-context.js';
 import { importRootOf } from '../load-pass.js';
 import { countGlobMatches } from '../matching-files.js';
@@ -101,7 +102,7 @@ function patternAdvice(question: WhyQuestion, file: WaitingFile): { advice: Advi
   if (outside.length > 0) {
     advice.push({
       explanation: `The files of ${outside.join(', ')} in ${showFolder(question, base)} lie outside the starting folder, so reading them loads nothing.`,
-      remedy: `Start Claude Code in ${base}, or pass --add-dir ${base}.`,
+      remedy: `Start Claude Code in ${base}, or pass --add-dir ${quoteForUser(base)}.`,
     });
   }
   const reachable = valid.filter((pattern) => !outside.includes(pattern));

@@ -1,7 +1,7 @@
-import { chmodSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { chmodSync, mkdtempSync, readdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
-import { isExecutableFile } from '../../base/disk.js';
+import { isExecutableFile, removePath } from '../../base/disk.js';
 import { BriefedError, causeOf, invalidArgument } from '../../base/errors.js';
 import { isInside } from '../../base/paths.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
@@ -59,7 +59,7 @@ export async function withScratchFolder<T>(use: (folder: string, signal: AbortSi
 
 /** Removes a folder, even if a program has made parts of it read-only, as Go does with its modules. */
 export function removeFolder(folder: string): void {
-  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  const remove = (): void => removePath(folder, { recursive: true, force: true });
   try {
     remove();
   } catch {

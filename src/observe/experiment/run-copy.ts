@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { removePath } from '../../base/disk.js';
 import type { Env } from '../../base/folders.js';
 import { isInside, withSlashes } from '../../base/paths.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
@@ -44,7 +45,7 @@ function environmentFor({ machine, root, cwd }: LaunchContext, folder: string): 
 
 function removeTarget({ paths, remainder }: ExperimentTarget, folder: string): void {
   for (const path of paths.map((each) => mirrored(folder, each))) {
-    rmSync(path, { recursive: true, force: true });
+    removePath(path, { recursive: true, force: true });
     if (remainder !== undefined) writeFileSync(path, remainder);
   }
 }

@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
-import { fstatSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { fstatSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readTextFile, replaceFile } from '../../base/disk.js';
+import { readTextFile, removePath, replaceFile } from '../../base/disk.js';
 import { BriefedError, causeOf } from '../../base/errors.js';
 import { dataDir } from '../../base/folders.js';
 import { orUndefined } from '../../base/or-undefined.js';
@@ -66,5 +66,5 @@ export function saveTrials({ path, fingerprint }: TrialStore, trials: Trial[]): 
 }
 
 export function forgetTrials({ path }: TrialStore): void {
-  rmSync(path, { force: true });
+  removePath(path, { force: true });
 }

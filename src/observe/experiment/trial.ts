@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { removePath } from '../../base/disk.js';
 import { BriefedError } from '../../base/errors.js';
 import { orUndefined } from '../../base/or-undefined.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
@@ -62,7 +63,7 @@ async function withCopy<T>(
     });
     return await use(copy, session);
   } finally {
-    for (const path of leftovers) orUndefined(() => rmSync(path, { recursive: true, force: true }));
+    for (const path of leftovers) orUndefined(() => removePath(path, { recursive: true, force: true }));
     removeFolder(folder);
   }
 }

@@ -1,4 +1,5 @@
 import { basename, dirname, extname, sep } from 'node:path';
+import { userShell } from '../../base/shell/quote.js';
 import { type InstructionNode, importRootOf } from '../../loader/load-pass.js';
 import type { LoadedInstruction } from '../../loader/loader.js';
 import type { Project } from '../project.js';
@@ -57,6 +58,17 @@ export function moveTargetName(project: Project, { node, section }: LaunchPart):
   if (!section) return file;
   const sameHeading = sectionsOf(node.document).filter(({ heading }) => heading === section.heading);
   return `${file}#${section.heading}${sameHeading.length > 1 ? `:${section.line}` : ''}`;
+}
+
+/** PowerShell 5.1 cannot pass a double quote to a program. `sectionsNamed` accepts this mark in its place. */
+export const DOUBLE_QUOTE_STAND_IN = '\u201d';
+
+/** The name of a part, not yet quoted, for a command that the user is told to run. */
+export function moveTargetArgument(project: Project, part: LaunchPart): string {
+  const name = moveTargetName(project, part);
+  if (userShell() !== 'powershell') return name;
+  const file = project.show(part.node.path);
+  return file + name.slice(file.length).replaceAll('"', DOUBLE_QUOTE_STAND_IN);
 }
 
 /** The folder whose `.claude` receives text that moves out of this file. A rule's patterns are relative to it. */

@@ -1,5 +1,5 @@
-import { shellQuote } from '../../base/shell/quote.js';
-import { moveTargetName, partTokens } from '../analysis/parts.js';
+import { quoteForUser } from '../../base/shell/quote.js';
+import { moveTargetArgument, partTokens } from '../analysis/parts.js';
 import type { Problem } from '../finding.js';
 import type { Project } from '../project.js';
 import { movesWorthReporting } from '../trim/advice/judge.js';
@@ -10,7 +10,7 @@ export function* couldBeScoped(project: Project): Iterable<Problem> {
     const { globs, applyTo, paths } = part.node.document.frontmatter?.data ?? {};
     if (to !== 'rule' || globs || applyTo || paths) continue;
     const { heading, line } = part.section ?? {};
-    const move = `--move ${shellQuote(moveTargetName(project, part))} --to rule --paths ${patterns.map(shellQuote).join(' ')}`;
+    const move = `--move ${quoteForUser(moveTargetArgument(project, part))} --to rule --paths ${patterns.map((word) => quoteForUser(word)).join(' ')}`;
     yield {
       code: 'could-be-scoped',
       facts: { heading, patterns, matches },

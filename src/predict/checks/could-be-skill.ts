@@ -1,5 +1,5 @@
-import { shellQuote } from '../../base/shell/quote.js';
-import { moveTargetName, partTokens } from '../analysis/parts.js';
+import { quoteForUser } from '../../base/shell/quote.js';
+import { moveTargetArgument, partTokens } from '../analysis/parts.js';
 import type { Problem } from '../finding.js';
 import type { Project } from '../project.js';
 import { movesWorthReporting } from '../trim/advice/judge.js';
@@ -16,7 +16,7 @@ export function* couldBeSkill(project: Project): Iterable<Problem> {
       subject: heading,
       tokens: partTokens(project, part),
       message: `${part.section ? `The section "${heading}"` : 'This file'} loads in every session, but describes the steps of one task. A skill costs one line until it is used.`,
-      remedy: `If few sessions need it, run: briefed trim --move ${shellQuote(moveTargetName(project, part))} --to skill`,
+      remedy: `If few sessions need it, run: briefed trim --move ${quoteForUser(moveTargetArgument(project, part))} --to skill`,
     };
   }
 }

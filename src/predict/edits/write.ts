@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { replaceFile } from '../../base/disk.js';
+import { removeEmptyFolder, removePath, renamePath, replaceFile } from '../../base/disk.js';
 import { BriefedError, causeOf } from '../../base/errors.js';
 import { foldersDownTo } from '../../base/paths.js';
 import { diskHost } from '../../loader/hosts/disk.js';
@@ -28,21 +28,21 @@ function isUnchangedOnDisk({ path, before, renamedFrom }: FileChange): boolean {
 function applyChange(change: FileChange, changes: FileChange[], undos: Undo[]): void {
   const { path, before, after, renamedFrom, isRemoved } = change;
   if (isRemoved && after === undefined && before !== undefined) {
-    rmSync(path);
+    removePath(path);
     undos.push(() => replaceFile(path, before));
   }
   if (after === undefined) return;
   for (const folder of foldersDownTo(dirname(path)).filter((each) => !diskHost.lstat(each))) {
     mkdirSync(folder);
-    undos.push(() => rmdirSync(folder));
+    undos.push(() => removeEmptyFolder(folder));
   }
   if (renamedFrom) {
-    renameSync(renamedFrom, path);
-    undos.push(() => renameSync(path, renamedFrom));
+    renamePath(renamedFrom, path);
+    undos.push(() => renamePath(path, renamedFrom));
   }
   const earlier = before ?? changes.find((each) => each.path === renamedFrom)?.before;
   replaceFile(path, after);
-  undos.push(() => (earlier === undefined ? rmSync(path) : replaceFile(path, earlier)));
+  undos.push(() => (earlier === undefined ? removePath(path) : replaceFile(path, earlier)));
 }
 
 /** Stops at the first failure, so that a new file is removed only after its text is back in the original file. */

@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { foldersDownTo, isInside, withSlashes } from '../../base/paths.js';
-import { shellQuote } from '../../base/shell/quote.js';
+import { quoteForUser } from '../../base/shell/quote.js';
 import type { SimpleCommand } from '../../base/shell/types.js';
 import { programName } from '../../base/shell/wrappers.js';
 import type { WrittenHook } from '../../loader/settings/hook-schema.js';
@@ -142,14 +142,14 @@ function crlfFault(project: Project, script: string): ScriptFault | undefined {
 
 export function notExecutableFault(project: Project, script: string): ScriptFault {
   const shown = project.show(script);
-  // A tilde in quotes is not expanded.
-  const quoted = shown.startsWith('~/') ? `~/${shellQuote(shown.slice(2))}` : shellQuote(shown);
+  const quoted = quoteForUser(shown);
+  const onDisk = process.platform === 'win32' ? '' : `"chmod +x ${quoted}" and `;
   return {
     cause: 'script-not-executable',
     script,
     subject: subjectOf(project, script),
     message: `This hook fails on Linux and macOS: ${shown} is not executable, on disk or in git.`,
-    remedy: `Run "chmod +x ${quoted}" and "git add --chmod=+x ${quoted}".`,
+    remedy: `Run ${onDisk}"git add --chmod=+x ${quoted}".`,
   };
 }
 

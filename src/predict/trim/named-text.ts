@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { BriefedError, invalidArgument } from '../../base/errors.js';
 import type { ParsedDocument } from '../../loader/text/document.js';
-import { isMarkdown } from '../analysis/parts.js';
+import { DOUBLE_QUOTE_STAND_IN, isMarkdown } from '../analysis/parts.js';
 import { type Section, sectionsOf } from '../analysis/sections.js';
 import type { Project } from '../project.js';
 import { plainHeading, slugify } from './headings.js';
@@ -34,6 +34,8 @@ export function sectionsNamed(sections: Section[], written: string): Section[] {
   const tests: ((section: Section) => boolean)[] = [
     ({ heading }) => heading === written,
     ({ heading, line }) => `${heading}:${line}` === written,
+    ({ heading, line }) =>
+      [heading, `${heading}:${line}`].some((each) => each.replaceAll('"', DOUBLE_QUOTE_STAND_IN) === written),
     ({ heading }) => heading.toLowerCase() === lower,
     ({ heading }) => plainHeading(heading).toLowerCase() === lower || slugify(heading) === written,
     ({ heading }) => [heading, plainHeading(heading)].some((each) => each.toLowerCase().startsWith(lower)),

@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../../base/disk.js';
+import { removePath, replaceFile } from '../../base/disk.js';
 import { redactCredentials } from '../../observe/sessions/privacy/credentials.js';
 import { sourceHash } from './renderings.js';
 
@@ -35,7 +35,7 @@ export class ApprovedCopies {
       const redacted = redactCredentials(source);
       if (redacted !== source) {
         replaceFile(`${path}.redacted`, redacted, 0o600);
-        rmSync(path, { force: true });
+        removePath(path, { force: true });
       } else if (this.source(sha256) === undefined) replaceFile(path, source, 0o600);
     }
     if (signedLock !== undefined) replaceFile(join(this.folder, this.signedLockName), signedLock, 0o600);

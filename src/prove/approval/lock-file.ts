@@ -1,6 +1,6 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { replaceFile } from '../../base/disk.js';
+import { removePath, replaceFile } from '../../base/disk.js';
 import { BriefedError, causeOf, invalidArgument } from '../../base/errors.js';
 import { dataDir } from '../../base/folders.js';
 import { identifyProject } from '../../base/git/project-identity.js';
@@ -148,7 +148,7 @@ export class LockFile {
       if (signature !== onDisk?.signature) {
         if (signature !== undefined) replaceFile(signaturePath, signature);
         // A stale signature stays if git tracks it. Removing it on a branch would conflict with the next signature.
-        else if (!this.isTracked(signaturePath)) rmSync(signaturePath);
+        else if (!this.isTracked(signaturePath)) removePath(signaturePath);
       }
       const texts = [...stored].flatMap((sha256) => sources.get(sha256) ?? this.copies.source(sha256) ?? []);
       appendToSpool(join(this.data, 'spool'), this.observationsOf(written, texts));

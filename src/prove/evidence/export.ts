@@ -1,4 +1,5 @@
-import { lstatSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { lstatSync, mkdtempSync } from 'node:fs';
+import { removePath, renamePath } from '../../base/disk.js';
 import { BriefedError, causeOf, isSystemError } from '../../base/errors.js';
 import { type Checkpoint, parseCheckpoint } from '../../observe/ledger/checkpoint.js';
 import type { Ledger } from '../../observe/ledger/ledger.js';
@@ -45,10 +46,10 @@ async function writeFolderAtomically<T>(path: string, write: (root: string) => P
     root = mkdtempSync(`${path}.partial-`);
     const result = await write(root);
     refuseExisting(path);
-    renameSync(root, path);
+    renamePath(root, path);
     return result;
   } catch (error) {
-    if (root) rmSync(root, { recursive: true, force: true });
+    if (root) removePath(root, { recursive: true, force: true });
     if (!isSystemError(error)) throw error;
     const remedy = 'Choose a path in an existing, writable folder with enough free space.';
     throw new BriefedError('file-access', `${path} cannot be written (${causeOf(error)}). ${remedy}`);

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { removePath } from '../../base/disk.js';
 import { orUndefined } from '../../base/or-undefined.js';
 
 /** Opens the gate in one project for a while. */
@@ -40,8 +41,8 @@ export function writeOverrideMarker(data: string, { project, reason, until }: Ga
 }
 
 export function removeOverride(data: string): void {
-  for (const name of markersIn(data)) rmSync(join(data, name), { force: true });
-  rmSync(overridePath(data), { force: true });
+  for (const name of markersIn(data)) removePath(join(data, name), { force: true });
+  removePath(overridePath(data), { force: true });
 }
 
 function readStoredOverride(data: string, project: string): GateOverride {

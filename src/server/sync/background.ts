@@ -1,6 +1,7 @@
-import { readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findCollectorConfig } from '../../base/config/collector.js';
+import { removePath } from '../../base/disk.js';
 import { orUndefined } from '../../base/or-undefined.js';
 import { countBacklog } from './state.js';
 import { sync } from './sync.js';
@@ -34,7 +35,7 @@ async function syncInBackground(): Promise<void> {
     const heartbeat = setInterval(() => utimesSync(lockPath, new Date(), new Date()), HEARTBEAT_MS);
     const { failure, sent } = await sync(collector, { data, managedDir, retryForMs: RETRY_FOR_MS }).finally(() => {
       clearInterval(heartbeat);
-      rmSync(lockPath, { force: true });
+      removePath(lockPath, { force: true });
     });
     // A sync that started meanwhile found the lock taken and exited, so this process must send its records too.
     if (failure || sent === 0 || countBacklog(data).waiting === 0) return;

@@ -5,6 +5,7 @@ import { globsOfPaths } from '../../../loader/patterns/paths-key.js';
 import {
   baseFolderOf,
   type LaunchPart,
+  moveTargetArgument,
   moveTargetName,
   partImports,
   sharedLaunchFiles,
@@ -41,7 +42,7 @@ function sessionsWithoutMatch(root: string, project: Project, move: MoveSuggesti
 }
 
 function scopeCommand(project: Project, { part, patterns }: MoveSuggestion): string[] {
-  const target = moveTargetName(project, part);
+  const target = moveTargetArgument(project, part);
   const isPlainRule =
     !part.section && !part.node.parent && isRule(part.node) && partImports(project, part).length === 0;
   return isPlainRule

@@ -1,16 +1,7 @@
-import {
-  closeSync,
-  fsyncSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { addIfNew } from '../../../base/collections.js';
+import { removePath, renamePath } from '../../../base/disk.js';
 import { DOCTOR_SESSION_PREFIX } from '../../../base/hook-entry.js';
 import { orUndefined } from '../../../base/or-undefined.js';
 import { randomId } from './writer.js';
@@ -123,7 +114,7 @@ export function packSpool(folder: string, { takeOver = false } = {}): void {
   if (files.length < MIN_FILES) return;
   const unfinished = names.filter((name) => name.endsWith(PACKING_SUFFIX)).map((name) => join(folder, name));
   if (!takeOver && unfinished.some(isRecent)) return;
-  for (const path of unfinished) rmSync(path, { force: true });
+  for (const path of unfinished) removePath(path, { force: true });
 
   // This file is created before any other is read, so that a reader that deletes those files can also cancel this run.
   const temporary = join(folder, randomId() + PACKING_SUFFIX);
@@ -138,11 +129,11 @@ export function packSpool(folder: string, { takeOver = false } = {}): void {
     });
     // The pack is named after its oldest file, so that it sorts in that file's position.
     const time = Number.parseInt(members[0] as string, 10) || Date.now();
-    renameSync(temporary, join(folder, `${time}-${randomId()}${isFull ? PACK_SUFFIX : OPEN_PACK_SUFFIX}`));
+    renamePath(temporary, join(folder, `${time}-${randomId()}${isFull ? PACK_SUFFIX : OPEN_PACK_SUFFIX}`));
     // Windows cannot flush a folder.
     if (process.platform !== 'win32') withFile(folder, 'r', fsyncSync);
-    for (const name of members) rmSync(join(folder, name), { force: true });
+    for (const name of members) removePath(join(folder, name), { force: true });
   } finally {
-    rmSync(temporary, { force: true });
+    removePath(temporary, { force: true });
   }
 }

@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { removePath } from '../../../base/disk.js';
 import { orUndefined } from '../../../base/or-undefined.js';
 import { NO_SESSION } from '../manifest-item.js';
 import type { ObservationItem } from '../observation.js';
@@ -67,7 +68,7 @@ function* readBatches(folder: string, names: string[]): Generator<SpoolBatch> {
       bytes += content.text.length;
     }
     const done = (): void => {
-      for (const path of paths) rmSync(path, { force: true });
+      for (const path of paths) removePath(path, { force: true });
     };
     if (paths.length > 0) yield { items, done };
   }
@@ -83,7 +84,7 @@ export function* readSpoolBatches(folder: string): Generator<SpoolBatch> {
     yield* readBatches(folder, names);
     // A hook may have packed files meanwhile. A finished pack is read too, so that nothing is missed. An unfinished one
     // is cancelled, so that it cannot bring back what the caller has deleted.
-    for (const name of list()) if (name.endsWith(PACKING_SUFFIX)) rmSync(join(folder, name), { force: true });
+    for (const name of list()) if (name.endsWith(PACKING_SUFFIX)) removePath(join(folder, name), { force: true });
     names = list().filter((name) => name.endsWith(PACK_SUFFIX) && !seen.has(name));
   } while (names.length > 0);
 }

@@ -1,7 +1,7 @@
 import { unique } from '../../../base/collections.js';
-import { shellQuote } from '../../../base/shell/quote.js';
+import { quoteForUser } from '../../../base/shell/quote.js';
 import { fitsInScopedRule } from '../../analysis/move-candidates.js';
-import { baseFolderOf, type LaunchPart, moveTargetName, partSource, partTokens } from '../../analysis/parts.js';
+import { baseFolderOf, type LaunchPart, moveTargetArgument, partSource, partTokens } from '../../analysis/parts.js';
 import type { Project } from '../../project.js';
 import { governedFiles } from './governed-files.js';
 import { isNamedAfterEverydayWork, whyItStays } from './must-stay.js';
@@ -35,8 +35,8 @@ export function possibleScope(project: Project, part: LaunchPart): ManualSaving[
   if (paths.length < Math.max(MIN_PATHS, mentions.length * MIN_CODE_SHARE)) return [];
   const folders = unique(paths.flatMap((path) => AREA.exec(path)?.[0] ?? [])).sort();
   if (folders.length === 0 || folders.length > MAX_FOLDERS) return [];
-  const target = shellQuote(moveTargetName(project, part));
-  const patterns = shellQuote(folders.map((folder) => toPattern(project, base, folder)).join(','));
+  const target = quoteForUser(moveTargetArgument(project, part));
+  const patterns = quoteForUser(folders.map((folder) => toPattern(project, base, folder)).join(','));
   const summary = 'It does not say which files it governs. Check and complete these folders, which it only mentions:';
   const command = `briefed trim --dry-run --move ${target} --to rule --paths ${patterns}`;
   return [{ kind: 'needs-review', path: node.path, saves, summary, command }];
