@@ -1,6 +1,5 @@
 import { sumBy } from '../../base/collections.js';
 import { formatDollars } from '../../base/prices.js';
-import { tokenizerOf } from '../../base/tokens/tokenizer.js';
 import type { Action, Sample } from '../../observe/reports/actions/types.js';
 import type { ModelCost } from '../../observe/reports/money.js';
 import { localTime } from '../../observe/reports/time.js';
@@ -18,7 +17,6 @@ export function moneyLines({ money }: Report, screen: Screen): string[] {
   const { total, setUp, pricesDate, models } = money;
   const withPrice = (wanted: ModelCost['price']): ModelCost[] => models.filter(({ price }) => price === wanted);
   const unpriced = withPrice('unpriced');
-  const older = models.filter(({ model }) => tokenizerOf(model) !== 'v47');
   const basis = [
     withPrice('list').length > 0 && `the list prices of ${pricesDate}`,
     withPrice('configured').length > 0 && 'your configured prices',
@@ -29,7 +27,6 @@ export function moneyLines({ money }: Report, screen: Screen): string[] {
       `At ${basis.join(' and ')}, the requests cost ${formatDollars(total)}, and the set-up's share is estimated at ${formatDollars(setUp ?? 0)}. A subscription is not billed in this way.`,
     unpriced.length > 0 &&
       `Unpriced: ${plural(unpricedRequests, 'request')} to ${namesOf(unpriced)}. Add "prices" to config.json in briefed's data folder.`,
-    older.length > 0 && `Estimates use the current tokenizer, so they are too high for ${namesOf(older)}.`,
   ];
   return paragraph(screen, sentences.filter(Boolean).join(' '));
 }

@@ -21,7 +21,7 @@ export interface TextErasure {
 function measureText(sha256: string, text: string): TextInfo {
   const analyser = new TextAnalyser(() => text);
   const bytes = Buffer.byteLength(text);
-  return { sha256, bytes, tokens: analyser.tokens(sha256), sourceTokens: analyser.tokensOfSource(sha256) };
+  return { sha256, bytes, ...analyser.tokenFigures(sha256) };
 }
 
 async function countErasures(db: LedgerDb): Promise<number> {

@@ -1,7 +1,7 @@
 import { unique } from '../../base/collections.js';
 import { relativeInside } from '../../base/recorded-paths.js';
 import type { ModelUsage } from './activity.js';
-import type { Session } from './session.js';
+import { costOf, type Session } from './session.js';
 
 /** `setUp` is the part of the input that the user's set-up made up, as an estimate in tokens. */
 export type ModelSummary = ModelUsage & { setUp: number };
@@ -34,7 +34,7 @@ export function addModelSummaries(sum: Record<string, ModelSummary>, more: Recor
 export function summariseModels({ activity, loads, texts }: Session): Record<string, ModelSummary> {
   const costs = new Map<string | undefined, number>();
   for (const list of [loads, texts])
-    for (const { agentId, tokens, requests } of list) costs.set(agentId, (costs.get(agentId) ?? 0) + tokens * requests);
+    for (const sent of list) costs.set(sent.agentId, (costs.get(sent.agentId) ?? 0) + costOf(sent));
   const models: Record<string, ModelSummary> = Object.create(null);
   for (const agent of activity) {
     const perRequest = (costs.get(agent.agentId) ?? 0) / agent.requests;

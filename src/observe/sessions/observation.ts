@@ -21,6 +21,9 @@ const textInfo = v.object({
   /** The tokens of the text itself, and those of the text that a file with this content is delivered as. */
   tokens: v.optional(count),
   sourceTokens: v.optional(count),
+  /** The same two figures for the older tokenizer. */
+  tokensV3: v.optional(count),
+  sourceTokensV3: v.optional(count),
   /** The hash of a copy in which the values that can be credentials are hidden. */
   redacted: v.optional(sha256),
   /** For a manifest's source: the hashes of all the texts that it can be delivered as. */
@@ -62,7 +65,9 @@ const sentText = v.object({
   plugin: v.optional(shortText),
   sha256,
   bytes: count,
+  /** The estimates for the current tokenizer and for the older one. */
   tokens: count,
+  tokensV3: v.optional(count),
   /** It has the name of one of Claude Code's own skills or agents, and nothing shows that the set-up replaced that. */
   builtIn: v.optional(v.literal(true)),
   /** A mod changed the text before it was sent. */

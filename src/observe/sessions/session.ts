@@ -58,6 +58,8 @@ export interface Load extends SessionMoment {
   tokens: number;
   /** How many requests carried it. 0 when only a hook saw the load. */
   requests: number;
+  /** Its tokens over all those requests, if their models had different tokenizers. Use `costOf`. */
+  cost?: number;
   /** The step at which it left the context. */
   until?: number;
   witnesses: LoadSource[];
@@ -68,6 +70,8 @@ export interface SessionText extends SessionMoment, Omit<SentText, 'kind'> {
   kind: SourceKind;
   /** How many requests carried it. */
   requests: number;
+  /** Its tokens over all those requests, if their models had different tokenizers. Use `costOf`. */
+  cost?: number;
   /** The step at which it left the context. */
   until?: number;
 }
@@ -195,6 +199,11 @@ export interface Session extends HomeLinks {
   gate: Omit<ObservationOf<'gate'>, 'kind' | 'session'>[];
   inventories: Omit<ObservationOf<'inventory'>, 'kind' | 'session'>[];
   gaps: Gap[];
+}
+
+/** The tokens that a load or text added to all the requests that carried it. */
+export function costOf({ tokens, requests, cost }: Load | SessionText): number {
+  return cost ?? tokens * requests;
 }
 
 export function textsInContext({ texts }: Session, step: number, agentId?: string): SessionText[] {

@@ -1,7 +1,7 @@
 import { relativeInside } from '../../base/recorded-paths.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import { kindOfLoad, kindOfText, type ObservedLaunchContext } from './context.js';
-import type { Session, SessionText } from './session.js';
+import { costOf, type Session, type SessionText } from './session.js';
 
 // The part of a summary that covers every kind of source. Like the rest, it can be added up over sessions.
 
@@ -92,14 +92,14 @@ export function summariseSources(session: Session, launch: ObservedLaunchContext
   const atLaunch = new Set<unknown>([...(launch?.loads ?? []), ...(launch?.texts ?? [])]);
   for (const load of session.loads)
     addToGroup(kinds, kindOfLoad(load), {
-      cost: load.tokens * load.requests,
+      cost: costOf(load),
       launch: atLaunch.has(load) ? load.tokens : 0,
     });
   for (const text of session.texts) {
     const kind = kindOfText(text);
     const { name, scope, plugin, commandSha256, tokens, bytes, requests, inherited, at } = text;
     if (inherited && requests === 0) continue;
-    const figures = { cost: tokens * requests, launch: atLaunch.has(text) ? tokens : 0 };
+    const figures = { cost: costOf(text), launch: atLaunch.has(text) ? tokens : 0 };
     addToGroup(kinds, kind, figures);
     if (plugin) addToGroup(plugins, plugin, figures);
     const origin = {

@@ -3,7 +3,14 @@ import { relativeInside } from '../../base/recorded-paths.js';
 import { addModelSummaries, type ModelSummary, summariseModels } from './activity-summary.js';
 import { launchOf } from './context.js';
 import { type PointerSummary, summarisePointers, sumPointers } from './pointers/summary.js';
-import type { GapKind, RecordedScope, Session, SessionEdit, TokenUsage } from './session.js';
+import {
+  costOf,
+  type GapKind,
+  type RecordedScope,
+  type Session,
+  type SessionEdit,
+  type TokenUsage,
+} from './session.js';
 import { addSourcesSummary, emptySourcesSummary, type SourcesSummary, summariseSources } from './source-summary.js';
 
 // Summaries can be added together, so a report over a million loads reads only one row for each project and day.
@@ -197,7 +204,7 @@ export function summariseSession(session: Session): SessionsSummary {
       last: at,
       loads: inherited ? 0 : 1,
       sessions: isFirst ? 1 : 0,
-      cost: tokens * load.requests,
+      cost: costOf(load),
       reasons: inherited ? {} : { [load.reason]: 1 },
       triggers: trigger && !inherited ? { [relativeToRoot(trigger)]: 1 } : {},
       lost: isFirst ? (losses.get(path)?.length ?? 0) : 0,

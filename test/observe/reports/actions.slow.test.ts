@@ -172,7 +172,7 @@ test('requests are priced by model and by kind of cache write, and an unknown mo
   expect(money.total).toBeCloseTo(input + 15, 9);
   expect(money.setUp).toBeCloseTo((input * (totalCost / 2)) / 14e6, 6);
   expect(report().stdout.replaceAll('\n', ' ')).toMatch(
-    /list prices of .*\$34\.50.*Unpriced: 1 request to acme-deployment.*too high for us\./,
+    /list prices of .*\$34\.50.*Unpriced: 1 request to acme-deployment/,
   );
   expect(report('--redact').stdout).not.toContain('acme');
 

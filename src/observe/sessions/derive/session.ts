@@ -14,9 +14,10 @@ import { forkInheritanceOf, inTranscriptOrder } from './record-order.js';
 import { TextAnalyser } from './text-info.js';
 import type { SkillCall } from './text-timeline.js';
 import { AgentTimeline, type TimelineEnvironment } from './timeline.js';
+import { countTokensByModel } from './token-counts.js';
 
 /** Raise this when the same observations would give a different session, so that ledgers rebuild their summaries. */
-export const DERIVATION_VERSION = 8;
+export const DERIVATION_VERSION = 9;
 
 function isLoadEvent(event: HookEvent): event is LoadEvent {
   return event.name === 'InstructionsLoaded' && event.path !== undefined;
@@ -167,6 +168,7 @@ class SessionBuilder {
   /** Renumbers the steps of all agents into one sequence, in order of time. */
   finish(observations: Observation[]): Session {
     const { session } = this;
+    countTokensByModel(session, this.recordMoments, this.environment.textAnalyser);
     addPointers(session, this.recordMoments, this.environment.textAnalyser);
     const inTimeOrder = [...this.stepTimes.entries()].sort(([, a], [, b]) => compareText(a, b));
     const steps = new Map(inTimeOrder.map(([step], index) => [step, index]));

@@ -1,11 +1,13 @@
 import { getOrCreate } from '../../../base/collections.js';
-import { estimateTokens } from '../../../base/tokens/estimate.js';
+import { estimateTokens, type Tokenizer } from '../../../base/tokens/estimate.js';
 import { parseDocument } from '../../../loader/text/document.js';
 import { importedName } from '../../../loader/text/import-path.js';
 import { behavioursOf } from '../../../loader/versions.js';
 import type { TextInfo } from '../observation.js';
 import { findPointers } from '../pointers/find.js';
 import type { TextLookup } from '../texts.js';
+
+type Figure = 'tokens' | 'sourceTokens';
 
 const MAX_CACHED = 20_000;
 const claudeCode = behavioursOf();
@@ -19,14 +21,27 @@ export class TextAnalyser {
     private readonly textInfo: TextInfo[] = [],
   ) {}
 
-  tokens(sha256: string): number {
-    return this.analyse(sha256, 'tokens', (text) => estimateTokens(text, 'v47')) ?? this.storedFigure(sha256, 'tokens');
+  tokens(sha256: string, tokenizer: Tokenizer = 'v47'): number {
+    const estimate = (text: string): number => estimateTokens(text, tokenizer);
+    return this.analyse(sha256, `tokens ${tokenizer}`, estimate) ?? this.storedFigure(sha256, 'tokens', tokenizer);
   }
 
   /** The tokens that a file on disk would be delivered as. */
-  tokensOfSource(sha256: string): number {
-    const estimate = (text: string): number => estimateTokens(parseDocument(text, claudeCode).text.trim(), 'v47');
-    return this.analyse(sha256, 'source', estimate) ?? this.storedFigure(sha256, 'sourceTokens');
+  tokensOfSource(sha256: string, tokenizer: Tokenizer = 'v47'): number {
+    const estimate = (text: string): number => estimateTokens(parseDocument(text, claudeCode).text.trim(), tokenizer);
+    return (
+      this.analyse(sha256, `source ${tokenizer}`, estimate) ?? this.storedFigure(sha256, 'sourceTokens', tokenizer)
+    );
+  }
+
+  /** The figures that are stored in place of a text. */
+  tokenFigures(sha256: string): Pick<TextInfo, Figure | `${Figure}V3`> {
+    return {
+      tokens: this.tokens(sha256),
+      sourceTokens: this.tokensOfSource(sha256),
+      tokensV3: this.tokens(sha256, 'v3'),
+      sourceTokensV3: this.tokensOfSource(sha256, 'v3'),
+    };
   }
 
   /** The paths that a delivered text imports, as written. */
@@ -39,18 +54,21 @@ export class TextAnalyser {
   }
 
   /** The paths that a delivered text points to, as written, each with the tokens of its line. */
-  pointers(sha256: string): { written: string; tokens: number }[] {
+  pointers(sha256: string, tokenizer: Tokenizer): { written: string; tokens: number }[] {
     const pointersIn = (text: string): { written: string; tokens: number }[] => {
       const lines = text.split('\n');
-      const tokensOf = (line: number): number => estimateTokens(lines[line - 1] ?? '', 'v47');
+      const tokensOf = (line: number): number => estimateTokens(lines[line - 1] ?? '', tokenizer);
       return findPointers(text).map(({ written, line }) => ({ written, tokens: tokensOf(line) }));
     };
-    return this.analyse(sha256, 'pointers', pointersIn) ?? [];
+    return this.analyse(sha256, `pointers ${tokenizer}`, pointersIn) ?? [];
   }
 
-  private storedFigure(sha256: string, figure: 'tokens' | 'sourceTokens'): number {
+  /** Release 0.1.0 stored only the figures of the current tokenizer. */
+  private storedFigure(sha256: string, figure: Figure, tokenizer: Tokenizer): number {
     const hashes = [sha256, this.redactedCopyOf(sha256)];
-    return this.textInfo.find((info) => hashes.includes(info.sha256) && figure in info)?.[figure] ?? 0;
+    const stored = (key: Figure | `${Figure}V3`): number | undefined =>
+      this.textInfo.find((info) => hashes.includes(info.sha256) && key in info)?.[key];
+    return (tokenizer === 'v3' ? stored(`${figure}V3`) : undefined) ?? stored(figure) ?? 0;
   }
 
   private redactedCopyOf(sha256: string): string | undefined {

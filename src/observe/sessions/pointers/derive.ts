@@ -1,4 +1,5 @@
 import { unique, uniqueBy } from '../../../base/collections.js';
+import { tokenizerOf } from '../../../base/tokens/tokenizer.js';
 import type { TextAnalyser } from '../derive/text-info.js';
 import type { TranscriptObservation } from '../observation.js';
 import type { Compaction, Load, PointerRead, Session, SessionMoment, SessionPointer } from '../session.js';
@@ -14,13 +15,13 @@ export function inMainCheckout(path: string): string {
 }
 
 /** The pointers in the instruction files that some request carried. */
-function pointersOf({ loads, root }: Session, analyser: TextAnalyser): SessionPointer[] {
+function pointersOf({ loads, root, model }: Session, analyser: TextAnalyser): SessionPointer[] {
   if (root === undefined) return [];
   const isInstruction = ({ scope, path }: Load): boolean => scope !== 'AutoMem' && !path.endsWith('SKILL.md');
   const carried = loads.filter((load) => load.requests > 0 && isInstruction(load));
   const parents = new Map(loads.flatMap(({ path, parent }) => (parent ? [[path, parent] as const] : [])));
   const found = uniqueBy(carried, ({ path, sha256 }) => path + sha256).flatMap(({ path, sha256 = '' }) =>
-    analyser.pointers(sha256).map(({ written, tokens }): SessionPointer => {
+    analyser.pointers(sha256, tokenizerOf(model)).map(({ written, tokens }): SessionPointer => {
       const source = pointerSource(path, (each) => parents.get(each));
       return { path, written, tokens, targets: possibleTargets(written, source, root) };
     }),

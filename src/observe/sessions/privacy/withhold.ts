@@ -74,7 +74,7 @@ export function prepareForLocalLedger(items: ObservationItem[], home: string): O
 function describeOmittedText(observation: Observation, sha256: string, text: string, analyser: TextAnalyser): TextInfo {
   const size = { sha256, bytes: Buffer.byteLength(text) };
   if (['manifest', 'governed', 'inventory', 'gate', 'context'].includes(observation.kind)) return size;
-  return { ...size, tokens: analyser.tokens(sha256), sourceTokens: analyser.tokensOfSource(sha256) };
+  return { ...size, ...analyser.tokenFigures(sha256) };
 }
 
 export interface SharingOptions {

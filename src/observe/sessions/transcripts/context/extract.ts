@@ -75,7 +75,11 @@ function canHaveOrigin({ kind, scope, path, commandSha256 }: FoundText): boolean
 function toSentText({ text, sentAs = text, ...source }: FoundText, texts: TextCollector, agentId?: string): SentText {
   const plain = text.trim().replaceAll('\r\n', '\n').toWellFormed();
   const sent = sentAs.trim();
-  const size = { bytes: Buffer.byteLength(sent), tokens: estimateTokens(sent, 'v47') };
+  const size = {
+    bytes: Buffer.byteLength(sent),
+    tokens: estimateTokens(sent, 'v47'),
+    tokensV3: estimateTokens(sent, 'v3'),
+  };
   const entry = { ...source, name: source.name?.slice(0, MAX_NAME_LENGTH), sha256: sha256Of(plain), ...size };
   if (isStoredText(entry, agentId)) texts.addDelivered(plain);
   return entry;
