@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { defaultDataDir } from '../base/folders.js';
 import { hookArgument } from '../base/hook-argument.js';
 import { findSupportedNode, isSupportedNode, rerunWith, unsupportedNodeMessage } from '../base/node-runtime.js';
+import { resetWindowsEnvironment } from './managed-environment.js';
 import { reportUnavailable } from './unavailable.js';
 
 // Built as NAME.cjs, which an entry names, and runs NAME-hook.cjs beside it. It starts on whatever Node the shell has,
@@ -35,5 +36,6 @@ function runHook(): void {
   process.once('beforeExit', () => process.exit());
 }
 
+if (process.platform === 'win32' && hookArgument('via') === 'managed') resetWindowsEnvironment();
 if (isSupportedNode()) runHook();
 else runOnAnotherNode();

@@ -3,13 +3,15 @@ import { isAbsolute, join, parse } from 'node:path';
 import { causeOf } from '../base/errors.js';
 import type { LaunchContext } from '../loader/launch-context.js';
 import { isObject } from '../loader/settings/keys.js';
+import { mergesLowerSources, parseDevicePolicy, setsPolicy } from '../loader/settings/managed-sources.js';
 import { lineOfJsonKey, parseSettings, readSettings, type SettingsFile } from '../loader/settings/read.js';
 import { effectiveVariable, isSwitchOn } from '../loader/settings/switches.js';
 import { hasBriefedHooks } from './hook-list.js';
 import { type DoctorProblem, doctorError, doctorWarning, settingValue } from './problems.js';
 import { visibleSettings } from './targets.js';
 
-// Claude Code uses only one source of managed settings. It prefers the server, then a policy helper, then the files.
+// Claude Code uses only one source of managed settings. It prefers the server, then the device's policy, then the files. A
+// policy helper replaces the source that names it.
 
 const HELPER_TIMEOUT_MS = 10_000;
 const OTHER_PROVIDERS = ['CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX', 'CLAUDE_CODE_USE_FOUNDRY'];
@@ -31,7 +33,7 @@ function serverSettings(context: LaunchContext, visible: SettingsFile[]): Settin
   const isDirect = !baseUrl || /^https:\/\/api\.anthropic\.com(?:\/|$)/.test(baseUrl);
   if (!isDirect || OTHER_PROVIDERS.some((name) => isSwitchOn(setting(name)))) return undefined;
   const [cached] = readSettings(context.files, 'managed', [join(context.configDir, 'remote-settings.json')]);
-  return cached && Object.keys(cached.data).length > 0 ? cached : undefined;
+  return cached && (setsPolicy(cached) || mergesLowerSources(cached)) ? cached : undefined;
 }
 
 /** Runs a policy helper as Claude Code does. Without `managedSettings` in its output, the managed files still apply. */
@@ -56,8 +58,47 @@ function runPolicyHelper(
   return isObject(managed) ? { settings: parseSettings('managed', path, JSON.stringify(managed)) } : {};
 }
 
+function outrankedByDevice(source: string): DoctorProblem {
+  const addition = source.endsWith('.plist')
+    ? "<key>managedSourcesBehavior</key><string>merge</string> to the profile's settings"
+    : `"managedSourcesBehavior": "merge" to the value's JSON`;
+  const message = 'This policy replaces the managed files, so the managed hooks do not run.';
+  const remedy = `Add ${addition}, which applies all the managed files too. Or put the "hooks" and "env" of briefed init --managed --print, with the same flags, there.`;
+  return doctorError('managed-outranked', source, message, remedy);
+}
+
+/** A device policy that might switch the drop-in off, and a user's policy that the drop-in switches off. */
+function devicePolicyProblems({ machine, settings }: LaunchContext): DoctorProblem[] {
+  if (!settings.some((file) => file.layer === 'managed' && hasHooks(file))) return [];
+  const admin = machine.readPolicy?.('admin');
+  if (admin?.unreadable) {
+    const message = `This policy cannot be read (${admin.unreadable}), so briefed cannot tell whether the managed hooks run.`;
+    const remedy = 'Run /status in Claude Code. "Setting sources" must list the drop-ins.';
+    return [doctorError('managed-outranked', admin.path, message, remedy)];
+  }
+  const user = machine.readPolicy?.('user');
+  if (!user || !setsPolicy(parseDevicePolicy(user)) || settings.some(({ path }) => path === user.path)) return [];
+  const message = "Claude Code ignores this value while an administrator's settings exist, such as briefed's drop-in.";
+  return [doctorWarning('settings-void', user.path, message, 'Move its keys to a file in managed-settings.d.')];
+}
+
 /** The settings that supply a session's hooks, allowing for a source that replaces the managed files. */
 export function effectiveSettings(context: LaunchContext, claudeCodeVersion?: string): EffectiveSettings {
+  const { settings, problems } = withServerAndHelper(context, claudeCodeVersion);
+  const source = settings.find((file) => file.outrankedBy && hasHooks(file))?.outrankedBy;
+  const isMoved = settings.some((file) => file.path === source && hasHooks(file));
+  return {
+    // An outranked file still supplies its "env", but the entries in its text do not run.
+    settings: settings.map((file) => (file.outrankedBy ? { ...file, text: '' } : file)),
+    problems: [
+      ...problems,
+      ...(source && !isMoved ? [outrankedByDevice(source)] : []),
+      ...devicePolicyProblems(context),
+    ],
+  };
+}
+
+function withServerAndHelper(context: LaunchContext, claudeCodeVersion?: string): EffectiveSettings {
   const visible = visibleSettings(context);
   const managedFiles = visible.filter(({ layer }) => layer === 'managed');
   const replacedBy = (source: SettingsFile, problem: DoctorProblem): EffectiveSettings => ({
@@ -66,8 +107,10 @@ export function effectiveSettings(context: LaunchContext, claudeCodeVersion?: st
   });
 
   const server = serverSettings(context, visible);
-  if (server && settingValue(server, 'managedSourcesBehavior') === 'merge')
-    return { settings: [server, ...visible], problems: [] };
+  if (server && mergesLowerSources(server)) {
+    const merged = visible.map((file) => (file.outrankedBy ? parseSettings('managed', file.path, file.text) : file));
+    return { settings: [server, ...merged], problems: [] };
+  }
   if (server) {
     const message = 'These server-managed settings replace the managed files, so the managed hooks do not run.';
     const remedy = `${MOVE_ENTRIES_REMEDY} those settings.`;

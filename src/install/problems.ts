@@ -103,15 +103,36 @@ function variableProblems(settings: SettingsFile[], { machine }: LaunchContext, 
   });
 }
 
-/** What affects an organisation's hooks. Only managed settings can stop them. */
+/** glibc's dynamic linker acts on this variable even when it is empty, so no other settings file can cancel it. */
+function linkerTraceProblems(settings: SettingsFile[]): DoctorProblem[] {
+  const name = 'LD_TRACE_LOADED_OBJECTS';
+  const file = process.platform === 'linux' ? settings.find(({ data }) => data.env?.[name] !== undefined) : undefined;
+  if (!file) return [];
+  const isInRepository = file.layer === 'project' || file.layer === 'local';
+  const when = isInRepository ? ', in versions of Claude Code that let a project set it' : '';
+  const message = `${name} makes every hook exit with 0 before it starts${when}.`;
+  const report = isInRepository ? doctorWarning : doctorError;
+  return [report('variable', file.path, message, 'Remove it from "env".', lineOfJsonKey(file.text, ['env', name]))];
+}
+
+/** What affects an organisation's hooks. */
 export function managedHookBlockers(context: LaunchContext, settings: SettingsFile[]): DoctorProblem[] {
   const managed = settings.filter(({ layer }) => layer === 'managed');
-  return [...disableAllHooksProblems(managed), ...variableProblems(settings, context, true)];
+  return [
+    ...disableAllHooksProblems(managed),
+    ...variableProblems(settings, context, true),
+    ...linkerTraceProblems(settings),
+  ];
 }
 
 /** The settings and variables that stop the hooks of a user or a project, for a session in the starting folder. */
 export function hookBlockers(context: LaunchContext, settings: SettingsFile[]): DoctorProblem[] {
-  return [disableAllHooksProblems(settings), managedOnlyProblems(settings), variableProblems(settings, context)].flat();
+  return [
+    disableAllHooksProblems(settings),
+    managedOnlyProblems(settings),
+    variableProblems(settings, context),
+    linkerTraceProblems(settings),
+  ].flat();
 }
 
 /** Why a project's `keep` and `forbid` sections would not work. `installs` are the files with briefed's hooks. */

@@ -30,9 +30,11 @@ export function uninstall(context: LaunchContext, scopes: InstallScope[], data: 
   return {
     removed: withHooks.map(({ target }) => target),
     remaining: [
-      ...targets.filter(({ scope }) => !scopes.includes(scope)),
-      ...context.settings.flatMap(({ layer, path }) => (layer === 'managed' ? [{ scope: layer, path }] : [])),
-    ].filter(({ path }) => hasBriefedHooks(context.files.read(path))),
+      ...targets.filter(({ scope, path }) => !scopes.includes(scope) && hasBriefedHooks(context.files.read(path))),
+      ...context.settings.flatMap(({ layer, path, text }) =>
+        layer === 'managed' && hasBriefedHooks(text) ? [{ scope: layer, path }] : [],
+      ),
+    ],
     data,
   };
 }

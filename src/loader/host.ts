@@ -31,12 +31,30 @@ export interface Host {
   withoutExecuteBit?(root: string, paths: string[]): string[];
 }
 
+/** Managed settings that the operating system holds: a registry value, or a macOS property list. */
+export interface DevicePolicy {
+  /** The registry value's full name, or the property list's path. */
+  path: string;
+  /** The settings as JSON. */
+  text: string;
+  /** Why Claude Code cannot use the value, as a clause. */
+  invalid?: string;
+  /** Why the policy, if there is one, could not be read. */
+  unreadable?: string;
+}
+
+/** `admin` is HKLM or a macOS profile. `user` is HKCU, which the user can write to. */
+export type PolicyScope = 'admin' | 'user';
+export type PolicyReader = (scope: PolicyScope) => DevicePolicy | undefined;
+
 /** Everything apart from its command line that affects what Claude Code loads. */
 export interface Machine {
   host: Host;
   env: Env;
   home: string;
   managedDir: string;
+  /** Reads the registry or the managed preferences. Without this function, the managed folder is the only managed source. */
+  readPolicy?: PolicyReader;
   /** @internal True when this stands for any machine with a clone of the repository. The repository's own plugins then count as trusted. */
   isFreshClone?: boolean;
   /** @internal Lets a program that runs the loader many times reuse the results whose inputs have not changed. */

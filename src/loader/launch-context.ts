@@ -8,7 +8,8 @@ import type { Plugin, PluginSet } from './plugins/plugin.js';
 import { resolvePlugins } from './plugins/resolve.js';
 import { findRepository, type Repository } from './repository.js';
 import { excludeFilters, type PathFilter, readDenyFilters } from './settings/filters.js';
-import { managedSettingsPaths, readSettings, type SettingsFile } from './settings/read.js';
+import { readManagedSettings } from './settings/managed-sources.js';
+import { readSettings, type SettingsFile } from './settings/read.js';
 import {
   agentsMdMode,
   effectiveSetting,
@@ -201,7 +202,7 @@ export class LaunchContext {
     };
     const layers = SETTING_SOURCES.toReversed().filter((layer) => this.sources.has(layer));
     return [
-      ...readSettings(files, 'managed', managedSettingsPaths(files, this.managedDir)),
+      ...readManagedSettings(files, this.machine),
       ...layers.flatMap((layer) => readSettings(files, layer, paths[layer])),
     ];
   }

@@ -1,6 +1,7 @@
 import type { LaunchContext } from './launch-context.js';
 import { isTooCostlyToMatch } from './patterns/steps.js';
 import { pluginNotes } from './plugins/notes.js';
+import { outrankedMessage } from './settings/managed-sources.js';
 import { MAX_PARSE_SECONDS } from './text/blocks.js';
 import type { LoaderNote } from './types.js';
 import { uncheckedVersionMessage } from './version-choice.js';
@@ -17,7 +18,9 @@ export function* collectNotes(context: LaunchContext, scan: () => { complete: bo
   const versionMessage = options.client && uncheckedVersionMessage(parseVersion(options.client));
   if (versionMessage) yield { message: versionMessage };
   for (const path of addDirs) if (!files.isDirectory(path)) yield { path, message: 'The added folder does not exist.' };
-  for (const { path, layer, error, data } of settings) {
+  for (const { path, layer, error, data, outrankedBy } of settings) {
+    if (outrankedBy) yield { path, message: outrankedMessage(outrankedBy) };
+    if (layer === 'managed' && !path.endsWith('.json')) yield { path, message: 'It supplies managed settings.' };
     if (data.claudeMdExcludes?.some(isTooCostlyToMatch)) yield { path, message: COSTLY_PATTERN };
     if (!error) continue;
     const managedEffect = error.isSyntaxError ? 'will not start' : 'ignores a key';

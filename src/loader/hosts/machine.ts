@@ -11,6 +11,7 @@ import { HostFiles } from '../host-files.js';
 import type { LaunchOptions } from '../launch-context.js';
 import { Loader } from '../loader.js';
 import { findRepository } from '../repository.js';
+import { devicePolicyReader } from './device-policy.js';
 import { diskHost } from './disk.js';
 import { withInstalledVersion } from './installed-version.js';
 
@@ -42,11 +43,13 @@ function listTrackedLinks(root: string): Set<string> | undefined {
 export function thisMachine({ host = diskHost, env = process.env, ...given }: Partial<Machine> = {}): Machine {
   const linksByRoot = new Map<string, Set<string> | undefined>();
   const trackedLinks: Machine['trackedLinks'] = (root) => getOrCreate(linksByRoot, root, () => listTrackedLinks(root));
+  const managedFolder = resolve(given.managedDir ?? managedDir(env));
   return {
     host,
     env,
     home: resolve(given.home ?? homedir()),
-    managedDir: resolve(given.managedDir ?? managedDir(env)),
+    managedDir: managedFolder,
+    readPolicy: given.readPolicy ?? (host === diskHost ? devicePolicyReader(managedFolder) : undefined),
     tracks: given.tracks ?? (host === diskHost ? gitTracks : undefined),
     trackedLinks: given.trackedLinks ?? (host === diskHost ? trackedLinks : undefined),
     history: given.history ?? (host === diskHost ? historySource() : undefined),

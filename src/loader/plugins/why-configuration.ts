@@ -3,6 +3,7 @@ import { foldersDownTo } from '../../base/paths.js';
 import type { LaunchContext } from '../launch-context.js';
 import { readJsonFile } from '../settings/json-file.js';
 import { asList, isString } from '../settings/keys.js';
+import { outrankedMessage } from '../settings/managed-sources.js';
 import type { SourceAnswer, SourceExplainer, WhyQuestion } from '../why/source-answer.js';
 import { canAddText, hookEntry, timeOfOutput } from './hook-output.js';
 import { type ConfiguredHook, configuredHooks } from './hooks.js';
@@ -148,11 +149,15 @@ function answersOfSettingsFile(question: WhyQuestion): SourceAnswer[] {
   const { settings, pluginSet } = question.loader.context;
   const file = settings.find(({ path }) => isAsked(question, path));
   if (!file) return unreadSettingsFile(question);
-  const { error, layer, data, path } = file;
+  const { error, layer, data, path, outrankedBy } = file;
   if (error && (layer !== 'managed' || error.isSyntaxError)) {
     const effect =
       layer === 'managed' ? 'does not start' : 'ignores this whole file, with its hooks, permissions and plugins';
     return notPickedUp('setting', `Claude Code ${effect}, because ${error.message}.`, `Correct line ${error.line}.`);
+  }
+  if (outrankedBy) {
+    const remedy = 'An administrator can set "managedSourcesBehavior" to "merge" there, or move the keys there.';
+    return notPickedUp('setting', outrankedMessage(outrankedBy), remedy);
   }
   const misplacedServers =
     'mcpServers' in data

@@ -55,6 +55,7 @@ export interface SettingsData {
   deniedMcpServers?: unknown;
   allowManagedMcpServersOnly?: boolean;
   managedMcpServers?: unknown;
+  managedSourcesBehavior?: unknown;
 }
 
 export interface SettingsFile {
@@ -63,6 +64,8 @@ export interface SettingsFile {
   text: string;
   /** Empty when Claude Code ignores the file. */
   data: SettingsData;
+  /** The managed source that Claude Code uses instead. `data` then has only the few keys that it reads from every source. */
+  outrankedBy?: string;
   /** The first error in the file. Except in managed settings, any error makes Claude Code ignore the whole file. */
   error?: { message: string; line: number; isSyntaxError: boolean; isTrailingComma?: boolean; key?: string };
 }

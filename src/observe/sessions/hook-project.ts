@@ -14,6 +14,7 @@ import type { Loader } from '../../loader/loader.js';
 import { findRepository, type Repository } from '../../loader/repository.js';
 import { claudeCodeVersionFromEnv, type HookCall, projectFolderFromEnv } from './hook-call.js';
 import { includesCredentials } from './privacy/credentials.js';
+import { SessionPolicy } from './session-policy.js';
 
 /**
  * Loads the bundle that holds the loader, which most runs of a hook do not need. `Exports` is the type of one of the
@@ -39,6 +40,7 @@ export class HookProject {
   private readonly claudeCodeVersion = claudeCodeVersionFromEnv();
   /** Set when the session has removed the worktree that it started in. */
   private readonly repository?: Repository;
+  private readonly policy?: SessionPolicy;
 
   /** `folder` replaces the folder that the session started in. */
   constructor(
@@ -49,7 +51,9 @@ export class HookProject {
     this.cwd = cwd;
     const worktree = existsSync(cwd) ? undefined : readSessionState<Repository>(this.worktreeKey);
     if (worktree && isInside(cwd, worktree.root)) this.repository = worktree;
-    this.machine = { host, env: call.env, home: call.home, managedDir: hookArgument('managed') ?? managedDir({}) };
+    const managedFolder = hookArgument('managed') ?? managedDir({});
+    this.policy = SessionPolicy.of(call, managedFolder);
+    this.machine = { host, env: call.env, home: call.home, managedDir: managedFolder, readPolicy: this.policy?.read };
   }
 
   get options(): LaunchOptions {
@@ -80,7 +84,10 @@ export class HookProject {
   ): CachedValue<Head, Body> {
     const { machine, claudeCodeVersion, cwd, repository } = this;
     const key = [BRIEFED_BUILD, claudeCodeVersion, machine.home, machine.managedDir, cwd, repository, ...keyParts];
-    const maySave = (body: Body): boolean => !includesCredentials(body);
+    const policyChecksum = this.policy?.checksum;
+    if (policyChecksum) key.push(policyChecksum);
+    // The value was computed from the present policy, which may be newer than the checksum in the key.
+    const maySave = (body: Body): boolean => this.policy?.refresh() === policyChecksum && !includesCredentials(body);
     return cachedOnDisk(join(this.call.data, 'cache'), JSON.stringify(key), machine, compute, {
       isCurrent,
       maySave,

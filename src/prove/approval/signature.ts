@@ -6,7 +6,9 @@ import { removePath } from '../../base/disk.js';
 import { BriefedError, causeOf } from '../../base/errors.js';
 import type { Trust } from './trust.js';
 
-const SYSTEM_PROGRAMS = ['/usr/bin/ssh-keygen', 'C:\\Windows\\System32\\OpenSSH\\ssh-keygen.exe'];
+/** On Windows, `/usr/bin` would be a folder that any user can create. */
+const SYSTEM_PROGRAM =
+  process.platform === 'win32' ? 'C:\\Windows\\System32\\OpenSSH\\ssh-keygen.exe' : '/usr/bin/ssh-keygen';
 
 interface SshKeygenResult {
   ok: boolean;
@@ -19,7 +21,7 @@ interface SshKeygenResult {
  * @throws {BriefedError} if `ssh-keygen` cannot start, which says nothing about the key or the signature.
  */
 export function runSshKeygen(args: string[], options: Omit<SpawnSyncOptions, 'encoding'>): SshKeygenResult {
-  const program = SYSTEM_PROGRAMS.find((path) => existsSync(path)) ?? 'ssh-keygen';
+  const program = existsSync(SYSTEM_PROGRAM) ? SYSTEM_PROGRAM : 'ssh-keygen';
   const { status, error, ...streams } = spawnSync(program, args, { ...options, encoding: 'utf8' });
   // On Windows, ssh-keygen ends its lines with CRLF.
   const stderr = (streams.stderr ?? '').replaceAll('\r', '');
