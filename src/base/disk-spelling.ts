@@ -13,7 +13,7 @@ export interface SpellingDisk {
   list(folder: string): string[];
 }
 
-const localDisk: SpellingDisk = {
+export const localSpellingDisk: SpellingDisk = {
   platform: process.platform,
   realPath: (path) => realpathSync.native(path),
   isLink: (path) => lstatSync(path).isSymbolicLink(),
@@ -21,7 +21,7 @@ const localDisk: SpellingDisk = {
 };
 
 /** Whether the platform's usual volumes accept several spellings of a name. */
-export function hasOtherSpellings({ platform }: Pick<SpellingDisk, 'platform'> = localDisk): boolean {
+export function hasOtherSpellings({ platform }: Pick<SpellingDisk, 'platform'> = localSpellingDisk): boolean {
   return platform === 'win32' || platform === 'darwin';
 }
 
@@ -43,7 +43,7 @@ function listedName(disk: SpellingDisk, folder: string, name: string): string | 
   if (isLink === undefined) return undefined;
   // A link's real path has the name of its target.
   const real = isLink ? undefined : orUndefined(() => basename(disk.realPath(path)));
-  const mayBeShortName = disk.platform === 'win32' && /~\d/.test(name);
+  const mayBeShortName = disk.platform === 'win32' && name.includes('~');
   return real && (mayBeShortName || looseName(real) === looseName(name)) ? real : findAlike(disk, folder, name);
 }
 
@@ -64,11 +64,12 @@ function spellName(disk: SpellingDisk, folder: string, name: string): string {
  * mapped drive. Symlinks are not followed, and the part that does not exist keeps its spelling. On Linux this is `path`.
  * @param known The results of earlier calls, for a caller that asks about many paths at one time.
  */
-export function diskSpelling(path: string, disk = localDisk, known = new Map<string, string>()): string {
+export function diskSpelling(path: string, disk = localSpellingDisk, known = new Map<string, string>()): string {
   if (!hasOtherSpellings(disk)) return path;
   const isWindows = disk.platform === 'win32';
   const { isAbsolute, join, parse, sep } = isWindows ? win32 : posix;
-  if (!isAbsolute(path)) return path;
+  // On Windows, a path with one leading separator is not complete without the current drive.
+  if (!isAbsolute(path) || (isWindows && /^[\\/](?![\\/])/.test(path))) return path;
   const normal = isWindows ? normalPath(path.replaceAll('/', '\\')) : path;
   const remembered = known.get(normal);
   if (remembered !== undefined) return remembered;

@@ -11,7 +11,7 @@ import {
   type WorkspaceEdit,
 } from 'vscode-languageserver';
 import { getOrCreate } from '../base/collections.js';
-import { withSlashes } from '../base/paths.js';
+import { isSamePath, withSlashes } from '../base/paths.js';
 import { printable } from '../loader/text/hidden.js';
 import { splitKeepingEnds } from '../predict/analysis/lines.js';
 import { memoize } from '../predict/analysis/memoize.js';
@@ -120,7 +120,7 @@ export function codeActions(
   const { project, path, document } = file;
   const chosen = found.filter(({ finding }) => {
     const isInRange = finding.line > range.start.line && finding.line <= range.end.line + 1;
-    return isInRange && isShown(finding, client.settings) && project.realPath(finding.path) === path;
+    return isInRange && isShown(finding, client.settings) && isSamePath(project.realPath(finding.path), path);
   });
   const actions = chosen.slice(0, MAX_FINDINGS).flatMap((each) =>
     verifiedChanges(project, found, each).flatMap(({ title, changes, isPreferred }): CodeAction[] => {

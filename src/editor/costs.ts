@@ -1,3 +1,4 @@
+import { isSamePath } from '../base/paths.js';
 import { totalTokens } from '../loader/context/entry.js';
 import { type ParsedDocument, parseDocument } from '../loader/text/document.js';
 import { textWithSourceLines } from '../loader/text/passages.js';
@@ -48,7 +49,7 @@ export function costsOf(project: Project, path: string): Cost[] {
     return [{ line: 0, label: instructionCost(project, checked) }, ...sections];
   }
   if (!path.endsWith('.md')) return [];
-  const isThisFile = (each: { path: string }): boolean => project.realPath(each.path) === path;
+  const isThisFile = (each: { path: string }): boolean => isSamePath(project.realPath(each.path), path);
   const atLaunch = project.launchTexts().filter(isThisFile);
   const skill = project.skills().find(isThisFile);
   if (!skill && atLaunch.length === 0) return [];

@@ -2,8 +2,9 @@ import { homedir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
+import { diskSpelling } from '../base/disk-spelling.js';
 import { orUndefined } from '../base/or-undefined.js';
-import { foldersDownTo, isInside } from '../base/paths.js';
+import { foldersDownTo, isInside, isSamePath, pathKey } from '../base/paths.js';
 import { HostFiles } from '../loader/host-files.js';
 import { diskHost } from '../loader/hosts/disk.js';
 import { findRepository } from '../loader/repository.js';
@@ -27,14 +28,14 @@ function placeOf(uri: string): Place | undefined {
   const parsed = orUndefined(() => URI.parse(uri));
   if (parsed?.scheme !== 'file') return undefined;
   const path = resolve(parsed.fsPath);
-  return { path, realPath: new HostFiles(diskHost).realPathSoFar(path) };
+  return { path, realPath: diskSpelling(new HostFiles(diskHost).realPathSoFar(path)) };
 }
 
 /** For a file outside the workspace folders: its repository, or else the outermost folder above it with instructions. */
 function guessProjectFolder(path: string): string | undefined {
   const files = new HostFiles(diskHost);
   // The home folder has a `.claude` too, and may be a repository, but it is too large to search unasked.
-  const home = files.realPathSoFar(homedir());
+  const home = diskSpelling(files.realPathSoFar(homedir()));
   const candidates = foldersDownTo(dirname(path)).filter(
     (folder) => !isInside(home, folder) && !isInside(folder, join(home, '.claude')),
   );
@@ -62,8 +63,8 @@ export class Workspace {
   }
 
   changeFolders(added: string[], removed: string[] = []): void {
-    for (const uri of removed) this.folders.delete(placeOf(uri)?.path ?? '');
-    for (const place of added.map(placeOf)) if (place) this.folders.set(place.path, place);
+    for (const uri of removed) this.folders.delete(pathKey(placeOf(uri)?.path ?? ''));
+    for (const place of added.map(placeOf)) if (place) this.folders.set(pathKey(place.path), place);
     this.guessedFolders.clear();
     this.updateProjects();
   }
@@ -88,7 +89,7 @@ export class Workspace {
 
   /** The buffers that show a file, under any name. */
   buffersOf(realPath: string): OpenFile[] {
-    return [...this.openFiles.values()].filter((file) => file.realPath === realPath);
+    return [...this.openFiles.values()].filter((file) => isSamePath(file.realPath, realPath));
   }
 
   /** The innermost project that holds a file, which need not be open, and the file's path in that project. */

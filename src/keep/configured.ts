@@ -1,5 +1,6 @@
 import type { KeepConfig } from '../base/config/keep.js';
 import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
+import { isSamePath } from '../base/paths.js';
 import { type InstructionNode, LoadPass } from '../loader/load-pass.js';
 import type { Loader } from '../loader/loader.js';
 import { adviceForSkip } from '../loader/skip-advice.js';
@@ -48,7 +49,7 @@ export function configuredFiles(
     const path = resolveImport(name.replaceAll('\\', '/'), root, context.home);
     const pass = new LoadPass(context, () => context.externalImportsApproved);
     // A launch file needs no check, even if it is outside the starting folder.
-    const isLaunchFile = launch.nodes.some((node) => node.path === path);
+    const isLaunchFile = launch.nodes.some((node) => isSamePath(node.path, path));
     const nodes = isLaunchFile ? withImports(launch.nodes, path) : pass.readAsImport(path);
     const skip = pass.skipped.find((each) => each.path === path);
     if (nodes.length === 0) problems.push(`"${key}" names ${name}, which is not sent. ${whyNotSent(path, skip)}`);
@@ -65,7 +66,7 @@ function whyNotSent(path: string, skip: SkippedFile | undefined): string {
 
 function withImports(nodes: InstructionNode[], path: string): InstructionNode[] {
   const isUnder = (node: InstructionNode | undefined): boolean =>
-    node !== undefined && (node.path === path || isUnder(node.parent));
+    node !== undefined && (isSamePath(node.path, path) || isUnder(node.parent));
   return nodes.filter(isUnder);
 }
 

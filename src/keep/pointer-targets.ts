@@ -1,4 +1,4 @@
-import { isInside } from '../base/paths.js';
+import { isInside, isSamePath } from '../base/paths.js';
 import type { LaunchContext } from '../loader/launch-context.js';
 import { type InstructionNode, importRootOf, LoadPass } from '../loader/load-pass.js';
 import type { AgentContext } from '../observe/sessions/agent-context.js';
@@ -65,9 +65,9 @@ export function heldTargets(
   const scopes = targetScopes(context, holders);
   const allReads = scopes.size > 0 ? listReads() : [];
   return [...scopes].flatMap(([path, scope]): HeldTarget[] => {
-    const reads = allReads.filter((read) => read.path === path);
+    const reads = allReads.filter((read) => isSamePath(read.path, path));
     const current = reads.filter(({ isInContext }) => isInContext);
-    const copies = files.filter((file) => file.path === path);
+    const copies = files.filter((file) => isSamePath(file.path, path));
     const node = current.length + copies.length > 0 ? openTarget(context, path) : undefined;
     if (!node) return [];
     const isOnlyNamed = current.length === 0 && copies.every(({ origin }) => origin === 'named');

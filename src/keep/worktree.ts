@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { diskSpelling, hasOtherSpellings } from '../base/disk-spelling.js';
 import { findWorktreeRoot } from '../base/git/project-identity.js';
-import { foldersDownTo } from '../base/paths.js';
+import { foldCase, foldersDownTo, isSamePath, normalPath } from '../base/paths.js';
 import { projectFolderName } from '../loader/project-folder.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
@@ -15,11 +16,16 @@ import { HookProject } from '../observe/sessions/hook-project.js';
  */
 export function currentHookProject(call: HookCall): HookProject {
   const folderName = basename(dirname(call.transcriptPath));
-  const entered = foldersDownTo(nonEmptyString(call.payload.cwd) ?? '').find(
-    (folder) => projectFolderName(folder) === folderName,
+  // After a `cd`, a shell may report the same folders in another letter case.
+  const keyOf = (name: string): string => (hasOtherSpellings() ? foldCase(name) : name);
+  const named = foldersDownTo(normalPath(nonEmptyString(call.payload.cwd) ?? '')).find(
+    (folder) => keyOf(projectFolderName(folder)) === keyOf(folderName),
   );
+  const entered = named && diskSpelling(named);
   const started = new HookProject(call);
   const hasMoved =
-    entered !== undefined && existsSync(entered) && findWorktreeRoot(entered) !== findWorktreeRoot(started.cwd);
+    entered !== undefined &&
+    existsSync(entered) &&
+    !isSamePath(findWorktreeRoot(entered), findWorktreeRoot(started.cwd));
   return hasMoved ? new HookProject(call, entered) : started;
 }

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { unique } from '../collections.js';
 import { readTextFile } from '../disk.js';
+import { diskSpelling } from '../disk-spelling.js';
 import { orUndefined } from '../or-undefined.js';
 import { findGitDirs } from './git-dir.js';
 import { originProjectNames } from './remote.js';
@@ -26,10 +27,11 @@ export function findWorktreeRoot(cwd: string): string | undefined {
 }
 
 /** The project that a folder belongs to. The folder need not exist, since a worktree may have been removed. */
-export function identifyProject(cwd: string): ProjectIdentity {
+export function identifyProject(folder: string): ProjectIdentity {
+  const cwd = diskSpelling(folder);
   const root = findWorktreeRoot(cwd);
   if (root === undefined) return { project: cwd, root: cwd };
-  const { commonDir } = findGitDirs(root, readTextFile);
+  const commonDir = diskSpelling(findGitDirs(root, readTextFile).commonDir);
   const config = readTextFile(join(commonDir, 'config')) ?? '';
   // `homedir` throws if HOME is unset and the user has no passwd entry, as in a container.
   const [project = commonDir, ...aliases] = originProjectNames(config, orUndefined(homedir));

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { unique } from '../collections.js';
 import { readTextFile } from '../disk.js';
 
@@ -55,7 +55,7 @@ function readWithIncludes(path: string, home: string, includesIn: (text: string)
   const text = readTextFile(path) ?? '';
   const included = includesIn(text).map((name) => {
     if (name.startsWith('~/')) return readTextFile(join(home, name.slice(2)));
-    return readTextFile(name.startsWith('/') ? name : join(path, '..', name));
+    return readTextFile(isAbsolute(name) ? name : join(path, '..', name));
   });
   return [text, ...included].join('\n');
 }

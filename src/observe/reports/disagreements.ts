@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { getOrCreate, uniqueBy } from '../../base/collections.js';
 import { isBriefedError, orBriefedError } from '../../base/errors.js';
+import { isSamePath } from '../../base/paths.js';
 import { toLoadedFile } from '../../loader/delivery.js';
 import type { LaunchOptions } from '../../loader/launch-context.js';
 import { type InstructionNode, importRootOf } from '../../loader/load-pass.js';
@@ -33,7 +34,7 @@ class SessionComparison {
   compareLaunch(sent: Load[]): Difference[] {
     const predicted = this.loader.launch.nodes;
     const missing = predicted
-      .filter((node) => !sent.some((load) => load.path === node.path) && !this.mayBeNew(node, sent))
+      .filter((node) => !sent.some((load) => isSamePath(load.path, node.path)) && !this.mayBeNew(node, sent))
       .map(({ path }): Difference => ({ kind: 'missing', path }));
     return [...sent.flatMap((load) => this.compareLoad(load, predicted)), ...missing];
   }
@@ -45,7 +46,7 @@ class SessionComparison {
     return [...distinct.values()].flatMap((load) => {
       if (!load.trigger) return [];
       const waiting = lookUpTrigger?.(load.trigger) ?? [];
-      const isWaiting = waiting.some(({ path }) => path === load.path);
+      const isWaiting = waiting.some(({ path }) => isSamePath(path, load.path));
       return this.compareLoad(load, isWaiting ? waiting : this.predictRead(load.trigger));
     });
   }
@@ -61,7 +62,7 @@ class SessionComparison {
   private compareLoad(load: Load, predicted: InstructionNode[]): Difference[] {
     const { path, lazy, sha256 } = load;
     if (this.isChanged(path)) return [];
-    const node = predicted.find((each) => each.path === path);
+    const node = predicted.find((each) => isSamePath(each.path, path));
     if (!node) return this.mayBeDropped(load) ? [] : [{ kind: 'unexpected', path }];
     const { text } = toLoadedFile(this.loader.context, node, lazy);
     return new TextCollector().addDelivered(text) === sha256 ? [] : [{ kind: 'text', path }];
@@ -86,7 +87,7 @@ class SessionComparison {
       if (next) importers.add(next);
     }
     if ([...importers].some((importer) => this.isChanged(importer))) return true;
-    const skips = this.loader.skipped().filter((skip) => skip.path === path || importers.has(skip.path));
+    const skips = this.loader.skipped().filter((skip) => isSamePath(skip.path, path) || importers.has(skip.path));
     const causes = skips.flatMap(({ source, cause, by }) => source ?? (cause === 'hidden' && by ? by : []));
     const suspects = skips.length > 0 ? causes : this.loader.context.settings.map((file) => file.path);
     return suspects.some((each) => this.isNewer(each));

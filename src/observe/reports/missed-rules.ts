@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { compareText, getOrCreate, sumBy } from '../../base/collections.js';
-import { absoluteFrom, relativeInside } from '../../base/recorded-paths.js';
+import { absoluteFrom, foldCase, isSamePath, isWindowsPath, pathKey, relativeInside } from '../../base/paths.js';
 import type { InstructionNode } from '../../loader/load-pass.js';
 import { resolveTrigger } from '../../loader/triggers.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -51,17 +51,19 @@ export function findMissedRules(
   use: FileUse,
 ): MissedRule[] {
   const { root, days, earliestStarts, files, recentLoads } = history;
-  const firstLoads = new Map(files.map(({ path, first }) => [path, first]));
+  const firstLoads = new Map(files.map(({ path, first }) => [pathKey(path), first]));
   const rules = new Map<string, TrackedRule>();
   const rulesByEditedFile = new Map<string, TrackedRule[]>();
+  const ignoresCase = isWindowsPath(root);
+  const toKey = (name: string): string => (ignoresCase ? foldCase(name) : name);
 
   function appliesSince({ path, document, parent }: InstructionNode): string {
     const modified = new Date(loader.context.files.stat(path)?.mtimeMs ?? Date.now()).toISOString();
     // If the rule's `paths` have changed, its first load does not show since when the current ones have applied.
     const hadOtherPatterns = recentLoads.some(
-      (load) => load.path === path && load.globs && String(load.globs) !== String(document.globs),
+      (load) => isSamePath(load.path, path) && load.globs && String(load.globs) !== String(document.globs),
     );
-    const firstLoad = hadOtherPatterns ? undefined : firstLoads.get(path);
+    const firstLoad = hadOtherPatterns ? undefined : firstLoads.get(pathKey(path));
     let onDisk = parent ? appliesSince(parent) : modified;
     if (modified > onDisk) onDisk = modified;
     return firstLoad && firstLoad < onDisk ? firstLoad : onDisk;
@@ -71,7 +73,7 @@ export function findMissedRules(
     return getOrCreate(rules, node.path, () => ({
       path: node.path,
       // The names are compared millions of times, and V8 compares a copied string much faster than a sliced one.
-      names: structuredClone([...new Set([node.path, node.realPath])].map((path) => relativeInside(root, path))),
+      names: structuredClone([...new Set([node.path, node.realPath])].map((path) => toKey(relativeInside(root, path)))),
       since: appliesSince(node),
       counts: new Map(),
     }));
@@ -79,8 +81,9 @@ export function findMissedRules(
 
   const findRules = (name: string): TrackedRule[] => lookUpTrigger(absoluteFrom(root, name)).map(trackRule);
   for (const { day, summary } of days) {
+    const contexts = ignoresCase ? summary.contexts.map((names) => names.map(toKey)) : summary.contexts;
     for (const edit of summary[use]) {
-      const inContext = summary.contexts[edit.context] ?? [];
+      const inContext = contexts[edit.context] ?? [];
       for (const rule of getOrCreate(rulesByEditedFile, edit.path, () => findRules(edit.path))) {
         if (edit.last <= rule.since || rule.names.some((name) => inContext.includes(name))) continue;
         if (!rule.counts.has(edit.path) && 'none' in resolveTrigger(loader.context, absoluteFrom(root, edit.path)))

@@ -1,5 +1,5 @@
 import { compareText, uniqueBy } from '../../base/collections.js';
-import { shortPath } from '../../base/paths.js';
+import { pathKey, shortPath } from '../../base/paths.js';
 import type { Loader } from '../../loader/loader.js';
 import { adviceForSkip } from '../../loader/skip-advice.js';
 import type { SessionsSummary } from '../sessions/summary.js';
@@ -11,9 +11,9 @@ export function findNeverLoaded(
   files: Pick<RankedFile, 'path'>[],
   { sessions, gaps }: Pick<SessionsSummary, 'sessions' | 'gaps'>,
 ): NeverLoaded {
-  const loaded = new Set(files.map(({ path }) => path));
+  const loaded = new Set(files.map(({ path }) => pathKey(path)));
   const isUnseen = ({ path, realPath }: { path: string; realPath?: string }): boolean =>
-    !loaded.has(path) && !loaded.has(realPath ?? path);
+    !loaded.has(pathKey(path)) && !loaded.has(pathKey(realPath ?? path));
   const { waiting, complete } = loader.scan();
   const unseen = waiting.map(({ file }) => file).filter((file) => !file.ignored && isUnseen(file));
   // A scan that stopped early may have missed the files that match.

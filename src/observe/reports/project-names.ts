@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { sql } from 'kysely';
 import { unique } from '../../base/collections.js';
 import { readTextFile } from '../../base/disk.js';
@@ -8,6 +8,7 @@ import { isSystemError } from '../../base/errors.js';
 import { mainCheckoutOf } from '../../base/git/git-dir.js';
 import { currentProjectNames, identifyProject, type ProjectIdentity } from '../../base/git/project-identity.js';
 import { resolveHomeLinks } from '../../base/home-links.js';
+import { isSamePath, pathBelow } from '../../base/paths.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { parseLeaf } from '../ledger/log.js';
 import { listProjectRoots } from '../ledger/queries.js';
@@ -98,7 +99,7 @@ async function readRecordedProjects(ledger: Ledger): Promise<RecordedProjects> {
     const root = roots.get(id) ?? (observation.root && restorePath(observation.root, home));
     if (!project || !root) continue;
     let removed = observation.kind === 'place' ? observation.removed : undefined;
-    if (!removed && source.via === 'transcript' && project === root && !existsSync(root)) {
+    if (!removed && source.via === 'transcript' && isSamePath(project, root) && !existsSync(root)) {
       transcripts ??= await transcriptsBySession(ledger);
       removed = removedCheckoutAt(root, transcripts.get(session));
     }
@@ -128,13 +129,17 @@ function buildProjectHistory(place: ProjectIdentity, recorded: RecordedProjects)
   const ranHere = ({ root, namedAt }: RecordedPlace): boolean =>
     checkouts.some(
       ([checkout, since]) =>
-        namedAt >= since && (root === checkout || root.startsWith(join(checkout, '.claude', 'worktrees', sep))),
+        namedAt >= since && (isSamePath(root, checkout) || pathBelow(join(checkout, '.claude', 'worktrees'), root)),
     );
   const removed = places.flatMap(({ project, removed: checkout }) => (checkout ? [{ project, ...checkout }] : []));
   const memberships = membershipsOf(removed, place);
   const certain = removed.filter((_, index) => memberships[index] === 'certain');
   const uncertain = removed.filter((_, index) => memberships[index] === 'possible').map(({ project }) => project);
-  const earlierNames = [...places.filter(ranHere), ...certain].map(({ project }) => project);
+  // A project without a remote is named by a path, which an earlier release stored in any spelling.
+  const respelled = places.filter(({ project }) =>
+    currentProjectNames(place).some((name) => isSamePath(name, project)),
+  );
+  const earlierNames = [...places.filter(ranHere), ...respelled, ...certain].map(({ project }) => project);
   const names = unique([...currentProjectNames(place), ...linkedNames(place, recorded), ...earlierNames]);
   const used = names.filter((name) => name === place.project || places.some(({ project }) => project === name));
   return {

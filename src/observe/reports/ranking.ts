@@ -1,5 +1,5 @@
 import { compareText, groupBy, sumBy } from '../../base/collections.js';
-import { absoluteFrom } from '../../base/recorded-paths.js';
+import { absoluteFrom } from '../../base/paths.js';
 import type { DaySummary } from '../ledger/queries.js';
 import { type FileSummary, type SessionsSummary, SummaryTotal } from '../sessions/summary.js';
 import { costOfAllSources } from './sources.js';

@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { groupBy } from '../../base/collections.js';
+import { isSamePath, pathKey } from '../../base/paths.js';
 import type { InstructionNode } from '../../loader/load-pass.js';
 import type { Loader } from '../../loader/loader.js';
 import { TreeMatcher } from '../../loader/patterns/tree-matcher.js';
@@ -16,14 +17,14 @@ interface FolderRules {
  * A history can name thousands of paths, so the work is done once for each folder.
  */
 export function createTriggerLookup(loader: Loader): TriggerLookup {
-  const byBase = groupBy(loader.scan().waiting, ({ file }) => file.base);
+  const byBase = groupBy(loader.scan().waiting, ({ file }) => pathKey(file.base));
   const folders = new Map<string, FolderRules>();
 
   function folderAt(path: string): FolderRules {
     const cached = folders.get(path);
     if (cached) return cached;
     const parent = dirname(path) === path ? undefined : folderAt(dirname(path));
-    const byScoped = groupBy(byBase.get(path) ?? [], ({ file }) => file.scoped);
+    const byScoped = groupBy(byBase.get(pathKey(path)) ?? [], ({ file }) => file.scoped);
     const matcher = parent?.scoped.enter(basename(path)) ?? new TreeMatcher<InstructionNode>();
     const patterns = byScoped.get(true)?.map(({ node }) => [node, node.document.globs ?? []] as const);
     const folder = {
@@ -36,6 +37,8 @@ export function createTriggerLookup(loader: Loader): TriggerLookup {
 
   return (path) => {
     const { always, scoped } = folderAt(dirname(path));
-    return [...new Set([...always, ...scoped.matchFile(basename(path))])].filter((node) => node.path !== path);
+    return [...new Set([...always, ...scoped.matchFile(basename(path))])].filter(
+      (node) => !isSamePath(node.path, path),
+    );
   };
 }

@@ -1,5 +1,5 @@
 import { unique } from '../../base/collections.js';
-import { relativeInside } from '../../base/recorded-paths.js';
+import { relativeInside } from '../../base/paths.js';
 import type { ModelUsage } from './activity.js';
 import { costOf, type Session } from './session.js';
 

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { diskSpelling } from '../../base/disk-spelling.js';
 import { defaultDataDir, type Env } from '../../base/folders.js';
 import { hookArgument } from '../../base/hook-argument.js';
 import { DOCTOR_SESSION_PREFIX, SEND_FLAG } from '../../base/hook-entry.js';
@@ -59,7 +60,7 @@ export function readHookCall(): HookCall {
   const transcriptPath = nonEmptyString(payload.transcript_path) ?? '';
   const sends = process.argv.includes(SEND_FLAG) && !session.startsWith(DOCTOR_SESSION_PREFIX);
   const data = hookArgument('data') ?? defaultDataDir(home, env);
-  return { payload, session, agent, transcriptPath, at, via, sends, home, env, data };
+  return { payload, session, agent, transcriptPath, at, via, sends, home: diskSpelling(home), env, data };
 }
 
 /** Where this hook entry stores the state called `name` for the agent that the event is about. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { managedDir } from '../../base/folders.js';
 import { hookArgument } from '../../base/hook-argument.js';
 import { isInside } from '../../base/paths.js';
@@ -35,7 +35,9 @@ export function startFolderArgument(): string | undefined {
 
 /** The project that a hook runs in, with cached access to the loader. */
 export class HookProject {
+  /** The real path of `givenFolder`, which is spelled as Claude Code was started in it. */
   readonly cwd: string;
+  readonly givenFolder: string;
   readonly machine: Machine;
   private readonly claudeCodeVersion = claudeCodeVersionFromEnv();
   /** Set when the session has removed the worktree that it started in. */
@@ -47,7 +49,8 @@ export class HookProject {
     private readonly call: HookCall,
     folder?: string,
   ) {
-    const { cwd, host } = sessionFolder(folder ?? startFolderArgument() ?? projectFolderFromEnv(call) ?? '.');
+    this.givenFolder = resolve(folder ?? startFolderArgument() ?? projectFolderFromEnv(call) ?? '.');
+    const { cwd, host } = sessionFolder(this.givenFolder);
     this.cwd = cwd;
     const worktree = existsSync(cwd) ? undefined : readSessionState<Repository>(this.worktreeKey);
     if (worktree && isInside(cwd, worktree.root)) this.repository = worktree;

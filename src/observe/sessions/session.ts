@@ -162,6 +162,8 @@ export interface Session extends HomeLinks {
   root?: string;
   cwd?: string;
   home?: string;
+  /** True if the session ran on Windows. A path that starts with `~/` does not show that. */
+  isWindows?: true;
   /** Other spellings of the project's name on that machine. */
   aliases?: string[];
   /** For a fork, this is the time of its own first record. */

@@ -1,4 +1,4 @@
-import { relativeInside } from '../../base/recorded-paths.js';
+import { relativeInside } from '../../base/paths.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import { kindOfLoad, kindOfText, type ObservedLaunchContext } from './context.js';
 import { costOf, type Session, type SessionText } from './session.js';

@@ -1,5 +1,5 @@
 import { addIfNew, compareText, getOrCreate, groupBy } from '../../base/collections.js';
-import { relativeInside } from '../../base/recorded-paths.js';
+import { relativeInside } from '../../base/paths.js';
 import { addModelSummaries, type ModelSummary, summariseModels } from './activity-summary.js';
 import { launchOf } from './context.js';
 import { type PointerSummary, summarisePointers, sumPointers } from './pointers/summary.js';

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from 'node:path';
-import { withSlashes } from '../../base/paths.js';
+import { isSamePath, withSlashes } from '../../base/paths.js';
 import { configurationParts } from '../../loader/plugins/manifest.js';
 import { mcpServers } from '../../loader/plugins/mcp-servers.js';
 import type { Plugin } from '../../loader/plugins/plugin.js';
@@ -90,7 +90,7 @@ function unreadFile(
 
 function* unreadFiles(project: Project): Iterable<Problem> {
   const { files, cwd, configDir, home } = project.context;
-  if (cwd === home || cwd === configDir) return;
+  if (isSamePath(cwd, home) || isSamePath(cwd, configDir)) return;
   const read = (folder: string, names: string[]): JsonFile[] =>
     names.flatMap((name) => readJsonFile(files, join(folder, name)) ?? []);
   const isPlugin = (folder: string): boolean => files.isDirectory(join(folder, '.claude-plugin'));
@@ -121,7 +121,7 @@ function* settingsAbove(project: Project): Iterable<Problem> {
   const excludes = context.settings.flatMap(({ data }) => data.claudeMdExcludes ?? []);
   for (const { path, data, explanation, remedy } of unreadSettings(context, [], project.show)) {
     if (
-      dirname(path) === context.configDir ||
+      isSamePath(dirname(path), context.configDir) ||
       dirname(dirname(path)) === context.cwd ||
       context.settings.some((file) => file.path === path)
     )

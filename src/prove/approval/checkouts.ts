@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { foldersDownTo } from '../../base/paths.js';
-import { pathBelow } from '../../base/recorded-paths.js';
+import { foldersDownTo, isSamePath, pathBelow } from '../../base/paths.js';
 import type { JudgedFile } from './judge.js';
 import { isFolderProject, type ResolvedBases } from './manifest-paths.js';
 import { isRootedInHome, pathInHome } from './ownership.js';
@@ -11,7 +10,7 @@ import { isRootedInHome, pathInHome } from './ownership.js';
 
 /** A project's name is its absolute path, but a collector stores the root with `~` for the home folder. */
 function isNamedAfterRoot(project: string, root: string): boolean {
-  if (!root.startsWith('~/')) return project === root;
+  if (!root.startsWith('~/')) return isSamePath(project, root);
   return isFolderProject(project) && project.replaceAll('\\', '/').endsWith(root.slice(1));
 }
 

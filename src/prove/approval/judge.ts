@@ -1,9 +1,10 @@
+import { groupBy } from '../../base/collections.js';
 import type { Policy } from '../../base/config/policy.js';
-import { pathBelow } from '../../base/recorded-paths.js';
+import { foldCase, pathBelow } from '../../base/paths.js';
 import type { RecordedScope } from '../../observe/sessions/session.js';
 import { pinnedPluginOf } from './definitions/pin-path.js';
 import { MANIFEST_SCOPES, type ManifestFile, type Route } from './format.js';
-import { type ManifestScope, manifestPathOf, type ResolvedBases } from './manifest-paths.js';
+import { type ManifestScope, manifestPathOf, nameKeyFor, type ResolvedBases } from './manifest-paths.js';
 import { belongsToRepository, isHomeFile, isRootedInHome } from './ownership.js';
 
 /** A verified manifest. An unsigned one only detects drift. A void one is damaged, retired or another project's. */
@@ -75,18 +76,24 @@ export function authorises({ standing }: Approval, policy: Policy): boolean {
   return standing === 'signed' || (standing === 'unsigned' && policy.unsigned === 'allow');
 }
 
-const entryIndexes = new WeakMap<Approval, Map<string, ManifestFile>>();
+const entryIndexes = new WeakMap<Approval, Map<string, ManifestFile[]>>();
 
-function findEntry(approval: Approval, name: string): ManifestFile | undefined {
+/** A manifest from another platform can list names that differ only in case, so the exact name is preferred. */
+function findEntry(approval: Approval, name: string, bases: ResolvedBases): ManifestFile | undefined {
   if (!entryIndexes.has(approval))
-    entryIndexes.set(approval, new Map(approval.files.map((entry) => [entry.path, entry])));
-  return entryIndexes.get(approval)?.get(name);
+    entryIndexes.set(
+      approval,
+      groupBy(approval.files, ({ path }) => foldCase(path)),
+    );
+  const alike = entryIndexes.get(approval)?.get(foldCase(name)) ?? [];
+  const keyOf = nameKeyFor(bases);
+  return alike.findLast(({ path }) => path === name) ?? alike.find(({ path }) => keyOf(path) === keyOf(name));
 }
 
-function routePermits(route: Route, file: JudgedFile, parents: string[]): boolean {
+function routePermits(route: Route, file: JudgedFile, isImporter: (name: string) => boolean): boolean {
   const { reason, globs, inferred, lazy } = file;
   if (reason === 'restored' || reason === 'reinjected') return true;
-  if (route.scope !== file.scope || (route.parent && file.parent && !parents.includes(route.parent))) return false;
+  if (route.scope !== file.scope || (route.parent && file.parent && !isImporter(route.parent))) return false;
   if (reason === 'path_glob_match')
     return route.reason === reason && (!globs || globs.join('\n') === route.patterns?.join('\n'));
   // In a transcript, an import looks the same as a file that was reached through a symlink.
@@ -111,15 +118,20 @@ function judgeByManifest(
   isRendering: RenderingCheck,
 ): Judgement {
   const { path, parent, sha256, sourceSha256 } = file;
-  const [entry] = possibleManifestPaths(approval.scope, path, bases).flatMap((name) => findEntry(approval, name) ?? []);
+  const [entry] = possibleManifestPaths(approval.scope, path, bases).flatMap(
+    (name) => findEntry(approval, name, bases) ?? [],
+  );
   const result = (verdict: LoadVerdict): Judgement => ({ verdict, approval, entry });
   if (!entry) return result('unlisted');
   if (sha256 && sha256 !== entry.text && !isRendering(entry, file)) return result('changed');
   const approved = file.reason === 'definition' ? (entry.steering ?? entry.sha256) : entry.sha256;
   const importers = parent ? possibleManifestPaths(approval.scope, parent, bases) : [];
+  const keyOf = nameKeyFor(bases);
+  const isImporter = (name: string): boolean => importers.some((each) => keyOf(each) === keyOf(name));
   const adjustForStart = (route: Route): Route =>
     startsAbove && route.reason === 'session_start' ? { ...route, reason: 'nested_traversal' } : route;
-  if (!entry.routes.some((route) => routePermits(adjustForStart(route), file, importers))) return result('wrong-route');
+  if (!entry.routes.some((route) => routePermits(adjustForStart(route), file, isImporter)))
+    return result('wrong-route');
   if (sourceSha256 !== undefined && sourceSha256 !== approved) return result('changed');
   return result((sha256 ?? sourceSha256) ? 'authorised' : 'unknown');
 }

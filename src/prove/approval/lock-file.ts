@@ -5,7 +5,7 @@ import { BriefedError, causeOf, invalidArgument } from '../../base/errors.js';
 import { dataDir } from '../../base/folders.js';
 import { identifyProject } from '../../base/git/project-identity.js';
 import { type HomeLinks, resolveHomeLinks } from '../../base/home-links.js';
-import { isInside } from '../../base/paths.js';
+import { isInside, isSamePath } from '../../base/paths.js';
 import type { Machine } from '../../loader/host.js';
 import { LaunchContext } from '../../loader/launch-context.js';
 import { manifestItem } from '../../observe/sessions/manifest-item.js';
@@ -200,7 +200,7 @@ export class LockFile {
     if (typeof manifest === 'string' || manifest.scope === scope || scope === 'managed') return;
     const { files, root, configDir } = context;
     const places = { root, claudeDir: configDir, managedDir: machine.managedDir };
-    if (files.realPath(lockPath('user', places)) === files.realPath(lockPath('project', places)))
+    if (isSamePath(files.realPath(lockPath('user', places)), files.realPath(lockPath('project', places))))
       throw new BriefedError(
         'refused',
         `${path} holds the ${manifest.scope} manifest, because this project's .claude is also the user's. ` +

@@ -1,5 +1,5 @@
 import type { HomeLinks } from '../../base/home-links.js';
-import { pathBelow } from '../../base/recorded-paths.js';
+import { foldCase, isWindowsPath, pathBelow } from '../../base/paths.js';
 import type { Manifest } from './format.js';
 
 export type ManifestScope = Manifest['scope'];
@@ -13,7 +13,15 @@ export interface ManifestBases {
 }
 
 /** The same folders, with the real paths of a symlinked home folder or `~/.claude`. */
-export type ResolvedBases = ManifestBases & HomeLinks;
+export interface ResolvedBases extends ManifestBases, HomeLinks {
+  /** Needed only where the folders start with `~`, which does not show the platform. */
+  isWindows?: boolean;
+}
+
+/** What to compare the names in a manifest by. A session on Windows finds a listed file in any letter case. */
+export function nameKeyFor({ isWindows, root = '' }: ResolvedBases): (name: string) => string {
+  return isWindows || isWindowsPath(root) ? foldCase : (name) => name;
+}
 
 const MANAGED_FOLDERS = [
   '/etc/claude-code',

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
 import { canonicalProject } from '../../base/git/remote.js';
+import { isSamePath } from '../../base/paths.js';
 import type { HostFiles } from '../../loader/host-files.js';
 import { LOCK_NAME, MANIFEST_SCOPES, parseManifest, readLockText } from './format.js';
 import type { Approval } from './judge.js';
@@ -33,7 +34,7 @@ export function lockPath(scope: ManifestScope, { root, claudeDir, managedDir }: 
 
 /** False in the home folder, where the project's manifest would be the user's. `root` is always a real path. */
 export function hasProjectLock(files: HostFiles, { root, claudeDir }: LockFolders): boolean {
-  return join(root, '.claude') !== join(files.realPathSoFar(dirname(claudeDir)), basename(claudeDir));
+  return !isSamePath(join(root, '.claude'), join(files.realPathSoFar(dirname(claudeDir)), basename(claudeDir)));
 }
 
 /** Reads the project's, the user's and the managed manifest, where they exist. */

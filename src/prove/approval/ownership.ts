@@ -1,4 +1,4 @@
-import { pathBelow } from '../../base/recorded-paths.js';
+import { isSamePath, pathBelow } from '../../base/paths.js';
 import type { ResolvedBases } from './manifest-paths.js';
 
 // Tells the user's own files from a repository's. The scope that Claude Code reports is not enough: it reads the home
@@ -23,7 +23,7 @@ function pathInClaudeDir(path: string, bases: ResolvedBases): string | undefined
 
 /** Whether the session's root is the home folder, where only the user's manifest applies. */
 export function isRootedInHome(bases: ResolvedBases): boolean {
-  return homesOf(bases).some((home) => home === bases.root);
+  return homesOf(bases).some((home) => isSamePath(home, bases.root));
 }
 
 /** Whether a file comes with the project. Files in `~/.claude`, or in a home folder inside the project, do not. */

@@ -1,9 +1,9 @@
 import { uniqueBy } from '../../base/collections.js';
 import { managedDir } from '../../base/folders.js';
-import { pathModuleFor } from '../../base/recorded-paths.js';
+import { pathModuleFor } from '../../base/paths.js';
 import type { LoadSource, Session, SessionMoment } from '../../observe/sessions/session.js';
 import type { ManifestFile } from '../approval/format.js';
-import { type ManifestBases, manifestPathOf } from '../approval/manifest-paths.js';
+import { manifestPathOf, nameKeyFor, type ResolvedBases } from '../approval/manifest-paths.js';
 import type { CheckedManifest } from './manifest-checker.js';
 import type { SessionApprovals } from './session-approvals.js';
 import type { ComparedFile } from './texts.js';
@@ -102,9 +102,9 @@ function launchFilesOf(files: ManifestFile[]): Set<ManifestFile> {
 }
 
 /** If no hook recorded the managed folder, the platform is inferred from the home folder's path. */
-function managedPathOf(name: string, { managed, home = '' }: ManifestBases): string {
+function managedPathOf(name: string, { managed, home = '', isWindows }: ResolvedBases): string {
   const unixPlatform = home.startsWith('/Users/') ? 'darwin' : 'linux';
-  const platform = /^[A-Za-z]:/.test(home) ? 'win32' : unixPlatform;
+  const platform = isWindows ? 'win32' : unixPlatform;
   const folder = managed ?? managedDir({}, platform);
   return name.startsWith('<') ? name : pathModuleFor(folder).resolve(folder, name);
 }
@@ -121,13 +121,14 @@ export function findMissingManagedFiles(session: Session, approvals: SessionAppr
     const at = prompt && [prompt.at, start.at].sort().at(-1);
     const approval = at && approvals.managedManifestAt(at);
     if (!prompt || !approval) return [];
+    const keyOf = nameKeyFor(approvals.bases);
     const present = session.loads
       .filter(({ agentId, step, until = Infinity }) => !agentId && step < end && until > start.step)
-      .map(({ path }) => manifestPathOf('managed', path, approvals.bases));
+      .map(({ path }) => keyOf(manifestPathOf('managed', path, approvals.bases) ?? path));
     const reason = index === 0 ? 'session_start' : 'compact';
     const launch = { at, promptId: prompt.promptId, scope: 'Managed', reason } as const;
     return [...launchFilesOf(approval.files)]
-      .filter((entry) => !present.includes(entry.path))
+      .filter((entry) => !present.includes(keyOf(entry.path)))
       .map((entry): MissingFile => {
         const path = managedPathOf(entry.path, approvals.bases);
         return { approval, entry, load: { ...launch, path, lineage: [], witnesses: ['transcript'] } };

@@ -1,8 +1,7 @@
 import { readlinkSync } from 'node:fs';
-import { relative } from 'node:path';
 import { isBriefedError } from '../../base/errors.js';
 import { runGit } from '../../base/git/run.js';
-import { isInside, withSlashes } from '../../base/paths.js';
+import { pathBelow } from '../../base/paths.js';
 import type { HostFiles } from '../../loader/host-files.js';
 import { canonicalText } from '../approval/format.js';
 import type { Audit, Violation } from './types.js';
@@ -11,8 +10,8 @@ import type { Audit, Violation } from './types.js';
 const MAX_FILES = 500;
 
 function readLastCommit(files: HostFiles, path: string, root: string): Violation['lastCommit'] {
-  if (!isInside(path, root)) return undefined;
-  const name = withSlashes(relative(root, path));
+  const name = pathBelow(root, path);
+  if (name === undefined) return undefined;
   try {
     if (!runGit(root, ['rev-parse', '--git-dir']).ok) return undefined;
     const blob = runGit(root, ['cat-file', 'blob', `HEAD:${name}`]);

@@ -1,5 +1,5 @@
 import { groupBy, uniqueBy } from '../../base/collections.js';
-import { pathBelow, pathModuleFor } from '../../base/recorded-paths.js';
+import { isSamePath, pathBelow, pathModuleFor } from '../../base/paths.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import type { Session, SessionText } from '../../observe/sessions/session.js';
 import { type DefinitionKind, SUPPLIED_BY } from '../approval/definitions/kinds.js';
@@ -129,7 +129,8 @@ export class TextSuppliers {
           ?.get(key ?? '')
           ?.map((each) => each.definition)) ??
       [];
-    const atPath = path && kind !== 'hook-output' ? inventory?.definitions.filter((each) => each.path === path) : [];
+    const atPath =
+      path && kind !== 'hook-output' ? inventory?.definitions.filter((each) => isSamePath(each.path, path)) : [];
     const order = kind === 'skill' || kind === 'skill-listing' ? SKILL_PRECEDENCE : OTHER_PRECEDENCE;
     const rank = ({ scope, plugin }: Supplier): number => (plugin ? order.length : order.indexOf(scope));
     return [...(atPath ?? []), ...named.toSorted((a, b) => rank(a) - rank(b))].filter((each) =>
@@ -158,7 +159,7 @@ export class TextSuppliers {
     if (path === undefined) return undefined;
     const isMemory = text.kind === 'auto-memory';
     if (belongsToRepository(path, session)) {
-      const known = this.inventoryFor(text)?.definitions.find((each) => each.path === path);
+      const known = this.inventoryFor(text)?.definitions.find((each) => isSamePath(each.path, path));
       return this.auditedFile(text, known ?? { path, scope: 'Project' });
     }
     if (isMemory) return this.auditedFile(text, { path, scope: 'AutoMem' });
@@ -182,7 +183,7 @@ export class TextSuppliers {
       file?.since && file.since <= at ? file.sourceSha256 : undefined;
     if (supplier.plugin) {
       const path = pinPathOf(supplier.plugin);
-      const pin = this.inventoryFor(text)?.definitions.find((each) => each.path === path);
+      const pin = this.inventoryFor(text)?.definitions.find((each) => isSamePath(each.path, path));
       return { ...common, path, scope: 'User', sourceSha256: hashInPlace(pin), witnesses: ['transcript'] };
     }
     const invocation = kind === 'skill' ? this.invocationOf(sha256) : undefined;

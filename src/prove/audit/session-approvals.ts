@@ -1,7 +1,7 @@
 import { compareText, getOrCreate } from '../../base/collections.js';
 import { type Policy, tightenPolicy } from '../../base/config/policy.js';
 import { canonicalProject } from '../../base/git/remote.js';
-import { pathBelow } from '../../base/recorded-paths.js';
+import { pathBelow } from '../../base/paths.js';
 import type { ObservationOf } from '../../observe/sessions/observation.js';
 import type { Session } from '../../observe/sessions/session.js';
 import { isOutsideRepositories, mayBelongToCheckout, rootOfCheckout } from '../approval/checkouts.js';
@@ -46,9 +46,9 @@ export class SessionApprovals {
     private readonly part: 'own' | 'inherited' = 'own',
     private readonly startsAbove = false,
   ) {
-    const { governed, project, root, home, realHome, realClaudeDir } = session;
+    const { governed, project, root, home, realHome, realClaudeDir, isWindows } = session;
     this.policy = governed.reduce((policy, each) => tightenPolicy(policy, each.policy), trust.policy);
-    this.bases = { root, home, realHome, realClaudeDir, managed: governed[0]?.managedDir };
+    this.bases = { root, home, realHome, realClaudeDir, isWindows, managed: governed[0]?.managedDir };
     this.checker = ManifestChecker.forTrust(trust, verify);
     const recorded = governed.flatMap(({ manifests, at }) =>
       manifests.map((each) => ({ ...each, at, project: each.scope === 'project' ? project : undefined })),

@@ -1,4 +1,5 @@
 import { createPatch, OMIT_HEADERS } from 'diff';
+import { isWindowsPath } from '../../base/paths.js';
 import { ON_DEMAND_FILE_LIMITS } from '../../loader/limits.js';
 import { parseDocument } from '../../loader/text/document.js';
 import { revealAllInvisible } from '../../loader/text/hidden.js';
@@ -52,7 +53,7 @@ export function comesFromApprovedSource(entry: ManifestFile, file: ComparedFile,
   const copy = sourceSha256 === entry.sha256 ? redactedTextOf(evidence, entry.sha256) : undefined;
   if (copy !== undefined && isRenderingOf(copy, path, sha256)) return true;
   // Any sender can claim a rendering, so that claim counts only for personal files.
-  const isPersonal = scope === 'User' || scope === 'Local' || /^(?:~?\/|[A-Za-z]:)/.test(entry.path);
+  const isPersonal = scope === 'User' || scope === 'Local' || /^~?\//.test(entry.path) || isWindowsPath(entry.path);
   if (scope === 'Managed' || !isPersonal) return false;
   return findTextInfo(evidence, entry.sha256).some(({ renderings }) => renderings?.includes(sha256));
 }

@@ -1,11 +1,12 @@
 import { basename, dirname, join } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { BriefedError } from '../../base/errors.js';
-import { isInside } from '../../base/paths.js';
+import { foldersDownTo, isInside, normalPath } from '../../base/paths.js';
 import { realWritePath } from '../../keep/forbid/disk.js';
 import { isTriggeredBy } from '../../keep/rule.js';
 import type { Machine } from '../../loader/host.js';
 import { type HookProject, loaderBundle } from '../../observe/sessions/hook-project.js';
+import type { PathSpeller } from '../../observe/sessions/path-speller.js';
 import type { JudgedFile } from '../approval/judge.js';
 import type { ExpectedFile } from './inventory.js';
 import type * as LoaderExports from './loader-exports.js';
@@ -27,6 +28,7 @@ export class ExpectedLoads {
   constructor(
     private readonly projects: HookProject[],
     private readonly data: string,
+    private readonly speller: PathSpeller,
   ) {}
 
   /** The launch files, the definitions and the settings that affect loading, as they are on disk now. */
@@ -63,9 +65,36 @@ export class ExpectedLoads {
     return this.projects.flatMap((project) => this.triggeredInProject(project, paths));
   }
 
+  /**
+   * The disk's spelling of a path, and the written one below the project's folder. Both count, because Claude Code's
+   * excludes are case-sensitive: a file that `vendor/` excludes still loads for a Read in `VENDOR/`.
+   */
+  private spellingsOf(path: string, { cwd }: HookProject): string[] {
+    const onDisk = this.speller.file(path);
+    if (onDisk === path) return [path];
+    const written = normalPath(path);
+    const start = foldersDownTo(written).find((folder) => this.speller.file(folder) === cwd);
+    return start === undefined ? [onDisk] : [onDisk, join(cwd, written.slice(start.length))];
+  }
+
+  /** Gives a file the path that it will have when it is read from the transcript. */
+  private asRecorded(file: ExpectedFile, trigger: string): TriggeredFile {
+    const { speller } = this;
+    speller.addTrigger(trigger);
+    const { path, parent, lineage } = file;
+    return {
+      ...file,
+      path: speller.instructionFile(path),
+      parent: parent && speller.instructionFile(parent),
+      lineage: lineage?.map((each) => speller.instructionFile(each)),
+      trigger: speller.file(trigger),
+    };
+  }
+
   /** Claude Code matches a path as written, or by its real folder. Either may be outside the starting folder. */
   private triggeredInProject(project: HookProject, paths: string[]): TriggeredFile[] {
-    const triggers = paths.flatMap((path) =>
+    const spellings = paths.flatMap((path) => this.spellingsOf(path, project));
+    const triggers = spellings.flatMap((path) =>
       isInside(path, project.cwd) ? [path] : [path, join(realWritePath(dirname(path)), basename(path))],
     );
     const triggered = new Map<string, TriggeredFile>();
@@ -78,7 +107,10 @@ export class ExpectedLoads {
         // Reading an instruction file does not load it, so the model can review it. Reading a skill does list it.
         for (const { file, rule } of head)
           if (!rule || (file.path !== trigger && isTriggered(rule)))
-            triggered.set([fileVersionKey(file), file.scope, file.reason, file.lineage].join(), { ...file, trigger });
+            triggered.set(
+              [fileVersionKey(file), file.scope, file.reason, file.lineage].join(),
+              this.asRecorded(file, trigger),
+            );
       }
     }
     return [...triggered.values()];

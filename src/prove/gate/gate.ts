@@ -4,6 +4,7 @@ import { currentHookProject } from '../../keep/worktree.js';
 import type { HookCall } from '../../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../../observe/sessions/hook-event.js';
 import { HookProject, loaderBundle } from '../../observe/sessions/hook-project.js';
+import { PathSpeller } from '../../observe/sessions/path-speller.js';
 import { isAllowed, type RenderingCheck } from '../approval/judge.js';
 import { decideOnObjections, type GateDecision, type GateMode, isBlockingGate, markGated } from './decision.js';
 import { ExpectedLoads, fileVersionKey, type TriggeredFile } from './expected-loads.js';
@@ -34,7 +35,7 @@ export class Gate {
     this.project = new HookProject(call);
     const current = currentHookProject(call);
     const projects = current.cwd === this.project.cwd ? [this.project] : [this.project, current];
-    this.expected = new ExpectedLoads(projects, call.data);
+    this.expected = new ExpectedLoads(projects, call.data, new PathSpeller(this.project.givenFolder, call.home));
     this.tracker = new GateState(call);
   }
 

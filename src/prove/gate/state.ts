@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { orUndefined } from '../../base/or-undefined.js';
+import { isSamePath } from '../../base/paths.js';
 import { readSessionState, type SessionStateKey, writeSessionState } from '../../base/session-state.js';
 import { agentStateKey, type HookCall } from '../../observe/sessions/hook-call.js';
 import { TextCollector } from '../../observe/sessions/texts.js';
@@ -171,6 +172,6 @@ export class GateState {
   }
 
   private watch({ path, scope }: Pick<JudgedFile, 'path' | 'scope'>): void {
-    if (!this.state.watched.some((each) => each.path === path)) this.state.watched.push({ path, scope });
+    if (!this.state.watched.some((each) => isSamePath(each.path, path))) this.state.watched.push({ path, scope });
   }
 }

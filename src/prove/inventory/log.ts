@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { getOrCreate, groupBy } from '../../base/collections.js';
 import { isBriefedError, isSystemError } from '../../base/errors.js';
 import type { ProjectIdentity } from '../../base/git/project-identity.js';
-import { isInside } from '../../base/paths.js';
+import { isInside, isSamePath } from '../../base/paths.js';
 import type { Machine } from '../../loader/host.js';
 import { diskHost } from '../../loader/hosts/disk.js';
 import type { IngestFolders } from '../../observe/ledger/ingest.js';
@@ -44,7 +44,7 @@ class InventoryTaker {
     private readonly checkout: string,
   ) {
     const { home, claudeDir, managedDir } = folders;
-    const env = claudeDir === join(home, '.claude') ? {} : { CLAUDE_CONFIG_DIR: claudeDir };
+    const env = isSamePath(claudeDir, join(home, '.claude')) ? {} : { CLAUDE_CONFIG_DIR: claudeDir };
     this.machine = { host: diskHost, env, home, managedDir };
   }
 

@@ -1,5 +1,5 @@
 import { compareText, getOrCreate, sumBy } from '../../base/collections.js';
-import { absoluteFrom, pathModuleFor } from '../../base/recorded-paths.js';
+import { absoluteFrom, pathModuleFor } from '../../base/paths.js';
 import { createLoader } from '../../loader/hosts/machine.js';
 import { addFileCosts, emptyFileCosts, type FileCosts, type PeriodCosts } from '../../observe/ledger/costs.js';
 import { utcDay } from '../../observe/ledger/days.js';

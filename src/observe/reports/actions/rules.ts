@@ -1,5 +1,5 @@
 import { getOrCreate } from '../../../base/collections.js';
-import { absoluteFrom } from '../../../base/recorded-paths.js';
+import { absoluteFrom } from '../../../base/paths.js';
 import { matchesPatterns, pathForPatterns } from '../../../loader/patterns/match.js';
 import { globsOfPaths } from '../../../loader/patterns/paths-key.js';
 import {

@@ -1,5 +1,5 @@
 import { sumBy } from '../../../base/collections.js';
-import { relativeInside } from '../../../base/recorded-paths.js';
+import { relativeInside } from '../../../base/paths.js';
 import type { InstructionNode } from '../../../loader/load-pass.js';
 import type { Evidence } from './types.js';
 

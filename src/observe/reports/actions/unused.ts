@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { groupBy, sumBy } from '../../../base/collections.js';
-import { absoluteFrom } from '../../../base/recorded-paths.js';
+import { absoluteFrom } from '../../../base/paths.js';
 import { agentSetting } from '../../../loader/agents/main-agent.js';
 import { preloadedSkills } from '../../../loader/agents/preloaded-skills.js';
 import { agentFiles, registeredAgents } from '../../../loader/agents/registry.js';

@@ -1,4 +1,4 @@
-import { pathModuleFor, relativeInside } from '../../../base/recorded-paths.js';
+import { isSamePath, pathModuleFor, relativeInside } from '../../../base/paths.js';
 import { matchesPatterns } from '../../../loader/patterns/match.js';
 import type { SentFile } from '../observation.js';
 import type { TextAnalyser } from './text-info.js';
@@ -10,9 +10,9 @@ const LOADS_BY_ITSELF = /[\\/](?:CLAUDE|CLAUDE\.local|AGENTS)\.md$|[\\/]rules[\\
 function importsPath(importer: SentFile, path: string, analyser: TextAnalyser, home: string | undefined): boolean {
   const { dirname, isAbsolute, join, resolve } = pathModuleFor(importer.path);
   return analyser.imports(importer.sha256).some((name) => {
-    if (isAbsolute(name)) return resolve(dirname(importer.path), name) === path;
-    if (!name.startsWith('~/')) return join(dirname(importer.path), name) === path;
-    return home !== undefined && join(home, name.slice(2)) === path;
+    if (isAbsolute(name)) return isSamePath(resolve(dirname(importer.path), name), path);
+    if (!name.startsWith('~/')) return isSamePath(join(dirname(importer.path), name), path);
+    return home !== undefined && isSamePath(join(home, name.slice(2)), path);
   });
 }
 

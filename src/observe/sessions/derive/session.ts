@@ -11,6 +11,7 @@ import { gapsOfAgent, gapsOfSession, isLaunchUnrecorded, NO_LAUNCH_GAP } from '.
 import { loadsFromHookEvents } from './hook-only-loads.js';
 import { invocationsIn, nameForkedSkills, shareOrigins } from './origins.js';
 import { forkInheritanceOf, inTranscriptOrder } from './record-order.js';
+import { ranOnWindows, withOneSpelling } from './spellings.js';
 import { TextAnalyser } from './text-info.js';
 import type { SkillCall } from './text-timeline.js';
 import { AgentTimeline, type TimelineEnvironment } from './timeline.js';
@@ -239,8 +240,11 @@ function splitTextInfo(stored: Observation[]): { observations: Observation[]; te
 
 /** Works out what happened in a session from its observations alone, in whatever order they came. */
 export function deriveSession(id: string, stored: Observation[], textOf: TextLookup): Session {
-  const { observations, textInfo } = splitTextInfo(restoreHome(stored, textOf));
+  const isWindows = ranOnWindows(stored);
+  const restored = restoreHome(stored, textOf);
+  const { observations, textInfo } = splitTextInfo(isWindows ? withOneSpelling(restored) : restored);
   const builder = new SessionBuilder(id, observations, new TextAnalyser(textOf, textInfo));
+  if (isWindows) builder.session.isWindows = true;
   if (textInfo.length > 0) builder.session.textInfo = textInfo;
   const agents = groupBy(observations, ({ agent }) => agent ?? '');
   const subagents = [...agents].filter(([agent]) => agent).sort(([a], [b]) => compareText(a, b));

@@ -1,6 +1,6 @@
 import { unique, uniqueBy } from '../../../base/collections.js';
 import { orUndefined } from '../../../base/or-undefined.js';
-import { pathBelow, pathModuleFor } from '../../../base/recorded-paths.js';
+import { pathBelow, pathModuleFor } from '../../../base/paths.js';
 import { markdownLines } from '../../../predict/analysis/lines.js';
 import { pointersInText } from '../../../predict/trim/pointers.js';
 

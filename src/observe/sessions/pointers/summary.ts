@@ -1,5 +1,5 @@
 import { compareText, groupBy, uniqueBy } from '../../../base/collections.js';
-import { absoluteFrom, relativeInside } from '../../../base/recorded-paths.js';
+import { absoluteFrom, relativeInside } from '../../../base/paths.js';
 import type { HostFiles } from '../../../loader/host-files.js';
 import type { Session } from '../session.js';
 import { inMainCheckout } from './derive.js';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { groupBy } from '../../../base/collections.js';
-import { pathBelow } from '../../../base/recorded-paths.js';
+import { isInside, pathBelow, pathKey } from '../../../base/paths.js';
 import type { Observation, ObservationOf, SentFile } from '../observation.js';
 import type { RecordedScope } from '../session.js';
 import { fileTextsOf, isStoredText, type TextLookup, textsNamedBy } from '../texts.js';
@@ -23,7 +23,8 @@ type ClassifiedText = [sha256: string, textClass: TextClass];
 /** A text that belongs to several classes gets the one that comes first here. */
 const PRECEDENCE: TextClass[] = ['credential', 'shareable', 'home', 'personal', 'unseen'];
 const PERSONAL_SCOPES = ['User', 'Local', 'AutoMem'];
-const LOCAL_FILE = /(?:^|[\\/])(?:CLAUDE\.local\.md|settings\.local\.json)$/;
+/** Case is ignored on every platform, because a path does not show whether its volume ignores case. */
+const LOCAL_FILE = /(?:^|[\\/])(?:CLAUDE\.local\.md|settings\.local\.json)$/i;
 const SETTINGS_FILE = /\.json$/;
 
 export interface ClassifyOptions {
@@ -75,7 +76,7 @@ function classifyManifest(manifest: ObservationOf<'manifest'>, textOf: TextLooku
 function isProjectFile(path: string, { root, home }: { root: string; home: string }): boolean {
   if (pathBelow(root, path) === undefined) return false;
   const inHome = pathBelow(home, path);
-  return inHome === undefined || (pathBelow(home, root) !== undefined && !inHome.startsWith('.claude/'));
+  return inHome === undefined || (pathBelow(home, root) !== undefined && !/^\.claude\//i.test(inHome));
 }
 
 /** The files that the observations show being sent to the model. */
@@ -88,14 +89,15 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
   const place = observations.find((each) => each.kind === 'place');
   const bases = place && { root: realPath(place.root), home: realPath(place.home) };
   const managedDir = observations.find((each) => each.kind === 'governed')?.managedDir;
-  const scopes = new Map(deliveredFiles(observations).map(({ path, scope }) => [path, scope]));
+  const scopes = new Map(deliveredFiles(observations).map(({ path, scope }) => [pathKey(path), scope]));
+  const earlierScopes = new Map([...(options.scopes ?? [])].map(([path, scope]) => [pathKey(path), scope]));
   const refused = new Set(
     observations.flatMap((each) => (each.kind === 'gate' && each.action === 'refused' ? textsNamedBy(each) : [])),
   );
 
-  const scopeOf = (path: string): string | undefined => scopes.get(path) ?? options.scopes?.get(path);
+  const scopeOf = (path: string): string | undefined => scopes.get(pathKey(path)) ?? earlierScopes.get(pathKey(path));
   const isPersonal = (path: string, scope = scopeOf(path)): boolean => {
-    if (scope === 'Managed' || (!scope && managedDir && path.startsWith(managedDir))) return false;
+    if (scope === 'Managed' || (!scope && managedDir && isInside(path, managedDir))) return false;
     if (PERSONAL_SCOPES.includes(scope ?? '') || LOCAL_FILE.test(path)) return true;
     return !bases || !isProjectFile(realPath(path), bases);
   };
@@ -114,7 +116,7 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
       case 'event': {
         // Claude Code reports a launch file before the gate refuses the prompt that would have sent it.
         const { path = '', scope, sourceSha256 } = each;
-        return classify(sourceSha256, path, scopes.has(path) && !refused.has(sourceSha256 ?? ''), scope);
+        return classify(sourceSha256, path, scopes.has(pathKey(path)) && !refused.has(sourceSha256 ?? ''), scope);
       }
       case 'delivery':
         return each.files.flatMap(({ path, scope, sha256, sourceSha256 }) =>

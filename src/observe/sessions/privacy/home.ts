@@ -1,7 +1,8 @@
 import type { HomeLinks } from '../../../base/home-links.js';
 import { orUndefined } from '../../../base/or-undefined.js';
-import { isInsideRecorded } from '../../../base/recorded-paths.js';
+import { isInside, isWindowsPath, normalPath } from '../../../base/paths.js';
 import type { Observation } from '../observation.js';
+import { mapPaths, mapStrings, PATH_FIELDS } from '../path-fields.js';
 import { sha256Of, type TextLookup } from '../texts.js';
 
 // Ledger entries use `~` for the home folder. The folder's real path is stored as a text that never leaves its machine.
@@ -20,42 +21,31 @@ const SPELLINGS = [
   { folder: 'realClaudeDir', stored: '~claude', shown: '~/.claude' },
 ] as const;
 
-/** A project's name is not abbreviated, because signatures are made for the exact name. */
-const PATH_FIELDS = new Set(
-  'path parent trigger root cwd home realHome realClaudeDir managedDir reads shows changes named removed'.split(' '),
-);
 /** In a report, these fields are never changed. Any other string may be a path. */
 const VERBATIM_FIELDS = new Set(['project', 'projects', 'text', 'diff']);
-
-function mapStrings<T>(value: T, change: (text: string, field: string) => string, field = ''): T {
-  if (typeof value === 'string') return change(value, field) as T;
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, field)) as T;
-  if (value === null || typeof value !== 'object') return value;
-  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, mapStrings(each, change, key)])) as T;
-}
-
-function mapPaths<T>(value: T, change: (path: string) => string): T {
-  return mapStrings(value, (text, field) => (PATH_FIELDS.has(field) ? change(text) : text));
-}
 
 type Replacement = [folder: string, replacement: string];
 
 function replaceFolder(path: string, replacements: Replacement[]): string {
-  const found = replacements.find(([folder]) => isInsideRecorded(path, folder));
-  return found ? found[1] + path.slice(found[0].length) : path;
+  const found = replacements.find(([folder]) => isInside(path, folder));
+  return found ? found[1] + normalPath(path).slice(normalPath(found[0]).length) : path;
+}
+
+/** Matches a folder that is followed by a separator. A Windows folder is matched in any case and with either separator. */
+function folderPattern(folder: string): RegExp {
+  const literal = normalPath(folder).replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+  if (!isWindowsPath(folder)) return new RegExp(`${literal}(?=/)`, 'g');
+  return new RegExp(`${literal.replaceAll('\\\\', '[\\\\/]')}(?=[\\\\/])`, 'gi');
 }
 
 /** Replaces the folders in the paths that a sentence names. */
 function replaceInSentence(sentence: string, replacements: Replacement[]): string {
-  return replacements.reduce(
-    (text, [folder, short]) => text.replaceAll(`${folder}/`, `${short}/`).replaceAll(`${folder}\\`, `${short}\\`),
-    sentence,
-  );
+  return replacements.reduce((text, [folder, short]) => text.replace(folderPattern(folder), short), sentence);
 }
 
 /** A `~/.claude` that leads to another place in the home folder needs no spelling of its own. */
 function withNeededLinks({ home, realHome, realClaudeDir }: HomeFolder): HomeFolder {
-  const isCovered = [home, realHome].some((folder) => isInsideRecorded(realClaudeDir ?? '', folder));
+  const isCovered = [home, realHome].some((folder) => isInside(realClaudeDir ?? '', folder));
   return { home, realHome, realClaudeDir: isCovered ? undefined : realClaudeDir };
 }
 
@@ -113,6 +103,8 @@ export function findHome(observations: Observation[], homeSha256: string): strin
     return path;
   };
   for (const observation of unabbreviated) mapPaths(observation, addFolders);
+  // An earlier release did not abbreviate a Windows path that started with `c:` when the home folder had `C:`.
+  mapPaths(observations, (path) => (/^[a-z]:/.test(path) ? addFolders(normalPath(path)) : path));
   // An earlier release did not record symlinks, so any folder may be the real path of the home folder.
   const homes = new Set(unabbreviated.flatMap((each) => (each.kind === 'place' ? [each.home] : [])));
   const linked = [...homes].flatMap((home) =>

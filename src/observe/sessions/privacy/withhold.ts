@@ -1,5 +1,5 @@
 import { addIfNew } from '../../../base/collections.js';
-import { pathModuleFor } from '../../../base/recorded-paths.js';
+import { pathModuleFor } from '../../../base/paths.js';
 import { possibleDeliveredTexts } from '../../../loader/delivery.js';
 import { TextAnalyser } from '../derive/text-info.js';
 import { manifestId } from '../manifest-item.js';

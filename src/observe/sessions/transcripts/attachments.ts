@@ -1,4 +1,4 @@
-import { pathModuleFor } from '../../../base/recorded-paths.js';
+import { pathModuleFor } from '../../../base/paths.js';
 import { HEADING_MARK, withoutCutNotice, withoutQuoting } from '../../../loader/text/notices.js';
 import { parseInjectedContext } from '../injected-context.js';
 import type { SentFile } from '../observation.js';

@@ -1,3 +1,4 @@
+import { isSamePath, pathBelow } from '../../../base/paths.js';
 import type { Scope } from '../../../loader/types.js';
 import { nonEmptyString } from '../hook-event.js';
 import type { TranscriptObservation } from '../observation.js';
@@ -42,6 +43,8 @@ export interface ExtractorMemory {
   /** The latest tool calls, each with its message. */
   calls?: [id: string, message: string][];
   context?: ContextMemory;
+  /** The folder of the first record, as it is spelled there. Only set where a path has several spellings. */
+  startFolder?: string;
 }
 
 type CommonField = 'session' | 'agent' | 'at' | 'offset' | 'extractor' | 'uuid';
@@ -71,7 +74,7 @@ function tokenCount(value: unknown): number {
 function scopeFromFileName(path: string, home: string): Scope | undefined {
   if (!INSTRUCTION_NAME.test(path)) return undefined;
   if (/[\\/]CLAUDE\.local\.md$/.test(path) && !/[\\/]\.claude[\\/]rules[\\/]/.test(path)) return 'Local';
-  return path.startsWith(`${home}/.claude/`) ? 'User' : 'Project';
+  return pathBelow(home, path)?.startsWith('.claude/') ? 'User' : 'Project';
 }
 
 function isPreserved({ uuid }: RecordFields, { preserved }: ExtractorMemory): boolean {
@@ -166,7 +169,7 @@ function fromFile(record: RecordFields, { memory, texts, home }: ExtractionConte
   const { filename, content } = asFields(record.attachment);
   if (typeof filename !== 'string') return undefined;
   if (!memory.restoring) return { kind: 'mention', path: filename };
-  const scope = memory.scopes.find(([path]) => path === filename)?.[1] ?? scopeFromFileName(filename, home);
+  const scope = memory.scopes.find(([path]) => isSamePath(path, filename))?.[1] ?? scopeFromFileName(filename, home);
   if (!scope) return { kind: 'mention', path: filename, restored: true, hasText: true };
   const text = record.textRewritten ? textOfReadResult(sentBody(record)) : asFields(asFields(content).file).content;
   const sha256 = texts.addDelivered(requireString(text, 'content'));
@@ -210,7 +213,7 @@ function fromAttachment(record: RecordFields, extraction: ExtractionContext): Ex
     case 'file':
       return fromFile(record, extraction);
     case 'edited_text_file': {
-      const [path] = memory.scopes.find(([each]) => each === attachment.filename) ?? [];
+      const [path] = memory.scopes.find(([each]) => isSamePath(each, nonEmptyString(attachment.filename))) ?? [];
       if (!path) return undefined;
       const lines = record.textRewritten ? sentBody(record) : requireString(attachment.snippet, 'snippet');
       return { kind: 'change-note', path, sha256: texts.addDelivered(lines) };
@@ -236,6 +239,6 @@ export function extractRecord(record: RecordFields, extraction: ExtractionContex
   const extracted = record.type === 'attachment' ? fromAttachment(record, extraction) : checkUnknownRecord(record);
   const { scopes } = extraction.memory;
   for (const { path, scope } of extracted?.kind === 'launch' || extracted?.kind === 'lazy' ? extracted.files : [])
-    if (!scopes.some(([known]) => known === path)) scopes.push([path, scope]);
+    if (!scopes.some(([known]) => isSamePath(known, path))) scopes.push([path, scope]);
   return extracted;
 }

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { dirname } from 'node:path';
 import { identifyProject, isLinkedWorktree, type ProjectIdentity } from '../../../base/git/project-identity.js';
+import { isSamePath, pathBelow } from '../../../base/paths.js';
 import { nonEmptyString } from '../hook-event.js';
 import type { ObservationOf } from '../observation.js';
 import { readLinesFrom } from './lines.js';
@@ -63,7 +64,7 @@ function readCheckoutClues(path: string): CheckoutClues {
 function rootOfRemoved(cwd: string, { launchFolders }: CheckoutClues): string {
   let root = cwd;
   for (let folder = cwd; !existsSync(folder) && folder !== dirname(folder); folder = dirname(folder))
-    if (launchFolders.includes(folder)) root = folder;
+    if (launchFolders.some((each) => isSamePath(each, folder))) root = folder;
   return root;
 }
 
@@ -72,7 +73,7 @@ export function sessionOriginOf(path: string, cwd: string): SessionOrigin {
   const place = identifyProject(cwd);
   if (place.commonDir && existsSync(cwd)) return place;
   const ownWorktree = CLAUDE_WORKTREE.exec(cwd)?.[0];
-  if (place.commonDir && ownWorktree?.startsWith(join(place.root, sep))) return { ...place, root: ownWorktree };
+  if (place.commonDir && ownWorktree && pathBelow(place.root, ownWorktree)) return { ...place, root: ownWorktree };
 
   const clues = readCheckoutClues(path);
   const { commits, isWorktree } = clues;

@@ -1,9 +1,11 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { checksum } from '../../../base/checksum.js';
+import { diskSpelling, hasOtherSpellings } from '../../../base/disk-spelling.js';
 import { resolveHomeLinks } from '../../../base/home-links.js';
 import { orUndefined } from '../../../base/or-undefined.js';
 import { nonEmptyString } from '../hook-event.js';
 import type { ObservationItem, TranscriptObservation } from '../observation.js';
+import { PathSpeller } from '../path-speller.js';
 import { toStorable } from '../storable.js';
 import { sha256Of, TextCollector } from '../texts.js';
 import type { RecordSurroundings, SubagentFacts } from './context/types.js';
@@ -67,6 +69,7 @@ class TranscriptReader {
   items: ObservationItem[] = [];
   characters = 0;
   private facts: SubagentFacts | undefined;
+  private speller: PathSpeller | undefined;
 
   constructor(
     private readonly transcript: TranscriptFile,
@@ -117,6 +120,7 @@ class TranscriptReader {
     }
     const isFirst = !cursor.at;
     cursor.at = at ?? this.latestTime();
+    this.speller ??= this.createSpeller(record);
     if (isFirst && !transcript.agent) this.addPlace(record);
     const texts = new TextCollector();
     try {
@@ -129,6 +133,13 @@ class TranscriptReader {
       const cause = error instanceof MalformedRecordError ? error.message : 'it has an unexpected form';
       this.add(offset, { kind: 'unreadable', cause });
     }
+  }
+
+  private createSpeller(record: RecordFields): PathSpeller | undefined {
+    if (!hasOtherSpellings()) return undefined;
+    const { memory } = this.cursor;
+    memory.startFolder ??= nonEmptyString(record.cwd);
+    return memory.startFolder ? new PathSpeller(memory.startFolder, this.home) : undefined;
   }
 
   private addContext(record: RecordFields, offset: number, uuid: string, isFirst: boolean): void {
@@ -157,7 +168,10 @@ class TranscriptReader {
     const suffix = extracted.kind === 'context' ? '.context' : '';
     const name = source ? toIdPart(source.uuid) + suffix : `${extracted.kind}.${offset}`;
     const fields = { session, agent, at, offset, uuid: source?.uuid, extractor: EXTRACTOR_VERSION };
-    const observation = toStorable({ ...extracted, ...fields }) as TranscriptObservation;
+    const observation = toStorable({
+      ...(this.speller?.observation(extracted) ?? extracted),
+      ...fields,
+    }) as TranscriptObservation;
     this.items.push({
       id: `${session}:${agent ?? ''}:${name}:${revisionOf(extracted, source?.record)}`,
       observation,
@@ -171,12 +185,14 @@ class TranscriptReader {
   }
 
   private addPlace(record: RecordFields): void {
-    const cwd = nonEmptyString(record.cwd);
+    const written = nonEmptyString(record.cwd);
     const { session } = this.transcript;
-    if (!cwd) return;
+    if (!written) return;
+    const cwd = this.speller?.file(written) ?? written;
+    const home = diskSpelling(this.home);
     const { commonDir: _, ...origin } = sessionOriginOf(this.transcript.path, cwd);
-    const place = { kind: 'place', session, at: this.latestTime(), ...origin, cwd, home: this.home } as const;
-    this.items.push({ id: `${session}:place`, observation: toStorable({ ...place, ...resolveHomeLinks(this.home) }) });
+    const place = { kind: 'place', session, at: this.latestTime(), ...origin, cwd, home } as const;
+    this.items.push({ id: `${session}:place`, observation: toStorable({ ...place, ...resolveHomeLinks(home) }) });
   }
 
   private subagentFacts(): SubagentFacts {

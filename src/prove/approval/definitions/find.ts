@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { uniqueBy } from '../../../base/collections.js';
 import { resolveHomeLinks } from '../../../base/home-links.js';
-import { foldersDownTo, isInside } from '../../../base/paths.js';
+import { foldersDownTo, isInside, isSamePath } from '../../../base/paths.js';
 import { definitionFolders } from '../../../loader/definitions.js';
 import type { LaunchContext } from '../../../loader/launch-context.js';
 import type { Plugin } from '../../../loader/plugins/plugin.js';
@@ -53,7 +53,7 @@ export function mainCheckoutDefinitions(context: LaunchContext): DefinitionFile[
   const { repository, files, configDir } = context;
   if (!repository || repository.main === repository.root) return [];
   const folder = join(repository.main, '.claude');
-  if (files.realPath(folder) === files.realPath(configDir)) return [];
+  if (isSamePath(files.realPath(folder), files.realPath(configDir))) return [];
   const lacking = COMPONENT_KINDS.filter((kind) => {
     return !files.isDirectory(join(repository.root, '.claude', COMPONENT_FOLDERS[kind]));
   });
@@ -63,7 +63,7 @@ export function mainCheckoutDefinitions(context: LaunchContext): DefinitionFile[
 function isInRepository({ root, home, files }: LaunchContext, plugin: Plugin): boolean {
   const bases = { root, home, ...resolveHomeLinks(home) };
   return [plugin.root, files.realPathSoFar(plugin.root)].some(
-    (folder) => folder !== home && belongsToRepository(join(folder, '.claude-plugin'), bases),
+    (folder) => !isSamePath(folder, home) && belongsToRepository(join(folder, '.claude-plugin'), bases),
   );
 }
 

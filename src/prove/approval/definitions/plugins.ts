@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { addIfNew, uniqueBy } from '../../../base/collections.js';
-import { isInside, withSlashes } from '../../../base/paths.js';
+import { isInside, isSamePath, withSlashes } from '../../../base/paths.js';
 import { type Definition, parseDefinition } from '../../../loader/definitions.js';
 import type { LaunchContext } from '../../../loader/launch-context.js';
 import { pluginDefinitions } from '../../../loader/plugins/components.js';
@@ -79,7 +79,7 @@ function describePluginFile({ name, scope }: Plugin, path: string, source: strin
  */
 export function repositoryPluginFiles(context: LaunchContext, plugin: Plugin): DefinitionFile[] {
   const { root, name, scope } = plugin;
-  const isProject = root === context.root;
+  const isProject = isSamePath(root, context.root);
   const components = componentsOf(context, plugin);
   const own = [...CONFIGURATION, ...Object.values(COMPONENT_FOLDERS)];
   const paths = (isProject ? own : ['']).flatMap((entry) => filesAt(context, join(root, entry)));

@@ -1,4 +1,4 @@
-import { pathModuleFor } from '../../../../base/recorded-paths.js';
+import { pathModuleFor } from '../../../../base/paths.js';
 import { asList, type RecordFields, sentBody } from '../record.js';
 import { builtInSkillsAmong } from './built-in-skills.js';
 import type { FoundText, RecordSurroundings } from './types.js';

@@ -1,5 +1,6 @@
 import { getOrCreate, uniqueBy } from '../../../../base/collections.js';
 import { orUndefined } from '../../../../base/or-undefined.js';
+import { isSamePath } from '../../../../base/paths.js';
 import type { ContextEntry } from '../../../../loader/context/entry.js';
 import { parseDefinition } from '../../../../loader/definitions.js';
 import type { Machine } from '../../../../loader/host.js';
@@ -69,7 +70,7 @@ class OriginFinder {
 
   private findInvokedSkill({ name, path, text }: FoundText): TextOrigin | undefined {
     const skills = invocableSkills(this.loader.context);
-    if (path) return skills.find((skill) => skill.path === path);
+    if (path) return skills.find((skill) => isSamePath(skill.path, path));
     const named = skills.filter((skill) => skill.name === name);
     const body = text.replace(/\n\nARGUMENTS: [\s\S]*/, '');
     // Arguments and command output change a command's text, but it still replaces the built-in skill of its name.

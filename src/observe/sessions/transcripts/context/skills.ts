@@ -1,4 +1,4 @@
-import { pathModuleFor } from '../../../../base/recorded-paths.js';
+import { pathModuleFor } from '../../../../base/paths.js';
 import { isDefaultBuiltInName } from '../../../../loader/skills/built-in.js';
 import type { Scope } from '../../../../loader/types.js';
 import { asFields, asList, contentTexts, type RecordFields, sentBody } from '../record.js';

@@ -1,4 +1,4 @@
-import { pathModuleFor } from '../../../../base/recorded-paths.js';
+import { pathModuleFor } from '../../../../base/paths.js';
 import { BUILT_IN_AGENT_NAMES } from '../../../../loader/agents/built-in.js';
 import { withoutCutNotice } from '../../../../loader/text/notices.js';
 import type { Scope } from '../../../../loader/types.js';
