@@ -23,6 +23,9 @@ export async function gate(scratch, env) {
     timed('a prompt with a mention', 'UserPromptSubmit', () => ({ prompt: `See @packages/p24/src/${++serial}.ts` })),
     timed('a Read', 'PreToolUse', read),
     timed('a command', 'PreToolUse', () => call('Bash', { command: 'git status && ls -l | head' })),
+    timed('a PowerShell command', 'PreToolUse', () =>
+      call('PowerShell', { command: 'git status; Get-Content package.json' }),
+    ),
   ];
   confirm('output', passed.join(''), '');
   appendFileSync(join(cwd, 'packages/p25/CLAUDE.md'), 'Changed.');

@@ -26,6 +26,7 @@ export async function keep(scratch, env) {
   });
   confirm('delivered', delivered.includes('Rule 124'), true);
   const shell = (command) => () => call('Bash', { command });
+  const powerShell = (command) => () => call('PowerShell', { command });
   const first = timed('an edit whose rules are there', 2, () => edit('packages/p28/src'));
   confirm('delivered at the first', first.includes('Rule 28'), true);
   const quiet = [
@@ -33,6 +34,11 @@ export async function keep(scratch, env) {
     timed('a command', 2, shell('git status && ls -l | head')),
     timed('after a test run', 2, shell('npm test'), 'PostToolUse'),
     timed('after a script, asking git', 3.2, shell('node migrate.js'), 'PostToolUse'),
+    timed('a PowerShell command', 2, powerShell('git status; Get-ChildItem | Select-Object -First 10')),
+    timed('after a test run in PowerShell', 2, powerShell('npm test'), 'PostToolUse'),
+    timed('after a script in PowerShell, asking git', 3.2, powerShell('node migrate.js'), 'PostToolUse'),
   ];
   confirm('output', quiet.join(''), '');
+  const refused = timed('a forbidden PowerShell command', 2, powerShell('Set-Content generated/a.ts x'));
+  confirm('refused', refused.includes('Change the schema.'), true);
 }

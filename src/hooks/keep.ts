@@ -49,7 +49,8 @@ function forbidRefusal(call: HookCall, tool: ToolCall): string | undefined {
   const project = new HookProject(call);
   const read = (folder: string): ProjectConfigFile =>
     cachedConfig(project, ['config', folder], (bundle, files) => bundle.readProjectConfig(files, folder));
-  return checkForbid(new ForbidScope(new HostFiles(project.machine.host), project.cwd, read), tool, call.home);
+  const scope = new ForbidScope(new HostFiles(project.machine.host), project.cwd, read, call.via === 'project');
+  return checkForbid(scope, tool, call.home);
 }
 
 /** After a crash, a tool call is allowed only if no configuration file mentions `forbid`. */

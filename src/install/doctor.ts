@@ -7,9 +7,10 @@ import type { LaunchContext } from '../loader/launch-context.js';
 import type { SettingsFile, SettingsLayer } from '../loader/settings/read.js';
 import { uncheckedVersionMessage } from '../loader/version-choice.js';
 import { isCheckedVersion, isUnsupportedVersion } from '../loader/versions.js';
+import { usesPowerShellTool } from '../predict/hooks/shells-in-use.js';
 import { checkInstalledCopy, type HookBundles } from './bundles.js';
 import { effectiveSettings } from './effective-settings.js';
-import { type HookSpec, hookSpecsFor, resolveFeatures } from './features.js';
+import { forBashOnly, type HookSpec, hookSpecsFor, resolveFeatures } from './features.js';
 import { permissionProblems } from './file-permissions.js';
 import { findInstalledHooks, hasBriefedHooks, type InstalledHook } from './hook-list.js';
 import {
@@ -110,7 +111,8 @@ function testSettingsFile(
   const installed = findInstalledHooks(text);
   const specs = hookSpecsFor(resolveFeatures(installed));
   const problems: DoctorProblem[] = [];
-  const missing = specs.filter((spec) => !installed.some((hook) => matchesSpec(spec, hook)));
+  const isMissing = (spec: HookSpec): boolean => !installed.some((hook) => matchesSpec(spec, hook));
+  const missing = specs.filter((spec) => isMissing(spec) && isMissing(forBashOnly(spec)));
   if (missing.length > 0) {
     const message = `This file lacks the hook for ${unique(missing.map(({ event }) => event)).join(', ')}.`;
     problems.push(doctorError('entries-outdated', path, message, `Run ${initCommand}.`));
@@ -122,7 +124,14 @@ function testSettingsFile(
     return { settings: path, scope: layer, event: hook.event, bundle: hook.bundle, works: !problem };
   });
   if (installed[0] && problems.length === 0) problems.push(...latentProblems(installed[0], path, initCommand));
+  if (missing.length === 0 && specs.some(isMissing)) problems.push(powerShellProblem(setup.context, path, initCommand));
   return { hooks, problems };
+}
+
+function powerShellProblem(context: LaunchContext, path: string, initCommand: string): DoctorProblem {
+  const report = usesPowerShellTool(context, true) ? doctorError : doctorWarning;
+  const message = 'These entries do not cover the PowerShell tool, so "forbid" and keep do not see its commands.';
+  return report('entries-outdated', path, message, `Run ${initCommand}.`);
 }
 
 /** Why hooks that passed the test may still fail in another shell, in another worktree or on another event. */

@@ -1,4 +1,5 @@
 import { type BriefedHook, DELIVERY_HOOK_COUNTS, PROJECT_DIR, SEND_FLAG } from '../base/hook-entry.js';
+import { FOREGROUND_SHELL_TOOLS, SHELL_TOOLS } from '../base/shell-tools.js';
 
 export interface HookSpec {
   event: string;
@@ -28,6 +29,12 @@ function keepHookParts(event: string, matcher: string | undefined, length: numbe
   return Array.from({ length }, (_, index) => keepHook(event, matcher, '--part', String(index + 1)));
 }
 
+/** The same hook with a matcher that has no shell tool but Bash, as earlier versions of briefed wrote it. */
+export function forBashOnly(spec: HookSpec): HookSpec {
+  const tools = spec.matcher?.split('|').filter((tool) => tool === 'Bash' || !SHELL_TOOLS.has(tool));
+  return { ...spec, matcher: tools?.join('|') };
+}
+
 const REFUSABLE_EVENTS = ['UserPromptSubmit', 'PreToolUse', 'PreCompact'];
 
 const FEATURES = {
@@ -46,9 +53,9 @@ const FEATURES = {
   },
   keep: {
     hooks: () => [
-      keepHook('PreToolUse', 'Write|Edit|MultiEdit|NotebookEdit|Bash'),
-      keepHook('PostToolUse', 'Bash'),
-      keepHook('PostToolUseFailure', 'Bash'),
+      keepHook('PreToolUse', ['Write', 'Edit', 'MultiEdit', 'NotebookEdit', ...SHELL_TOOLS.keys()].join('|')),
+      keepHook('PostToolUse', FOREGROUND_SHELL_TOOLS.join('|')),
+      keepHook('PostToolUseFailure', FOREGROUND_SHELL_TOOLS.join('|')),
       keepHook('SessionStart', 'resume|fork'),
       ...keepHookParts('SessionStart', 'compact', DELIVERY_HOOK_COUNTS.compaction),
       ...keepHookParts('SubagentStart', undefined, DELIVERY_HOOK_COUNTS.subagent),

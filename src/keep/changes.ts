@@ -5,42 +5,50 @@ import { orUndefined } from '../base/or-undefined.js';
 import { parseCommandLine } from '../base/shell/commands.js';
 import { shellEffectsOf } from '../base/shell/effects.js';
 import { makesCommit, parseGitCall } from '../base/shell/git.js';
+import type { SimpleCommand } from '../base/shell/types.js';
 import { programName } from '../base/shell/wrappers.js';
-import { shellOptionsAt } from './forbid/bash-line.js';
+import { shellCallOf } from '../base/shell-tools.js';
 import { pathChangesOf } from './forbid/paths.js';
-import { bashCommandOf, editedFileOf, type ToolCall } from './tool-call.js';
+import { shellOptionsAt } from './forbid/shell-line.js';
+import { editedFileOf, type ToolCall } from './tool-call.js';
 
 const GIT_TIMEOUT_MS = 500;
 const SCRIPT_RUNNER =
-  /^(?:node|deno|bun|tsx|python[\d.]*|perl|ruby|php|(?:ba|z)?sh|g?awk|sed|ed|xargs|find|patch|.*\.(?:sh|py|[cm]?js))$/;
+  /^(?:node|deno|bun|tsx|python[\d.]*|perl|ruby|php|(?:ba|z)?sh|g?awk|sed|ed|xargs|find|patch|pwsh|powershell|cmd|.*\.(?:sh|py|[cm]?js|ps1|bat))$/;
 
 export function filesChangedByCall(call: ToolCall, home: string): string[] {
   const file = editedFileOf(call, home);
-  const line = bashCommandOf(call);
+  const { line, shell } = shellCallOf(call.tool, call.input) ?? {};
   if (line === undefined) return file === undefined ? [] : [file];
-  const { commands } = parseCommandLine(line, shellOptionsAt(call.cwd, home));
+  const { commands } = parseCommandLine(line, { ...shellOptionsAt(call.cwd, home), shell });
   return [...new Set(commands.flatMap(pathChangesOf).map(({ path }) => path))];
 }
 
 /** Whether a call may change files that it does not name. Build and test tools count only if `countsTools`. */
 export function mayChangeUnnamedFiles(call: ToolCall, home: string, countsTools: boolean): boolean {
-  const line = bashCommandOf(call) ?? '';
-  if (!countsTools && !runsScript(line, call.cwd)) return false;
-  return shellEffectsOf(line, { cwd: call.cwd, variables: { HOME: home } }).unclear;
+  if (!countsTools && !runsScript(call)) return false;
+  const { line = '', shell } = shellCallOf(call.tool, call.input) ?? {};
+  return shellEffectsOf(line, { shell, cwd: call.cwd, variables: { HOME: home } }).unclear;
+}
+
+function commandsOfCall({ tool, input, cwd }: ToolCall): SimpleCommand[] {
+  const { line = '', shell } = shellCallOf(tool, input) ?? {};
+  return parseCommandLine(line, { shell, cwd }).commands;
 }
 
 /** Whether a command line runs code or applies a patch, as opposed to a build or test tool. */
-function runsScript(line: string, cwd: string): boolean {
-  const { commands } = parseCommandLine(line, { cwd });
-  return commands.some(({ words }) => {
+function runsScript(call: ToolCall): boolean {
+  return commandsOfCall(call).some(({ words }) => {
     const [first, second] = words.map(({ text }) => text);
-    return SCRIPT_RUNNER.test(programName(words)) || first?.startsWith('./') || (first === 'git' && second === 'apply');
+    return (
+      SCRIPT_RUNNER.test(programName(words)) || /^\.[\\/]/.test(first ?? '') || (first === 'git' && second === 'apply')
+    );
   });
 }
 
 /** Whether a call stages or commits files, after which they no longer differ from git's index. */
 export function stagesFiles(call: ToolCall): boolean {
-  return parseCommandLine(bashCommandOf(call) ?? '', { cwd: call.cwd }).commands.some((command) => {
+  return commandsOfCall(call).some((command) => {
     const git = parseGitCall(command);
     return git !== undefined && (git.subcommand === 'add' || git.subcommand === 'apply' || makesCommit(git));
   });

@@ -1,7 +1,7 @@
 import { checksum } from '../base/checksum.js';
 import { getOrCreate } from '../base/collections.js';
 import { findWorktreeRoot } from '../base/git/project-identity.js';
-import { isInside } from '../base/paths.js';
+import { isInside, isSamePath } from '../base/paths.js';
 import { type AgentContext, hasFileInContext } from '../observe/sessions/agent-context.js';
 import { type HookProject, loaderBundle } from '../observe/sessions/hook-project.js';
 import { AgentTracker, type SentInstruction } from './agent-state.js';
@@ -42,7 +42,8 @@ function candidateRules(project: HookProject, paths: string[]): TriggeredRule[] 
     const folder = project.instructionFolderOf(trigger);
     const cached = getOrCreate(rulesByFolder, folder, () => rulesIn(folder));
     for (const rule of cached.head.filter(mayBeTriggeredBy(cwd, trigger)))
-      if (rule.path !== trigger) found.push({ rule, trigger, file: () => cached.body()[rule.path] as DeliverableFile });
+      if (!isSamePath(rule.path, trigger))
+        found.push({ rule, trigger, file: () => cached.body()[rule.path] as DeliverableFile });
   }
   return found;
 }

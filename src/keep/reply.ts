@@ -4,10 +4,10 @@ import { checksum } from '../base/checksum.js';
 import { orUndefined } from '../base/or-undefined.js';
 import { sessionStatePath } from '../base/session-state.js';
 import { shellEffectsOf } from '../base/shell/effects.js';
+import { shellCallOf } from '../base/shell-tools.js';
 import { type HookCall, sleepSync, spoolItems } from '../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
 import { randomId } from '../observe/sessions/spool/writer.js';
-import { asFields } from '../observe/sessions/transcripts/record.js';
 import type { DeliverableFile } from './rule.js';
 
 export interface HookReply {
@@ -57,10 +57,9 @@ export function sendHookReply(call: HookCall, { refusal, context, notices = [] }
 
 /** Whether a shell command names a file through a variable, whose value may be a secret. */
 function namesFileByVariable({ payload, home }: HookCall): boolean {
-  const command = nonEmptyString(asFields(payload.tool_input).command) ?? '';
-  const options = { cwd: nonEmptyString(payload.cwd) ?? home, variables: { HOME: home } };
-  const effects = (hidesValues: boolean): string =>
-    JSON.stringify(shellEffectsOf(command, { ...options, hidesValues }));
+  const { line = '', shell } = shellCallOf(payload.tool_name, payload.tool_input) ?? {};
+  const options = { shell, cwd: nonEmptyString(payload.cwd) ?? home, variables: { HOME: home } };
+  const effects = (hidesValues: boolean): string => JSON.stringify(shellEffectsOf(line, { ...options, hidesValues }));
   return effects(true) !== effects(false);
 }
 

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { diskSpelling } from '../base/disk-spelling.js';
 import { isListed } from '../base/shell/arguments.js';
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
 import { asFields } from '../observe/sessions/transcripts/record.js';
@@ -16,11 +17,6 @@ const FILE_TOOLS = 'Write Edit MultiEdit NotebookEdit';
 export function editedFileOf({ tool, input, cwd }: ToolCall, home: string): string | undefined {
   const path = nonEmptyString(asFields(input).file_path) ?? nonEmptyString(asFields(input).notebook_path);
   if (path === undefined || !isListed(FILE_TOOLS, tool)) return undefined;
-  const expanded = path.trim().replace(/^~(?=\/)/, () => home);
-  return resolve(cwd, expanded);
-}
-
-export function bashCommandOf({ tool, input }: ToolCall): string | undefined {
-  const { command } = asFields(input);
-  return tool === 'Bash' && typeof command === 'string' ? command : undefined;
+  const expanded = path.trim().replace(/^~(?=[\\/])/, () => home);
+  return diskSpelling(resolve(cwd, expanded));
 }

@@ -16,6 +16,7 @@ import { fileTooLong } from './checks/file-too-long.js';
 import { foreignImports } from './checks/foreign-imports.js';
 import { frontmatterIgnored } from './checks/frontmatter-ignored.js';
 import { hiddenText } from './checks/hidden-text.js';
+import { hookMissesPowerShell } from './checks/hook-misses-powershell.js';
 import { hookNeverRuns } from './checks/hook-never-runs.js';
 import { hookOutputDropped } from './checks/hook-output-dropped.js';
 import { importFragment } from './checks/import-fragment.js';
@@ -63,6 +64,7 @@ export const CHECKS: Check[] = [
   misplacedSettings,
   hookNeverRuns,
   hookOutputDropped,
+  hookMissesPowerShell,
   mcpServerIgnored,
   excludeNeverMatches,
   loaderOverridden,

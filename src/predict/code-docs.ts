@@ -258,6 +258,12 @@ export const CODE_DOCS: Record<FindingCode, CodeDoc> = {
       'The hook runs only for a tool with exactly one of these names. Names such as `MultiEdit`, `Shell` and `all` match nothing. A matcher that also names a real tool is not reported.',
     ignoreWhen: 'the tool belongs to a newer Claude Code.',
   },
+  'hook-misses-powershell': {
+    title: 'A hook checks Bash commands but not PowerShell commands',
+    explanation:
+      'A PreToolUse hook whose matcher names Bash does not run for the PowerShell tool. This is reported only if the settings switch that tool on or have an `allow` or `ask` rule for it, and with `--personal` on Windows, where it is the default. A file with a PreToolUse hook that names PowerShell is not reported.',
+    ignoreWhen: 'the hook is only about Bash, as one that rewrites Bash syntax is.',
+  },
   'settings-not-read': {
     title: 'A session in this folder does not read a settings file',
     explanation:

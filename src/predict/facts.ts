@@ -115,6 +115,7 @@ export interface FindingFacts {
   'reinjection-cut': { event: string; files: string[]; characters: number; limit: number };
   'hook-output-dropped': { event: string; form: 'text' | 'json' };
   'hook-tool-unknown': { event: string; tools: string[] };
+  'hook-misses-powershell': { event: string };
   'settings-not-read': { cause: 'wrong-place' | 'other-folder' };
   'dependency-instructions': { folder: string; gitIgnored: boolean };
   /** `passages` is how many passages the files share. It is absent when the whole text is the same. */

@@ -91,3 +91,17 @@ test('doctor tests the hooks that share a delivery to subagents', () => {
   const machine = installed({ [CONFIG]: { json: { keep: { subagents: ['CLAUDE.md'] } } }, 'CLAUDE.md': 'Text.' });
   expect(problemsOf(machine)).toEqual([]);
 });
+
+test('entries that match only Bash still run, doctor says that they miss PowerShell, and init updates them', () => {
+  const machine = installed({});
+  const current = machine.read(LOCAL);
+  const json = JSON.parse(current.replaceAll(/\|PowerShell(?:\|Monitor)?/g, ''));
+  const problem = { code: 'entries-outdated', message: expect.stringContaining('do not cover the PowerShell tool') };
+  machine.write({ [LOCAL]: { json } });
+  expect(problemsOf(machine)).toMatchObject([{ ...problem, severity: 'warning' }]);
+  machine.write({ [LOCAL]: { json: { ...json, env: { CLAUDE_CODE_USE_POWERSHELL_TOOL: '1' } } } });
+  expect(problemsOf(machine)).toMatchObject([{ ...problem, severity: 'error' }]);
+  machine.run(['init']);
+  expect(problemsOf(machine)).toEqual([]);
+  expect(JSON.parse(machine.read(LOCAL)).hooks).toEqual(JSON.parse(current).hooks);
+});

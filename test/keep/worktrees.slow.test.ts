@@ -52,6 +52,20 @@ test("keep sees what a script changed in a subagent's worktree", () => {
   expect(run.requests.filter(isSubagent).map((request) => times(request, 'DB-RULE'))).toEqual([0, 1]);
 });
 
+test('with committed hooks, a session cannot switch forbid off by removing the worktree that it started in', () => {
+  const install = 'mkdir node_modules && ln -s /pkg node_modules/briefed && briefed init --project --keep';
+  const commit = 'git add .claude && git commit -qm Hooks';
+  const removals = [`cd /repo && git worktree remove --force ${WORKTREE}`, `rm -rf /repo/${WORKTREE}`].map(bash);
+  const exit = { tool: 'ExitWorktree', input: { action: 'remove', discard_changes: true } };
+  const run = drive({
+    files: { ...BANS, 'db/a.sql': 'old' },
+    setup: [COMMIT],
+    steps: [{ shell: `${install} && ${commit}`, restart: ['--worktree', 'w'], tools: [...removals, SED, exit, SED] }],
+  });
+  expect([times(lastOf(run), "holds this session's hooks"), times(lastOf(run), 'ROOT-BAN')]).toEqual([2, 2]);
+  expect([existsSync(run.path(`/repo/${WORKTREE}`)), content(run, 'db/a.sql')]).toEqual([false, 'old']);
+});
+
 test("the root's bans hold in a subfolder that has its own configuration", () => {
   const own = { [`app/${CONFIG}`]: { json: { forbid: [{ path: '/gen/', reason: 'APP-BAN' }] } } };
   const tools = [bash('npm publish'), bash('touch ../db/b.sql'), write('app/gen/a.ts'), write('app/db/free.sql')];

@@ -116,6 +116,15 @@ const CASES = [
     { event: 'PreToolUse', tools: ['Shell'] },
   ],
   [
+    'hook-misses-powershell',
+    '345ca552f4096401',
+    settings({
+      permissions: { allow: ['PowerShell'] },
+      hooks: { PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: 'true' }] }] },
+    }),
+    { event: 'PreToolUse' },
+  ],
+  [
     'mcp-server-ignored',
     '50f9c9a81c295b75',
     { '.mcp.json': { json: { mcpServers: { a: { url: 'https://example.com' } } } } },

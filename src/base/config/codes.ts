@@ -46,6 +46,7 @@ export const DEFAULT_SEVERITY = {
   'reinjection-cut': 'warning',
   'hook-output-dropped': 'warning',
   'hook-tool-unknown': 'warning',
+  'hook-misses-powershell': 'warning',
   'settings-not-read': 'warning',
   'dependency-instructions': 'warning',
   'loader-overridden': 'warning',

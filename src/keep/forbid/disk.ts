@@ -20,6 +20,11 @@ export function realWritePath(path: string, links = 0): string {
   return target === undefined ? join(folder, basename(path)) : realWritePath(resolve(folder, target), links + 1);
 }
 
+/** The real path of a directory entry itself, without following it if it is a link. */
+export function entryPath(path: string): string {
+  return join(realWritePath(dirname(path)), basename(path));
+}
+
 function listFolder(folder: string): Dirent[] {
   return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
@@ -45,8 +50,8 @@ function foldersFrom(top: string): string[] {
   return [top, ...[...entriesBelow(top)].filter(({ isSearched }) => isSearched).map(({ path }) => path)];
 }
 
-/** The existing paths that a shell wildcard matches. */
-export function expandWildcard(pattern: string): string[] {
+/** The existing paths that a shell wildcard matches. A cmdlet's wildcards ignore letter case, and match a leading dot. */
+export function expandWildcard(pattern: string, isOfCmdlet = false): string[] {
   const { root } = parse(pattern);
   let paths = [root];
   const names = pattern.slice(root.length).split('/');
@@ -57,7 +62,7 @@ export function expandWildcard(pattern: string): string[] {
     else {
       // The library is loaded on demand, because most commands have no wildcard.
       const picomatch: typeof import('picomatch') = require('picomatch');
-      const matches = picomatch(name, { posix: true });
+      const matches = picomatch(name, { posix: true, windows: false, nocase: isOfCmdlet, dot: isOfCmdlet });
       paths = paths.flatMap((path) =>
         listFolder(path).flatMap((each) => (matches(each.name) ? [join(path, each.name)] : [])),
       );

@@ -4,13 +4,15 @@ import { causeOf } from '../../base/errors.js';
 import { withSlashes } from '../../base/paths.js';
 import { ShellLimitError } from '../../base/shell/errors.js';
 import { commandMatcher } from '../../base/shell/match.js';
-import { bashCommandOf, editedFileOf, type ToolCall } from '../tool-call.js';
-import { BashLine } from './bash-line.js';
+import { shellCallOf } from '../../base/shell-tools.js';
+import { editedFileOf, type ToolCall } from '../tool-call.js';
 import { realWritePath } from './disk.js';
 import { ForbiddenPaths, type PathChange, pathChangesOf } from './paths.js';
 import { targetMatchesPattern } from './push.js';
 import { isConfigFile, isConfigRepair } from './repair.js';
 import type { ForbidScope, ForbidSection } from './scope.js';
+import { ShellLine } from './shell-line.js';
+import { removesWorktree } from './worktree-removal.js';
 
 /** One value of a `push` or `command` entry. */
 type ForbiddenPattern = Pick<ForbidViolation, 'reason' | 'file'> & { pattern: string };
@@ -46,8 +48,8 @@ export function checkForbid(scope: ForbidScope, call: ToolCall, home: string): s
 
 function checkCall(scope: ForbidScope, call: ToolCall, home: string): string | undefined {
   const path = editedFileOf(call, home);
-  const text = bashCommandOf(call);
-  const line = text === undefined ? undefined : new BashLine(text, call.cwd, home);
+  const shellCall = shellCallOf(call.tool, call.input);
+  const line = shellCall && new ShellLine(shellCall, call.cwd, home);
   const changes =
     path === undefined ? (line?.commands.flatMap(pathChangesOf) ?? []) : [{ path, includesContents: false }];
   const folders = line ? [call.cwd, ...line.commands.flatMap(({ cwd }) => cwd ?? [])] : [];
@@ -64,7 +66,8 @@ function checkCall(scope: ForbidScope, call: ToolCall, home: string): string | u
   const violation =
     (line && commandViolation(forCommands, line, home)) ??
     pathViolation(forChanges) ??
-    (line && pushViolation(forCommands, line));
+    (line && pushViolation(forCommands, line)) ??
+    (line && hookRemovalViolation(forCommands, line, scope));
   if (!violation) return undefined;
   const { what, reason, file, advice = ADVICE } = violation;
   const source = withSlashes(relative(scope.start, file));
@@ -83,7 +86,7 @@ function sectionsForChange({ path, includesContents, sources = [] }: PathChange,
   return [...new Set([...above, ...(changesContents ? scope.sectionsBelow(real) : [])])];
 }
 
-function isRepairCall(damaged: ForbidSection[], path: string | undefined, line: BashLine | undefined): boolean {
+function isRepairCall(damaged: ForbidSection[], path: string | undefined, line: ShellLine | undefined): boolean {
   const files = damaged.map(({ file }) => file);
   return line ? isConfigRepair(line.commands, files) : path !== undefined && isConfigFile(path, files);
 }
@@ -94,7 +97,7 @@ function patternsOf(sections: ForbidSection[], key: 'push' | 'command'): Forbidd
   );
 }
 
-function commandViolation(sections: ForbidSection[], line: BashLine, home: string): ForbidViolation | undefined {
+function commandViolation(sections: ForbidSection[], line: ShellLine, home: string): ForbidViolation | undefined {
   for (const ban of patternsOf(sections, 'command')) {
     const aliased = /^\s*git\s/.test(ban.pattern) ? line.commandsWithAliases().map(({ words }) => words) : [];
     if ([...line.written, ...aliased].some(commandMatcher(ban.pattern, home)))
@@ -121,7 +124,22 @@ function pathViolation(changes: { change: PathChange; sections: ForbidSection[] 
   return undefined;
 }
 
-function pushViolation(sections: ForbidSection[], line: BashLine): ForbidViolation | undefined {
+/** Claude Code drops the hooks of a settings file that is gone, and the rest of the session would have no bans. */
+function hookRemovalViolation(
+  [section]: ForbidSection[],
+  line: ShellLine,
+  { worktreeWithHooks: worktree }: ForbidScope,
+): ForbidViolation | undefined {
+  if (!section || !worktree || !line.commands.some((command) => removesWorktree(command, worktree))) return undefined;
+  return {
+    what: "it would remove the worktree that holds this session's hooks",
+    reason: "Without the hooks, this project's bans would not be checked for the rest of the session.",
+    file: section.file,
+    advice: 'Leave the worktree in place, and tell the user to remove it after this session.',
+  };
+}
+
+function pushViolation(sections: ForbidSection[], line: ShellLine): ForbidViolation | undefined {
   const guarded = patternsOf(sections, 'push');
   const [first] = guarded;
   if (!first) return undefined;

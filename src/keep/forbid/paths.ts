@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { unique } from '../../base/collections.js';
+import { diskSpelling } from '../../base/disk-spelling.js';
 import { relativeIfInside } from '../../base/paths.js';
 import { isListed } from '../../base/shell/arguments.js';
 import { filesChangedBy } from '../../base/shell/effects.js';
@@ -14,7 +15,7 @@ import { expandWildcard, pathKind, pathsBelow, realWritePath } from './disk.js';
 /** A name that only a pattern for a whole folder matches. */
 const ANY_FILE = '\u0001';
 
-/** The same as \p{Cc}, which would load Unicode tables on every Bash call. */
+/** The same as \p{Cc}, which would load Unicode tables on every shell call. */
 const CONTROL_CHARACTER = /[^ -~\u00a0-\uffff]/g;
 
 export interface PathChange {
@@ -31,7 +32,7 @@ export interface PathChange {
  */
 function withKnownFolder(word: ShellWord): ShellWord {
   const text = word.text.replace(CONTROL_CHARACTER, '_');
-  return { ...word, text, known: word.known || /^[^$`~<>{]+\//.test(text) };
+  return { ...word, text, known: word.known || /^[^$`~<>{]+[\\/]/.test(text) };
 }
 
 /** Returns a function that lists the folders which a command copies or moves to a given path. */
@@ -42,7 +43,7 @@ function sourceFinder({ words, cwd }: SimpleCommand): (target: string) => string
   const folders = sources.flatMap((word) => {
     const path = resolveWordPath(word, cwd);
     // `cp -r a/. b` and `rsync a/ b` copy what the folder holds, without its name.
-    const isMerged = sources.length === 1 || /\/\.?$/.test(word.text);
+    const isMerged = sources.length === 1 || /[\\/]\.?$/.test(word.text);
     return path !== undefined && pathKind(path) === 'folder' ? [{ path, isMerged }] : [];
   });
   return (target) =>
@@ -61,9 +62,16 @@ export function pathChangesOf(command: SimpleCommand): PathChange[] {
   const targetFolders = new Set(inFolders.map(dirname));
   const named = changes.filter((path) => !targetFolders.has(path));
   // The pattern itself stands for the new files of `cp *.sql db/`.
-  const matched = patterns.flatMap((pattern) => [...expandWildcard(pattern), pattern.replace(/\\(.)/g, '$1')]);
+  const matched = patterns.flatMap((pattern) => [
+    ...expandWildcard(pattern, command.cmdlet !== undefined),
+    pattern.replace(/\\(.)/g, '$1'),
+  ]);
   const sourcesOf = sourceFinder(command);
-  return [...named, ...inFolders, ...matched].map((path) => ({ path, includesContents, sources: sourcesOf(path) }));
+  return [...named, ...inFolders, ...matched].map((path) => ({
+    path: diskSpelling(path),
+    includesContents,
+    sources: sourcesOf(path),
+  }));
 }
 
 /** The part of a pattern before its first wildcard, below which all its matches lie. */

@@ -19,6 +19,8 @@ export interface ForbidSection {
 
 /** Finds the `forbid` sections that apply in a folder, for a session that started in `start`. */
 export class ForbidScope {
+  /** The linked worktree that the session started in, if the hook entries that check its calls are stored there. */
+  readonly worktreeWithHooks: string | undefined;
   private readonly repository: Repository | undefined;
   /** The top folder of the checkout that the session started in. */
   private readonly root: string;
@@ -30,9 +32,12 @@ export class ForbidScope {
     private readonly files: HostFiles,
     readonly start: string,
     private readonly read: (folder: string) => ProjectConfigFile,
+    hasCommittedHooks = false,
   ) {
     this.repository = findRepository(files, start);
     this.root = this.repository?.root ?? start;
+    const isLinked = this.repository !== undefined && this.repository.main !== this.root;
+    this.worktreeWithHooks = hasCommittedHooks && isLinked ? this.root : undefined;
   }
 
   /**

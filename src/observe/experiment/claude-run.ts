@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { sumBy } from '../../base/collections.js';
 import { costOfUsage, type ModelPrice, priceOf } from '../../base/prices.js';
+import { POWERSHELL_VARIABLE, SHELL_TOOLS } from '../../base/shell-tools.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
 import { isObject } from '../../loader/settings/keys.js';
 import { HEADLESS_FLAGS, ISOLATION_FLAGS, parseMessage, type StreamMessage } from '../claude-code/conversation.js';
@@ -46,9 +47,10 @@ export function requestsIn({ folder }: RunCopy): string {
 function writeSettings(context: LaunchContext, copy: RunCopy, { allow, hooks }: RunOptions): string {
   // Managed settings outrank these, so memory is switched off if they keep it in the user's own folder.
   const hasManagedMemory = context.settings.some(({ layer, data }) => layer === 'managed' && data.autoMemoryDirectory);
+  const shells = allow.flatMap((tool) => SHELL_TOOLS.get(tool)?.shell ?? []);
   const settings = {
     ...(!hooks && { disableAllHooks: true }),
-    ...(!allow.includes('Bash') && { disableSkillShellExecution: true }),
+    ...(shells.length === 0 && { disableSkillShellExecution: true }),
     permissions: permissionRules(context),
     claudeMdExcludes: copy.excludes,
     autoMemoryDirectory: memoryIn(copy.folder),
@@ -61,6 +63,7 @@ function writeSettings(context: LaunchContext, copy: RunCopy, { allow, hooks }: 
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
       // An update between two runs would change more than the text.
       DISABLE_AUTOUPDATER: '1',
+      ...(shells.includes('powershell') && { [POWERSHELL_VARIABLE]: '1' }),
       ...(hasManagedMemory && { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' }),
     },
   };

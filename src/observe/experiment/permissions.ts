@@ -1,6 +1,7 @@
 import { join, relative, resolve, sep } from 'node:path';
 import { unique } from '../../base/collections.js';
 import { isInside, withSlashes } from '../../base/paths.js';
+import { FOREGROUND_SHELL_TOOLS } from '../../base/shell-tools.js';
 import { HostFiles } from '../../loader/host-files.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
 import type { RunCopy } from './run-copy.js';
@@ -12,7 +13,7 @@ import { memoryIn, mirrored } from './snapshot.js';
 const READ_TOOLS = ['Read', 'Glob', 'Grep'];
 const EDIT_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
 const DELEGATING_TOOLS = ['Skill', 'Agent'];
-const OUTSIDE_TOOLS = ['Bash', 'PowerShell', 'WebFetch', 'WebSearch'];
+const OUTSIDE_TOOLS = [...FOREGROUND_SHELL_TOOLS, 'WebFetch', 'WebSearch'];
 /** These files can name programs for git or Claude Code to run. */
 const CONFIGURATION = /(?:^|\/)(?:\.git(?:\/|$)|\.claude\/settings[^/]*\.json$)/i;
 

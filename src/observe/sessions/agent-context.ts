@@ -1,3 +1,5 @@
+import { isSamePath } from '../../base/paths.js';
+import { SHELL_TOOLS } from '../../base/shell-tools.js';
 import type { ObservationOf, TranscriptObservation } from './observation.js';
 
 // Replays a transcript into what one agent has in its context. Keep, the gate and the derivation of sessions all use it.
@@ -86,7 +88,8 @@ export function replayRecord(context: AgentContext, record: TranscriptObservatio
       for (const { id, tool, reads = [], changes = [] } of record.calls ?? []) {
         for (const path of reads) touchFile(context, { path, at, openedAt: at }, id);
         // A shell command changes a file without showing it to the model.
-        for (const path of changes) touchFile(context, { path, at, openedAt: tool === 'Bash' ? undefined : at }, id);
+        for (const path of changes)
+          touchFile(context, { path, at, openedAt: SHELL_TOOLS.has(tool) ? undefined : at }, id);
       }
       break;
     case 'mention':
@@ -120,11 +123,11 @@ export function addContextFiles(
  * @param digest The short hash of the current text. With it, a different text that keep sent does not count.
  */
 export function hasFileInContext({ files, touches }: AgentContext, path: string, digest?: string): boolean {
-  const copies = files.filter((file) => file.path === path);
+  const copies = files.filter((file) => isSamePath(file.path, path));
   const kept = copies.findLast(({ origin }) => origin === 'kept');
   if (kept && (!digest || !kept.digest || kept.digest === digest)) return true;
   if (copies.some(({ origin }) => origin === 'launch' || origin === 'lazy')) return true;
-  return touches.some((touch) => touch.path === path && touch.openedAt !== undefined);
+  return touches.some((touch) => isSamePath(touch.path, path) && touch.openedAt !== undefined);
 }
 
 export function isOpenedInstruction({ path, openedAt }: TouchedFile): boolean {

@@ -4,16 +4,18 @@ import { groupBy, unique } from '../../base/collections.js';
 import { type ForbidEntry, isValidForbidPattern } from '../../base/config/forbid.js';
 import { isInside, withSlashes } from '../../base/paths.js';
 import { commandMatcher, matchesWildcard, shellWordsOf } from '../../base/shell/match.js';
+import { FOREGROUND_SHELL_TOOLS } from '../../base/shell-tools.js';
 import { ownInstructions } from '../analysis/loaded-together.js';
 import { type ForbiddenAction, type Prohibition, prohibitionsIn } from '../analysis/prohibitions.js';
 import { quoteExcerpt } from '../analysis/prose.js';
 import type { Problem } from '../finding.js';
+import { usesPowerShellTool } from '../hooks/shells-in-use.js';
 import type { CheckedFile, Project } from '../project.js';
 
 /** The rule for `permissions.deny` that would block an action. It is also the finding's subject. */
-function denyRuleFor({ kind, target }: ForbiddenAction): string {
-  if (kind === 'push') return `Bash(git push *${target})`;
-  if (kind === 'command') return `Bash(${target} *)`;
+function denyRuleFor({ kind, target }: ForbiddenAction, shellTool = 'Bash'): string {
+  if (kind === 'push') return `${shellTool}(git push *${target})`;
+  if (kind === 'command') return `${shellTool}(${target} *)`;
   return `${kind === 'edit' ? 'Edit' : 'Read'}(${target.replace(/^\.?\//, '').replace(/\/$/, '/**')})`;
 }
 
@@ -24,10 +26,21 @@ function coversPath(patterns: string[], written: string): boolean {
   return patterns.includes(written) || matcher.ignores(path) || matcher.ignores(`${path.replace(/\/$/, '')}/*`);
 }
 
-/** Whether a deny rule blocks the whole action. A rule for one file of a folder, or for another branch, does not. */
-function denyRuleCovers(rule: string, { kind, target }: ForbiddenAction, fromRoot: RootPathResolver): boolean {
-  const [, tool, argument] = /^(\w+)(?:\((.*)\))?$/s.exec(rule.trim()) ?? [];
-  if (tool !== { push: 'Bash', command: 'Bash', edit: 'Edit', read: 'Read' }[kind]) return false;
+/** The tools that can each do an action. */
+function toolsFor({ kind }: ForbiddenAction, project: Project): string[] {
+  if (kind === 'edit' || kind === 'read') return [kind === 'edit' ? 'Edit' : 'Read'];
+  return usesPowerShellTool(project.context, project.options.personal) ? FOREGROUND_SHELL_TOOLS : ['Bash'];
+}
+
+/** Whether a deny rule blocks the whole action for one tool. A rule for one file of a folder, or for another branch, does not. */
+function denyRuleCovers(
+  rule: string,
+  tool: string,
+  { kind, target }: ForbiddenAction,
+  fromRoot: RootPathResolver,
+): boolean {
+  const [, ruleTool, argument] = /^(\w+)(?:\((.*)\))?$/s.exec(rule.trim()) ?? [];
+  if (ruleTool !== tool) return false;
   if (argument === undefined) return true;
   if (kind === 'edit' || kind === 'read')
     return [target, fromRoot(target)].some((path) => coversPath([argument.replace(/^\.\//, '/')], path));
@@ -85,11 +98,12 @@ function toForbidEntry(items: ForbidItem[], reason: string): ForbidEntry {
 }
 
 /** `ban` lists only the actions that are not enforced yet. */
-function remedyFor({ show, configFile }: Project, ban: Prohibition, fromRoot: RootPathResolver): string {
+function remedyFor(project: Project, ban: Prohibition, fromRoot: RootPathResolver): string {
+  const { show, configFile } = project;
   const items = ban.forbidden.flatMap((action) => toForbidItem(action, fromRoot) ?? []);
   const rules = ban.forbidden
     .filter((action) => !toForbidItem(action, fromRoot))
-    .map((each) => `"${denyRuleFor(each)}"`);
+    .flatMap((each) => toolsFor(each, project).map((tool) => `"${denyRuleFor(each, tool)}"`));
   const steps = [
     items.length > 0 &&
       `add ${JSON.stringify(toForbidEntry(items, ban.sentence))} to "forbid" in ${show(configFile.path)} and run "briefed init --keep"`,
@@ -110,7 +124,9 @@ export function* needsHook(project: Project): Iterable<Problem> {
     const isEnforced = (forbidden: ForbiddenAction): boolean => {
       const item = toForbidItem(forbidden, fromRoot);
       if (item && project.config.forbid?.some((entry) => forbidCovers(entry, item))) return true;
-      return denied.some((rule) => denyRuleCovers(rule, forbidden, fromRoot));
+      return toolsFor(forbidden, project).every((tool) =>
+        denied.some((rule) => denyRuleCovers(rule, tool, forbidden, fromRoot)),
+      );
     };
     for (const prohibition of prohibitionsIn(checked)) {
       const { forbidden, unclear, sentence, line } = prohibition;
@@ -126,7 +142,7 @@ export function* needsHook(project: Project): Iterable<Problem> {
         line,
         message: `${quoteExcerpt(sentence)} is advice to the model. Claude Code ${extent}.`,
         remedy: remedyFor(project, { ...prohibition, forbidden: notEnforced }, fromRoot),
-        subject: forbidden.map(denyRuleFor)[0],
+        subject: forbidden[0] && denyRuleFor(forbidden[0]),
       };
     }
   }

@@ -33,20 +33,22 @@ export interface ScriptCall {
 /** The simple commands of a command hook. The list is empty if they are not all known. */
 export function commandsOf(project: Project, source: HookSource, { handler }: WrittenHook): SimpleCommand[] {
   const { type, command, args, shell } = handler;
-  if (type !== 'command' || !isString(command) || shell === 'powershell') return [];
+  if (type !== 'command' || !isString(command)) return [];
+  const language = shell === 'powershell' && !isStringList(args) ? 'powershell' : 'bash';
   const variables: Record<string, string> = { CLAUDE_PROJECT_DIR: PROJECT };
   if (source.pluginRoot) variables.CLAUDE_PLUGIN_ROOT = PLUGIN;
   // Claude Code itself replaces the braced variables, which are the only ones that work without a shell.
   const expand = (text: string): string =>
     text.replace(/\$\{(CLAUDE_\w+)\}/g, (written, name) => variables[name] ?? written);
   const line = isStringList(args) ? [command, ...args].map(expand).map(shellQuote).join(' ') : expand(command);
-  if (/\\[\w.]+\\[\w.]/.test(line) && !/^\s*(?:echo|printf)\b/.test(line)) return []; // A Windows path.
+  const hasWindowsPath = /\\[\w.]+\\[\w.]/.test(line) && !/^\s*(?:echo|printf)\b/.test(line);
+  if (hasWindowsPath && language === 'bash') return [];
   const { cwd, root } = project.context;
   const substitute = ([first]: SimpleCommand[]): string | undefined => {
     const isGitRoot = first?.words.map(({ text }) => text).join(' ') === 'git rev-parse --show-toplevel';
     return isGitRoot && cwd === root ? PROJECT : undefined;
   };
-  const { commands, complete } = parseCommandLine(line, { cwd: PROJECT, variables, substitute });
+  const { commands, complete } = parseCommandLine(line, { shell: language, cwd: PROJECT, variables, substitute });
   return complete ? commands : [];
 }
 

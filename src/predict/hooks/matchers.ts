@@ -34,7 +34,7 @@ function alternativesOf(matcher: string): string[] {
 }
 
 /** Whether trying a matcher could take very long: it repeats a group, or an alternative has many quantifiers. */
-function isSlowToTry(matcher: string): boolean {
+export function isSlowToTry(matcher: string): boolean {
   const quantifiersIn = (alternative: string): number => alternative.match(/[*+?{]/g)?.length ?? 0;
   return /\)[*+{]/.test(matcher) || alternativesOf(matcher).some((each) => quantifiersIn(each) > MAX_QUANTIFIERS);
 }

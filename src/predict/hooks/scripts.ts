@@ -38,7 +38,8 @@ function testsForFile({ words }: SimpleCommand): boolean {
 /** Whether the command line expects that the script may be absent, or may create it first. */
 function isGuarded({ handler }: WrittenHook, commands: SimpleCommand[], { word, command }: ScriptCall): boolean {
   const line = [handler.command, handler.args].flat().join(' ');
-  if (/(?:\[|\btest)\s+(?:!\s+)?-[defrsx]\s/.test(line) || command.alternative) return true;
+  if (/(?:\[|\btest)\s+(?:!\s+)?-[defrsx]\s/.test(line) || /\bTest-Path\b/i.test(line) || command.alternative)
+    return true;
   const index = commands.indexOf(command);
   const isMentioned = ({ words, redirections }: SimpleCommand): boolean =>
     [...words, ...redirections.map(({ target }) => target)].some(({ text }) => text.endsWith(basename(word.text)));
@@ -74,6 +75,11 @@ function variableFault({ context }: Project, { handler }: WrittenHook, { word }:
   if (unexpanded) {
     const message = `This hook cannot find its script: with "args" there is no shell, so $${unexpanded} stays as written.`;
     return { cause: 'variable', subject: unexpanded, message, remedy: `Write \${${unexpanded}}.` };
+  }
+  const isPlainVariable = handler.shell === 'powershell' && /^\$CLAUDE_PROJECT_DIR[\\/]/.test(word.text);
+  if (isPlainVariable && !/CLAUDE_PROJECT_DIR\s*=/.test(String(handler.command))) {
+    const message = 'This hook cannot find its script: in PowerShell, $CLAUDE_PROJECT_DIR is empty.';
+    return { cause: 'variable', subject: 'CLAUDE_PROJECT_DIR', message, remedy: 'Write $env:CLAUDE_PROJECT_DIR.' };
   }
   if (!name || isSet) return undefined;
   return {

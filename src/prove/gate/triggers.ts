@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { shellEffectsOf } from '../../base/shell/effects.js';
+import { shellCallOf } from '../../base/shell-tools.js';
 
 /** The gate refuses a prompt or call that names more files than this. */
 export const MAX_TRIGGERS = 2000;
@@ -31,8 +32,9 @@ export function pathsMentionedIn(prompt: string, cwd: string, home: string): str
 
 /** The files that a tool call would touch, and so load the instructions for. */
 export function triggersOfToolCall(tool: string, input: unknown, cwd: string, home: string): string[] {
-  const { file_path, command } = (input ?? {}) as Record<string, unknown>;
-  if (tool === 'Bash') return shellEffectsOf(String(command ?? ''), { cwd, variables: { HOME: home } }).reads;
+  const { file_path } = (input ?? {}) as Record<string, unknown>;
+  const call = shellCallOf(tool, input);
+  if (call?.loadsOnRead) return shellEffectsOf(call.line, { shell: call.shell, cwd, variables: { HOME: home } }).reads;
   if (!LOADING_TOOLS.includes(tool) || typeof file_path !== 'string') return [];
   return [resolveWrittenPath(file_path, cwd, home)];
 }

@@ -1,4 +1,5 @@
 import { partitionPoint } from '../../../base/collections.js';
+import { SHELL_TOOLS } from '../../../base/shell-tools.js';
 import { AgentActivity } from '../activity.js';
 import {
   addContextFiles,
@@ -179,7 +180,7 @@ export class AgentTimeline {
   }
 
   private addCall({ id, tool, reads = [], shows = [], changes = [] }: RecordedToolCall): void {
-    const loadsRulesOnChange = tool !== 'Bash' && tool !== 'NotebookEdit';
+    const loadsRulesOnChange = !SHELL_TOOLS.has(tool) && tool !== 'NotebookEdit';
     for (const path of loadsRulesOnChange ? [...reads, ...changes] : reads) this.triggers.push(path);
     if (changes.length + shows.length === 0) return;
     const instructions = [...this.loadsInContext.values(), ...this.context.touches.filter(isOpenedInstruction)];

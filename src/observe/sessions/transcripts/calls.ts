@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { unique } from '../../../base/collections.js';
 import { shellEffectsOf } from '../../../base/shell/effects.js';
+import { shellCallOf } from '../../../base/shell-tools.js';
 import { nonEmptyString } from '../hook-event.js';
 import type { RecordedToolCall } from '../observation.js';
 import { asFields, contentTexts, type RecordFields, undefinedIfEmpty } from './record.js';
@@ -17,13 +18,14 @@ export function extractToolCall(
   home: string,
 ): (RecordedToolCall & { commits?: boolean }) | undefined {
   if (typeof id !== 'string' || typeof tool !== 'string') return undefined;
-  const { file_path, notebook_path, command } = asFields(input);
-  if (tool === 'Bash' && typeof command === 'string') {
-    const options = { cwd, variables: { HOME: home }, hidesValues: true };
-    const effects = shellEffectsOf(command, options);
-    const reads = undefinedIfEmpty(effects.reads);
+  const { file_path, notebook_path } = asFields(input);
+  const call = shellCallOf(tool, input);
+  if (call) {
+    const options = { shell: call.shell, cwd, variables: { HOME: home }, hidesValues: true };
+    const effects = shellEffectsOf(call.line, options);
+    const reads = call.loadsOnRead ? undefinedIfEmpty(effects.reads) : undefined;
     const changes = undefinedIfEmpty([...effects.changes, ...effects.patterns]);
-    const shows = reads ? undefined : undefinedIfEmpty(filesPrintedBy(command, options));
+    const shows = reads ? undefined : undefinedIfEmpty(filesPrintedBy(call.line, options));
     if (!reads && !shows && !changes && !effects.commits) return undefined;
     return { id, tool, reads, shows, changes, unclear: effects.unclear || undefined, commits: effects.commits };
   }

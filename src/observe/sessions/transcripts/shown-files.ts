@@ -5,7 +5,7 @@ import { foldersDownTo } from '../../../base/paths.js';
 import { parseCommandLine } from '../../../base/shell/commands.js';
 import { parseGitCall } from '../../../base/shell/git.js';
 import { resolveWordPath } from '../../../base/shell/state.js';
-import type { ShellOptions, ShellWord, SimpleCommand } from '../../../base/shell/types.js';
+import type { ShellName, ShellOptions, ShellWord, SimpleCommand } from '../../../base/shell/types.js';
 import { programName } from '../../../base/shell/wrappers.js';
 
 // Claude Code loads a file's rules for a plain `cat FILE`, but not for `cat FILE | head` or `git show REV:FILE`.
@@ -14,8 +14,12 @@ const MAX_FILES = 100;
 const VIEWERS = ['cat', 'head', 'tail', 'nl', 'sed'];
 /** A pipe into one of these still shows the file's lines. */
 const FILTERS = [...VIEWERS, 'grep', 'rg', 'cut', 'tee'];
+const FILTER_CMDLETS = ['Select-Object', 'Select-String', 'Where-Object', 'Out-String', 'Out-Host', 'Tee-Object'];
 /** Saves parsing the many command lines that only end in `| head -20`. */
-const MAY_SHOW_FILE = /\b(?:cat|head|tail|nl|sed)\b[^|;&\n]*\s[^-\s|;&\d]|\bgit\b.*\b(?:show|diff|blame)\b/;
+const MAY_SHOW_FILE: Record<ShellName, RegExp> = {
+  bash: /\b(?:cat|head|tail|nl|sed)\b[^|;&\n]*\s[^-\s|;&\d]|\bgit\b.*\b(?:show|diff|blame)\b/,
+  powershell: /\b(?:Get-Content|gc|cat|type|head|tail|nl|sed)\b|\bgit\b.*\b(?:show|diff|blame)\b/i,
+};
 
 function pathsOf(words: ShellWord[], cwd: string | undefined): string[] {
   const names = words.filter(({ text, glob }) => !glob && /^(?!-|\+?\d+$)[^\p{Cc}]{1,4096}$/u.test(text));
@@ -53,12 +57,14 @@ function reachesModel(commands: SimpleCommand[], index: number): boolean {
   if (redirections.some(({ operator, descriptor = 1 }) => operator.includes('>') && descriptor === 1)) return false;
   if (output !== 'pipe') return output === 'caller';
   const next = commands[index + 1];
-  return next !== undefined && FILTERS.includes(programName(next.words) ?? '') && reachesModel(commands, index + 1);
+  if (!next) return false;
+  const isFilter = next.cmdlet ? FILTER_CMDLETS.includes(next.cmdlet.name) : FILTERS.includes(programName(next.words));
+  return isFilter && reachesModel(commands, index + 1);
 }
 
 /** The files whose content a command line prints, as far as its text shows. */
 export function filesPrintedBy(line: string, options: ShellOptions): string[] {
-  if (!MAY_SHOW_FILE.test(line)) return [];
+  if (!MAY_SHOW_FILE[options.shell ?? 'bash'].test(line)) return [];
   const { commands } = parseCommandLine(line, options);
   const paths = commands.flatMap((command, index) => (reachesModel(commands, index) ? filesShownBy(command) : []));
   return unique(paths).slice(0, MAX_FILES);

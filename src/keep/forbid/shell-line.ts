@@ -7,6 +7,7 @@ import { parseGitCall } from '../../base/shell/git.js';
 import type { ShellOptions, ShellWord, SimpleCommand } from '../../base/shell/types.js';
 import { escapePattern } from '../../base/shell/words.js';
 import { programName } from '../../base/shell/wrappers.js';
+import type { ShellCall } from '../../base/shell-tools.js';
 import { expandGitAlias } from './aliases.js';
 import { PredictedCheckout } from './checkout.js';
 import { expandWildcard } from './disk.js';
@@ -46,8 +47,8 @@ export function shellOptionsAt(cwd: string, home: string): ShellOptions {
   };
 }
 
-/** A parsed Bash command line. Git is run only when a method needs it. */
-export class BashLine {
+/** A parsed command line. Git is run only when a method needs it. */
+export class ShellLine {
   readonly commands: SimpleCommand[];
   /** The size limit that the line exceeds, if any. `commands` is then incomplete. */
   readonly exceeded: string | undefined;
@@ -58,9 +59,10 @@ export class BashLine {
   private readonly branchPrinters: SimpleCommand[] = [];
   private expanded: SimpleCommand[] | undefined;
 
-  constructor(text: string, cwd: string, home: string) {
-    this.git = new GitQueries(home, /\bGIT_(?:DIR|CONFIG\w*)=/.test(text));
-    const { commands, exceeded } = parseCommandLine(text, {
+  constructor({ line, shell }: ShellCall, cwd: string, home: string) {
+    this.git = new GitQueries(home, /\bGIT_(?:DIR|CONFIG\w*)\}?\s*=/i.test(line));
+    const { commands, exceeded } = parseCommandLine(line, {
+      shell,
       ...shellOptionsAt(cwd, home),
       written: (words) => this.written.push(words),
       starts: commandsOfFind,
