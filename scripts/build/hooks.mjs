@@ -19,13 +19,17 @@ const HOOKS = {
   ...Object.fromEntries(HOOK_NAMES.map((name) => [`${name}-hook`, `src/hooks/${name}.ts`])),
   model: 'src/hooks/loader-bundle.ts',
   sync: 'src/server/sync/background.ts',
+  'powershell-parser': 'src/base/shell/powershell/index.ts',
 };
 
-/** The Bash parser has a loader of its own, so that a damaged file makes only the calls that need it fail. */
-const bashParser = {
-  name: 'bash-parser',
+/** The shells' parsers have loaders of their own, so that a damaged file makes only the calls that need it fail. */
+const shellParsers = {
+  name: 'shell-parsers',
   setup(bundler) {
     bundler.onResolve({ filter: /^unbash$/ }, () => ({ path: resolve('src/hooks/bash-parser.ts') }));
+    bundler.onResolve({ filter: /^\.\/powershell\/index\.js$/ }, () => ({
+      path: resolve('src/hooks/powershell-parser.ts'),
+    }));
   },
 };
 
@@ -63,7 +67,7 @@ export function buildHooks() {
       ...script,
       minifyIdentifiers: true,
       entryPoints: HOOKS,
-      plugins: [loaderWithoutSideEffects, bashParser, loadOnFirstUse('.')],
+      plugins: [loaderWithoutSideEffects, shellParsers, loadOnFirstUse('.')],
       outdir,
     }),
   ];

@@ -1,17 +1,18 @@
-import { isAbsolute, posix, sep } from 'node:path';
+import { posix } from 'node:path';
 import { unique } from '../collections.js';
+import { isWindowsPath } from '../paths.js';
+import { shownFiles } from './bash/reads.js';
 import { parseCommandLine } from './commands.js';
 import { makesCommit, parseGitCall } from './git.js';
 import { gitWrites, programWrites } from './programs.js';
-import { shownFiles } from './reads.js';
-import { resolveWordPath } from './state.js';
+import { isOnWindows, resolveWordPath } from './state.js';
 import type { ShellOptions, ShellRedirection, ShellWord, SimpleCommand } from './types.js';
 import { escapePattern } from './words.js';
 import type { FileWrites } from './writes.js';
 
 const LIMITS = { path: 4096, paths: 10_000 };
 
-/** What a Bash command line does to files, as far as its text shows. Paths are absolute and unique. */
+/** What a command line does to files, as far as its text shows. Paths are absolute and unique. */
 export interface ShellEffects {
   /**
    * The files that Claude Code considers read. Each triggers on-demand loads if the line succeeds, the file
@@ -40,6 +41,17 @@ function isPlausiblePath(text: string): boolean {
 
 function writesFile({ operator, target }: ShellRedirection): boolean {
   return operator.includes('>') && !(operator === '>&' && /^(?:\d+-?|-)$/.test(target.text));
+}
+
+function absolutePattern({ text, pattern = text }: ShellWord, cwd: string | undefined): string {
+  if (!isOnWindows(cwd)) return posix.join(text.startsWith('/') ? '' : escapePattern(cwd ?? ''), pattern);
+  const own = pattern.replaceAll('\\\\', '/').replace(/^(?:\/cygdrive)?\/([a-z])(?=\/)/i, '$1:');
+  const folder = escapePattern((cwd ?? '').replaceAll('\\', '/'));
+  const isAnchored = isWindowsPath(own) || own.startsWith('//');
+  const whole = isAnchored ? own : `${own.startsWith('/') ? folder.slice(0, 2) : folder}/${own}`;
+  // `normalize` would drop one of the two slashes before a server's name.
+  const start = whole.startsWith('//') ? '/' : '';
+  return start + posix.normalize(whole).replace(/^[a-z]:/, (drive) => drive.toUpperCase());
 }
 
 class EffectCollector {
@@ -73,8 +85,7 @@ class EffectCollector {
     if (!path || !isPlausiblePath(path)) this.unclear = true;
     else if (!word.glob) list.add(path);
     else {
-      const base = isAbsolute(word.text) ? '' : escapePattern((cwd ?? '').replaceAll(sep, '/'));
-      this.patterns.add(posix.join(base, word.pattern ?? word.text).replace(/(?<=.)\/$/, ''));
+      this.patterns.add(absolutePattern(word, cwd).replace(/(?<=.)\/$/, ''));
       if (!/[*?{]/.test(word.text)) this.perhaps.add(path);
     }
   }
@@ -96,7 +107,8 @@ export function shellEffectsOf(line: string, options: ShellOptions): ShellEffect
   let reads: string[] = [];
   try {
     for (const command of commands) effects.addCommand(command);
-    if (complete) reads = shownFiles(line, options).filter(isPlausiblePath);
+    // Claude Code counts no PowerShell line as a read.
+    if (complete && options.shell !== 'powershell') reads = shownFiles(line, options).filter(isPlausiblePath);
   } catch {
     effects.unclear = true; // The stack overflowed. The effects found so far are still valid.
   }

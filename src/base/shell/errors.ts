@@ -3,5 +3,5 @@ export class ShellLimitError extends RangeError {
   override name = 'ShellLimitError';
 }
 
-/** Thrown when a hook cannot load the Bash parser. Unlike a parse error, this says nothing about the command line. */
+/** Thrown when a hook cannot load a shell's parser. Unlike a parse error, this says nothing about the command line. */
 export class ParserLoadError extends Error {}

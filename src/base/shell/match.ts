@@ -2,7 +2,7 @@ import { isListed } from './arguments.js';
 import { parseCommandLine } from './commands.js';
 import { parseGitCall } from './git.js';
 import { withoutPackageRunner } from './programs.js';
-import type { ShellWord } from './types.js';
+import type { CmdletCall, ShellWord } from './types.js';
 import { programName, wrapperLayers } from './wrappers.js';
 
 /** Programs without subcommands. A word of a pattern may match any of their operands. */
@@ -58,8 +58,13 @@ export function shellWordsOf(command: string, home = '~'): ShellWord[] {
   return all[0] ?? [];
 }
 
+/** `./dist/`, `.\dist` and `dist` are the same operand. */
+function plainOperand(text: string): string {
+  return text.replaceAll('\\', '/').replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
+}
+
 function splitCommand(words: ShellWord[]): CommandParts {
-  const program = programName(words).replace(/(?<=.)@.*|\.(?:exe|cmd)$/, '');
+  const program = programName(words).replace(/(?<=.)@.*|\.cmd$/, '');
   const git = parseGitCall({ words, cwd: undefined });
   const args = (git?.subcommand ? words.slice(-git.args.length - 1) : words.slice(1)).map(({ text }) => text);
   const synonyms = SYNONYMS.get(git ? `git ${git.subcommand}` : program) ?? [];
@@ -77,8 +82,7 @@ function splitCommand(words: ShellWord[]): CommandParts {
       // In a push, `+branch` means --force and `:branch` means --delete.
       const hasPrefix = git?.subcommand === 'push' && /^[+:]./.test(text);
       if (hasPrefix) addFlag(text.startsWith('+') ? '-f' : '-d');
-      // `./dist/` and `dist` are the same operand.
-      parts.operands.push({ text: text.slice(hasPrefix ? 1 : 0).replace(/^\.\/(?=.)|(?<=.)\/$/g, ''), afterFlag });
+      parts.operands.push({ text: plainOperand(text.slice(hasPrefix ? 1 : 0)), afterFlag });
       afterFlag = false;
     } else if (text === '--') optionsEnded = true;
     else {
@@ -116,15 +120,53 @@ function hasOperands(wanted: CommandParts, { program, operands, flags }: Command
   });
 }
 
+/** The cmdlet that a pattern names. A pattern may use Windows' aliases on any platform. */
+function cmdletOf(pattern: string, home = '~'): CmdletCall | undefined {
+  const all: ShellWord[][] = [];
+  const written = (words: ShellWord[]): number => all.push(words);
+  parseCommandLine(pattern, { shell: 'powershell', cwd: 'C:\\', variables: { HOME: home }, written });
+  return all[0]?.[0]?.cmdlet;
+}
+
+/** A cmdlet's parameters in lower case, with `-LiteralPath` as `-Path`. */
+function comparableParameters({ parameters }: CmdletCall): { name: string; values: string[] }[] {
+  return Object.entries(parameters).map(([name, words]) => ({
+    name: name.toLowerCase().replace(/^(?:literal|file)path$/, 'path'),
+    values: words.map(({ text }) => plainOperand(text).toLowerCase()),
+  }));
+}
+
+function matchesCmdlet(wanted: CmdletCall, call: CmdletCall): boolean {
+  if (!matchesWildcard(wanted.name.toLowerCase(), call.name.toLowerCase())) return false;
+  const given = comparableParameters(call);
+  return comparableParameters(wanted).every(({ name, values }) => {
+    // The parameters of a cmdlet that briefed does not know may still be abbreviated. Its operands have an empty name.
+    const fitting = given.filter((each) => name === '' || (each.name !== '' && name.startsWith(each.name)));
+    const texts = fitting.flatMap((each) => each.values);
+    return fitting.length > 0 && values.every((value) => texts.some((text) => matchesWildcard(value, text)));
+  });
+}
+
 /** Returns a test for whether a command, or one that it wraps, has the pattern's program, flags and operands in order. */
 export function commandMatcher(pattern: string, home?: string): (words: ShellWord[]) => boolean {
   // Claude Code's permission rules end in ` *` to allow more words. A pattern always allows them, so that is dropped.
-  const wanted = splitCommand(shellWordsOf(pattern.replace(/ \*\s*$/, ''), home));
+  const text = pattern.replace(/ \*\s*$/, '');
+  // A backslash is an escape in Bash, and separates folders on Windows.
+  const readings = [...new Set([text, text.replaceAll('\\', '/')])].map((each) =>
+    splitCommand(shellWordsOf(each, home)),
+  );
   const matches = (parts: CommandParts): boolean =>
     parts.program !== '' &&
-    matchesWildcard(wanted.program, parts.program) &&
-    hasFlags(wanted, parts) &&
-    hasOperands(wanted, parts);
-  return (words) =>
-    wrapperLayers(words).some((layer) => [layer, withoutPackageRunner(layer)].map(splitCommand).some(matches));
+    readings.some(
+      (wanted) =>
+        matchesWildcard(wanted.program, parts.program) && hasFlags(wanted, parts) && hasOperands(wanted, parts),
+    );
+  let asCmdlet: { wanted: CmdletCall | undefined } | undefined;
+  return (words) => {
+    const call = words[0]?.cmdlet;
+    if (!call)
+      return wrapperLayers(words).some((layer) => [layer, withoutPackageRunner(layer)].map(splitCommand).some(matches));
+    asCmdlet ??= { wanted: cmdletOf(text, home) };
+    return asCmdlet.wanted !== undefined && matchesCmdlet(asCmdlet.wanted, call);
+  };
 }

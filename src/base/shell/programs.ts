@@ -188,10 +188,11 @@ function writesBy(program: ProgramSpec | undefined, words: ShellWord[]): FileWri
 
 /** The commands that start a program from a package. */
 const PACKAGE_RUNNER =
-  /^(?:npx(?: -y| --yes| --no-install)?|bunx|uvx|(?:pnpm|npm|yarn) (?:exec|dlx)(?: --)?|(?:uv|poetry) run|python3? -m) /;
+  /^(?:npx(?:\.cmd)?(?: -y| --yes| --no-install)?|bunx|uvx|(?:pnpm|npm|yarn) (?:exec|dlx)(?: --)?|(?:uv|poetry) run|python3? -m) /;
 /** A bare name, or a path in a standard folder. Anywhere else, a file called `test` or `install` is a user's script. */
 const INSTALLED_PROGRAM =
   /^(?:(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/bin\/|(?:.*\/)?(?:node_modules\/\.|\.?venv\/)bin\/)?[^/]+$/;
+const GIT_FOR_WINDOWS = /[\\/]Git[\\/]usr[\\/]bin[\\/][^\\/]+$/i;
 
 /** Removes a leading `npx` or similar command, if there is one. */
 export function withoutPackageRunner(words: ShellWord[]): ShellWord[] {
@@ -204,7 +205,8 @@ export function programWrites(all: ShellWord[]): FileWrites {
   const words = withoutPackageRunner(all);
   const [first, second] = words;
   if (!first) return {};
-  if (!INSTALLED_PROGRAM.test(first.text)) return { unclear: true };
+  if (!INSTALLED_PROGRAM.test(first.text.replaceAll('\\', '/')) && !GIT_FOR_WINDOWS.test(first.text))
+    return { unclear: true };
   const name = programName(words);
   const subcommand = PROGRAMS.get(`${name}:${second?.text}`);
   return writesBy(subcommand ?? PROGRAMS.get(name), words.slice(subcommand ? 2 : 1));

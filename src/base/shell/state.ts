@@ -1,17 +1,29 @@
-import { isAbsolute, resolve } from 'node:path';
+import { posix, win32 } from 'node:path';
+import { fromGitBashPath, isWindowsPath, normalPath } from '../paths.js';
 import type { ShellWord } from './types.js';
 
-/** The absolute path that a word names, when the word and the folder it depends on are known. */
+/** Whether a command in this folder runs on Windows. */
+export function isOnWindows(cwd: string | undefined): boolean {
+  return cwd === undefined ? process.platform === 'win32' : isWindowsPath(cwd);
+}
+
+/**
+ * The absolute path that a word names, when the word and the folder it depends on are known. On Windows, `/c/work` is
+ * read as Git Bash reads it. The paths of PowerShell's cmdlets already have their drive.
+ */
 export function resolveWordPath(word: ShellWord | undefined, cwd: string | undefined): string | undefined {
   if (!word?.known) return undefined;
-  return isAbsolute(word.text) ? resolve(word.text) : cwd && resolve(cwd, word.text);
+  if (!isOnWindows(cwd))
+    return posix.isAbsolute(word.text) ? posix.resolve(word.text) : cwd && posix.resolve(cwd, word.text);
+  const path = fromGitBashPath(word.text);
+  return isWindowsPath(path) ? normalPath(path) : cwd && normalPath(win32.resolve(cwd, path));
 }
 
 /** The working folder and variables of one shell process. Unknown values are undefined. */
 export class ShellState {
   constructor(
     public cwd: string | undefined,
-    private readonly variables: Map<string, string>,
+    readonly variables: Map<string, string>,
     private readonly folderStack: (string | undefined)[] = [],
   ) {}
 

@@ -10,6 +10,8 @@ export interface ShellWord {
   glob: boolean;
   /** With `glob`, the text with a backslash before each special character that was quoted. */
   pattern?: string;
+  /** Set on the first word that `ShellOptions.written` gets, if that word names a PowerShell cmdlet. */
+  cmdlet?: CmdletCall;
 }
 
 export interface ShellRedirection {
@@ -63,7 +65,10 @@ export interface ShellOptions {
   matches?: (pattern: string, cwd: string) => string[];
   /** The further commands that a command starts, such as those after `find -exec`. */
   starts?: (words: ShellWord[]) => ShellWord[][];
-  /** Called with the words of each command before wrappers, `eval` and `bash -c` are removed. */
+  /**
+   * Called with the words of each command before wrappers, `eval` and `bash -c` are removed. A cmdlet that has a POSIX
+   * counterpart is reported in both spellings.
+   */
   written?: (words: ShellWord[]) => void;
 }
 

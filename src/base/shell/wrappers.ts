@@ -44,9 +44,11 @@ export interface UnwrappedCommand {
   folders: ShellWord[];
 }
 
-/** The name of the program that the words run, without its folder. */
+/** The name of the program that the words run, without its folder or `.exe`. In lower case where case is ignored. */
 export function programName([first]: readonly ShellWord[]): string {
-  return first?.known ? posix.basename(first.text) : '';
+  if (!first?.known) return '';
+  const name = posix.basename(first.text.replaceAll('\\', '/'));
+  return process.platform === 'win32' || /.\.exe$/i.test(name) ? name.toLowerCase().replace(/\.exe$/, '') : name;
 }
 
 /** Adds the unknown input of `xargs`, which replaces the `-I` placeholder or else comes last. */

@@ -1,7 +1,7 @@
 import { type Command, parse, type SyntaxNode } from 'unbash';
-import { resolveWordPath } from './state.js';
-import type { ShellOptions, ShellWord } from './types.js';
-import { type Expander, expandWord } from './words.js';
+import { resolveWordPath } from '../state.js';
+import type { ShellOptions, ShellWord } from '../types.js';
+import { type Expander, expandWord } from './expand.js';
 
 /** A program that shows one file. Claude Code matches the exact spelling: `grep -n -A2` counts and `grep -nA2` does not. */
 interface Viewer {
