@@ -1,5 +1,6 @@
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { drive } from '../support/claude-code.js';
+import { drive, PROJECTS } from '../support/claude-code.js';
 import { needs } from '../support/needs.js';
 import { APPROVE, plugin, SIGN, setup } from './every-kind.js';
 
@@ -30,10 +31,15 @@ function auditAfter(after, { files = {}, before = 'true' } = {}) {
   ];
 }
 
-test("removing one's own skill and a plugin's command does not fail the audit, although the project changed too", () => {
+test("removing one's own skill and a plugin's command does not fail the audit of an unchanged project", () => {
   const files = { [`${OWN_SKILLS}/mine/SKILL.md`]: 'Mine.', ...plugin(`${OWN_SKILLS}/extra`, 'extra') };
-  const after = `rm -r ${OWN_SKILLS}/mine ${OWN_SKILLS}/extra/commands/ship.md && echo {} >${LOCAL}`;
-  expect(auditAfter(after, { files })).toEqual([true, 'unknown-source (warning)', 'unknown-source (warning)']);
+  expect(auditAfter(`rm -r ${OWN_SKILLS}/mine ${OWN_SKILLS}/extra/commands/ship.md`, { files })).toEqual([true]);
+});
+
+test("a skill that was planted and removed again fails the audit although the user's skills changed too", () => {
+  const addSkill = (folder) => `mkdir -p ${folder} && echo Text. >${folder}/SKILL.md`;
+  const after = `rm -r .claude/skills && ${addSkill(`${OWN_SKILLS}/mine`)}`;
+  expect(auditAfter(after, { before: addSkill('.claude/skills/planted') })).toEqual([false, 'unknown-source']);
 });
 
 test('an approved hook passes after the checkout has moved to a branch with another command', () => {
@@ -71,4 +77,23 @@ test('a skill fails the audit although the whole .claude folder was removed afte
 
   expect(passed).toBe(false);
   expect(gaps.filter(({ fails }) => fails).map(({ kind }) => kind)).toContain('unknown-source');
+});
+
+test("a project's policy applies to a session without hooks, also after its transcript is gone", () => {
+  const { json, run, path, remove } = drive({
+    files: { 'CLAUDE.md': 'Root.', '/home/dev/.claude/CLAUDE.md': 'Mine.' },
+    setup,
+    before: APPROVE,
+    steps: [{}],
+  });
+  expect(json('report').sessions).toBe(1);
+  remove(PROJECTS);
+
+  writeFileSync(path('/repo/.claude/briefed.json'), '{ "policy": { "user": "aprove" } }');
+  expect(run('audit')).toMatchObject({ status: 2, stderr: expect.stringContaining('briefed.json') });
+
+  writeFileSync(path('/repo/.claude/briefed.json'), '{ "policy": { "user": "approve" } }');
+  const { passed, violations } = json('audit');
+  expect(passed).toBe(false);
+  expect(violations).toMatchObject([{ verdict: 'unlisted', path: '/home/dev/.claude/CLAUDE.md' }]);
 });

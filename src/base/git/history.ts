@@ -137,6 +137,24 @@ export class GitHistory {
     return this.renames.get(commit)?.get(path);
   }
 
+  /**
+   * The blob id that a file had just before an earlier commit, also under an earlier name. Undefined if it did not exist.
+   * @param fromAge The age of the first commit that is undone.
+   */
+  versionBefore(path: string, commit: string, fromAge = 0): string | undefined {
+    const edits = this.editsOf(path);
+    const lastAge = [...this.parents.keys()].indexOf(commit);
+    let id = this.files().get(path);
+    for (const edit of edits.filter(({ age }) => age >= fromAge && age <= lastAge)) {
+      id = edit.before;
+      if (id) continue;
+      this.loadRenames([edit.commit]);
+      const [from] = [...(this.renames.get(edit.commit) ?? [])].find(([, { to }]) => to === path) ?? [];
+      return from && this.versionBefore(from, commit, edit.age);
+    }
+    return id;
+  }
+
   /** The text of each blob, read with one git process. All are undefined if the clone lacks one of them. */
   read(ids: string[]): (string | undefined)[] {
     const wanted = [...new Set(ids)].filter((id) => !this.texts.has(id));

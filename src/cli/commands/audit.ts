@@ -45,7 +45,8 @@ async function prepareAudit(
   const trust = readTrust(files, places);
   if (database) return { trust, unrecorded: [], notes };
   await logManifests(ledger, files, checkouts, places);
-  await logInventories(ledger, checkouts, places);
+  const invalidPolicy = await logInventories(ledger, checkouts, places);
+  if (invalidPolicy) throw invalidPolicy;
   return { trust, unrecorded: findDisabledTranscripts(thisMachine({ managedDir }), startFolders), notes };
 }
 

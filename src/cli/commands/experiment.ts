@@ -15,6 +15,7 @@ import { nonEmpty, resolveFileArgument } from '../input.js';
 import { confirm } from '../terminal/confirm.js';
 import { printJson, printLines, screenFor } from '../terminal/output.js';
 import { experimentView, planView, progressLine } from '../views/experiment.js';
+import { refuseUnderBlockingGate } from './experiment-gate.js';
 import { recordedSessions } from './trim-sessions.js';
 
 /** Turns a rank into the name of its text. `trim` ranks the project without the user's personal files. */
@@ -39,6 +40,7 @@ export async function run(target: string, flags: ExperimentFlags): Promise<void>
     hooks: flags.hooks ?? false,
     timeoutMs: flags.timeout * 60_000,
   };
+  refuseUnderBlockingGate(project.context, options.hooks);
   const { runs, maxCost, restart = false } = flags;
   const request = { target: await nameOfTarget(target, cwd), options, runs, maxCost, restart };
   const plan = planExperiment(project, request, (file) => resolveFileArgument(file, flags.dir));

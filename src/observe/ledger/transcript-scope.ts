@@ -7,8 +7,8 @@ import { orUndefined } from '../../base/or-undefined.js';
 import { isInside } from '../../base/paths.js';
 import type { OnUnreadable, TranscriptFile } from '../sessions/transcripts/find.js';
 import { readLinesFrom } from '../sessions/transcripts/lines.js';
-import { type RemovedCheckout, sessionOriginOf } from '../sessions/transcripts/origin.js';
-import { membershipsOf } from '../sessions/transcripts/removed-checkouts.js';
+import { sessionOriginOf } from '../sessions/transcripts/origin.js';
+import { membershipsOf, type PlacedCheckout } from '../sessions/transcripts/removed-checkouts.js';
 import type { Ledger } from './ledger.js';
 
 /** Which transcripts a command reads. Other projects' transcripts hold instructions that nobody asked briefed to store. */
@@ -86,19 +86,22 @@ function sessionsInRemovedCheckouts(
   place: ProjectIdentity,
   onUnreadable: OnUnreadable,
 ): string[] {
-  const removed: (RemovedCheckout & { session: string })[] = [];
+  const removed: (PlacedCheckout & { session: string })[] = [];
+  const folders: string[] = [];
   for (const transcript of transcripts) {
     const { path, session, agent } = transcript;
     // A failure to read the folder is reported by the caller.
     const folder = agent ? undefined : sessionFolder(transcript, () => {});
+    if (folder === undefined) continue;
+    folders.push(folder);
     try {
-      const checkout = folder !== undefined && !existsSync(folder) && sessionOriginOf(path, folder).removed;
-      if (checkout) removed.push({ ...checkout, session });
+      const origin = existsSync(folder) ? undefined : sessionOriginOf(path, folder);
+      if (origin?.removed) removed.push({ ...origin.removed, root: origin.root, session });
     } catch (error) {
       if (causeOf(error) !== 'ENOENT') onUnreadable(path, error);
     }
   }
-  const memberships = membershipsOf(removed, place);
+  const memberships = membershipsOf(removed, place, folders);
   return removed.filter((_, index) => memberships[index] !== 'none').map(({ session }) => session);
 }
 

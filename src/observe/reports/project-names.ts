@@ -26,7 +26,7 @@ import { membershipsOf } from '../sessions/transcripts/removed-checkouts.js';
 export interface ProjectHistory {
   /** The project's current names, its names under an earlier `origin`, and the names of its removed checkouts. */
   names: string[];
-  /** The names of removed worktrees that may have belonged to this project or to another. */
+  /** The names of removed checkouts that may have belonged to this project or to another. */
   uncertain: string[];
   /** Log items that link together those of the names under which anything was recorded. */
   links: ObservationItem[];
@@ -131,8 +131,9 @@ function buildProjectHistory(place: ProjectIdentity, recorded: RecordedProjects)
       ([checkout, since]) =>
         namedAt >= since && (isSamePath(root, checkout) || pathBelow(join(checkout, '.claude', 'worktrees'), root)),
     );
-  const removed = places.flatMap(({ project, removed: checkout }) => (checkout ? [{ project, ...checkout }] : []));
-  const memberships = membershipsOf(removed, place);
+  const removed = places.flatMap(({ removed: checkout, ...rest }) => (checkout ? [{ ...rest, ...checkout }] : []));
+  const roots = places.map(({ root }) => root);
+  const memberships = membershipsOf(removed, place, roots);
   const certain = removed.filter((_, index) => memberships[index] === 'certain');
   const uncertain = removed.filter((_, index) => memberships[index] === 'possible').map(({ project }) => project);
   // A project without a remote is named by a path, which an earlier release stored in any spelling.

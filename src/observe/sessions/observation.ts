@@ -167,8 +167,8 @@ const inventory = v.object({
     }),
   ),
   unchangedSince: v.optional(time),
-  /** When the user's own definitions of each kind last changed. Installed plugins have the kind `plugin`. */
-  userChanges: v.optional(v.record(shortText, time)),
+  /** The project's own `policy`. Only an inventory that no hook took has it. */
+  policy: v.optional(v.record(shortText, shortText)),
   invocations: v.array(v.object({ sha256, matches: v.array(sha256), differs: v.array(sha256) })),
 });
 

@@ -9,8 +9,8 @@ import type { StaleReference } from './stale.js';
 /** A file that was put away is no replacement for the one that an instruction relied on. */
 const ARCHIVE = /(?:^|\/)[._]?(?:archived?s?|deprecated|attic|obsolete|trash)\//i;
 
-function renameFix(project: Project, { document, fate, references }: StaleReference): Fix | undefined {
-  if (!fate.isCertain || !fate.now || ARCHIVE.test(project.show(fate.now))) return undefined;
+function renameFix(project: Project, { document, fate, references, isSafeToRewrite }: StaleReference): Fix | undefined {
+  if (!isSafeToRewrite || !fate.now || ARCHIVE.test(project.show(fate.now))) return undefined;
   let text = document.source;
   let done = text.length;
   for (const reference of references.toSorted((a, b) => b.start - a.start)) {
@@ -56,7 +56,7 @@ export function describeStale(
   const replacement = rewritten ?? (fate.now && project.show(fate.now));
   let remedy = 'Name what replaced it, or delete the instruction.';
   if (replacement)
-    remedy = fate.isCertain ? `Write ${replacement}.` : `Write ${replacement}, if that is what you mean.`;
+    remedy = stale.isSafeToRewrite ? `Write ${replacement}.` : `Write ${replacement}, if that is what you mean.`;
   return {
     facts: { kind, name, target: fate.target, commit: fate.commit, now: fate.now },
     path: document.path,

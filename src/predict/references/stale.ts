@@ -14,6 +14,7 @@ import { fateByName, fateInHistory, formerPath, isPathMissing } from './paths.js
 import { type Fate, isPathReference, isTaskReference, type Reference } from './reference.js';
 import { fateOfTask, isTaskMissing } from './tasks.js';
 import { type Stance, stanceOf } from './wording.js';
+import { wereWrittenBeforeMove } from './written-before.js';
 
 export interface MissingReference {
   document: Document;
@@ -26,6 +27,8 @@ export interface StaleReference {
   fate: Fate;
   /** Each place where the document names it, in order. */
   references: [Reference, ...Reference[]];
+  /** True when the move is certain, and nothing suggests that the document names the old place on purpose. */
+  isSafeToRewrite: boolean;
 }
 
 function isMissing(project: Project, document: Document, reference: Reference): boolean {
@@ -125,6 +128,9 @@ export function staleReferences(project: Project, history: GitHistory | undefine
     const [first, fate] = ordered.find(([{ reference }]) => !isLabel(reference)) ?? [];
     if (!first || !fate) return [];
     const others = ordered.filter(([each]) => each !== first).map(([{ reference }]) => reference);
-    return [{ document: first.document, fate, references: [first.reference, ...others] }];
+    const references: StaleReference['references'] = [first.reference, ...others];
+    const found = { document: first.document, fate, references };
+    const isSafeToRewrite = Boolean(fate.isCertain && history && wereWrittenBeforeMove(project, history, found));
+    return [{ ...found, isSafeToRewrite }];
   });
 }

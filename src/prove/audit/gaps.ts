@@ -40,13 +40,13 @@ export function spoolLossGaps(observations: Observation[], since = ''): AuditGap
 export async function missedSessionGaps(ledger: Ledger, query: AuditQuery): Promise<AuditGap[]> {
   const { sessions, projects, since, histories = [], unread = [], unrecorded = [] } = query;
   const uncertain = projects && !sessions ? histories.flatMap((each) => each.uncertain) : [];
-  const inRemovedWorktrees = await listSessions(ledger, { projects: uncertain, since, used: true });
+  const inRemovedCheckouts = await listSessions(ledger, { projects: uncertain, since, used: true });
   const message =
-    "A session ran in a worktree that has been removed, and its transcript does not show whether that was this project's.";
+    "A session ran in a checkout that has been removed, and no known commit shows whether that was this project's. If it was another repository's, run briefed audit there first.";
   // A transcript's path contains the id of its session.
   const unreadable = unread.filter(({ path }) => !sessions || sessions.some((id) => path?.includes(id)));
   return [
-    ...inRemovedWorktrees.map(({ id, root }) => ({
+    ...inRemovedCheckouts.map(({ id, root }) => ({
       ...sessionlessGap('no-project', { message, path: root }),
       sessionId: id,
     })),

@@ -86,19 +86,6 @@ export class TextSuppliers {
     return inventory !== undefined && !(inventory.unchangedSince && inventory.unchangedSince <= this.session.started);
   }
 
-  /**
-   * Whether a later change to the user's own files or plugins can explain a text that no known file supplies. Those
-   * change often, so they never explain a hook if the project's own hooks may have been edited.
-   */
-  mayBeFromUser(text: SessionText): boolean {
-    const { userChanges: changes = {}, definitions = [] } = this.inventoryFor(text) ?? {};
-    const mayHaveHadHook = ({ scope, kind, plugin, since = '' }: InventoryDefinition): boolean =>
-      scope === 'Project' && !plugin && (kind === 'settings' || kind === 'plugin-file') && since > text.at;
-    if (text.kind === 'hook-output' && definitions.some(mayHaveHadHook)) return false;
-    const kinds = [...SUPPLIED_BY[text.kind], ...(mayBeFromPlugin(text) ? ['plugin'] : [])];
-    return kinds.some((kind) => (changes[kind] ?? '') > text.at);
-  }
-
   /** The files on disk that have the text's name, starting with the one that Claude Code would use. */
   onDisk(text: SessionText): AuditedFile[] {
     return this.definitionsOf(text).map((each) => this.auditedFile(text, each));

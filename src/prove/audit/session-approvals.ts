@@ -47,7 +47,8 @@ export class SessionApprovals {
     private readonly startsAbove = false,
   ) {
     const { governed, project, root, home, realHome, realClaudeDir, isWindows } = session;
-    this.policy = governed.reduce((policy, each) => tightenPolicy(policy, each.policy), trust.policy);
+    const withPolicy = governed.length > 0 ? governed : session.inventories;
+    this.policy = withPolicy.reduce((policy, each) => tightenPolicy(policy, each.policy), trust.policy);
     this.bases = { root, home, realHome, realClaudeDir, isWindows, managed: governed[0]?.managedDir };
     this.checker = ManifestChecker.forTrust(trust, verify);
     const recorded = governed.flatMap(({ manifests, at }) =>

@@ -103,15 +103,8 @@ export class TextAuditor {
         `${subject}, but neither a pinned plugin nor any other known file supplies it.`,
       );
     } else if (this.suppliers.hasProjectChanged(text) && (needsApproval || this.hasProjectManifest(text))) {
-      const mayBeOwn = policy.user === 'allow' && this.suppliers.mayBeFromUser(text);
-      const changed = mayBeOwn ? "both the user's and the project's files" : "the project's files";
-      const message = `${subject}. No known file supplies it, and ${changed} have changed since.`;
-      this.files.findings.gaps.push({
-        kind: 'unknown-source',
-        sessionId: this.files.session.id,
-        message,
-        fails: !mayBeOwn,
-      });
+      const message = `${subject}. No known file supplies it, and the project's files have changed since.`;
+      this.files.addGap('unknown-source', message);
     }
   }
 

@@ -55,7 +55,10 @@ function isOnBranch(files: HostFiles, { root, commonDir }: GateEnvironment): boo
  * The strictest of the policies from the repository's root down to the starting folder. An invalid configuration is an
  * error here only if it might hide a policy.
  */
-function projectPolicy(files: HostFiles, { cwd, root }: GateEnvironment): Partial<Policy> | undefined {
+export function projectPolicy(
+  files: HostFiles,
+  { cwd, root }: { cwd: string; root: string },
+): Partial<Policy> | undefined {
   const folders = new Set([root, ...foldersDownTo(cwd).filter((folder) => isInside(folder, root))]);
   const policies = [...folders].flatMap((folder) => {
     const { config, damaged, problem } = readProjectConfig(files, folder);

@@ -4,8 +4,7 @@ import { unique } from '../../base/collections.js';
 import { orUndefined } from '../../base/or-undefined.js';
 import { foldersDownTo, isInside } from '../../base/paths.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
-import { pluginsFolder } from '../../loader/plugins/environment.js';
-import { COMPONENT_FOLDERS, COMPONENT_KINDS } from '../approval/definitions/folder.js';
+import { COMPONENT_FOLDERS } from '../approval/definitions/folder.js';
 import type { DefinitionFile } from '../approval/definitions/kinds.js';
 
 /** The latest change time of some files or folders. Unlike the modification time, a program cannot set it back. */
@@ -48,31 +47,4 @@ export function lastChangeInProject(context: LaunchContext, definitions: Definit
   // A cached inventory is renewed only if a folder that was listed changes.
   for (const folder of folders) files.list(folder);
   return lastChangeOf(context, unique([...supplied.map(({ path }) => path), ...pluginFolders, ...folders]));
-}
-
-/** For each kind, when one of the user's own definitions or installed plugins was last added, changed or removed. */
-export function lastChangesOfUser(context: LaunchContext, definitions: DefinitionFile[]): Record<string, string> {
-  const { configDir, files } = context;
-  const withEntries = (folder: string): string[] => [
-    folder,
-    ...files.list(folder).map(({ name }) => join(folder, name)),
-  ];
-  const pluginFiles = definitions.flatMap(({ path, installedPlugin }) =>
-    installedPlugin ? [path, dirname(path)] : [],
-  );
-  const settings = join(configDir, 'settings.json');
-  const paths: [string, string[]][] = [
-    ...COMPONENT_KINDS.map((kind): [string, string[]] => [kind, withEntries(join(configDir, COMPONENT_FOLDERS[kind]))]),
-    ['settings', [settings]],
-    [
-      'plugin',
-      [settings, join(pluginsFolder(context), 'installed_plugins.json'), join(configDir, 'skills'), ...pluginFiles],
-    ],
-  ];
-  return Object.fromEntries(
-    paths.flatMap(([kind, each]) => {
-      const time = lastChangeOf(context, unique(each));
-      return time ? [[kind, time]] : [];
-    }),
-  );
 }

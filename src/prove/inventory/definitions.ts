@@ -10,7 +10,7 @@ import { type DefinitionFile, isHashOnly } from '../approval/definitions/kinds.j
 import { filesAt, installedPluginFiles, pinOf } from '../approval/definitions/plugins.js';
 import { isCommitted } from '../approval/definitions/supplied.js';
 import { sourceHash } from '../approval/renderings.js';
-import { lastChangeInProject, lastChangeOf, lastChangeOfDefinition, lastChangesOfUser } from './change-times.js';
+import { lastChangeInProject, lastChangeOf, lastChangeOfDefinition } from './change-times.js';
 
 // A transcript gives the name of a skill or agent, but not its file. An inventory records which file has which name,
 // and since when it has been unchanged. It can therefore be taken after the session.
@@ -18,7 +18,7 @@ import { lastChangeInProject, lastChangeOf, lastChangeOfDefinition, lastChangesO
 export type InventoryDefinition = ObservationOf<'inventory'>['definitions'][number];
 
 export interface DefinitionInventory {
-  head: Pick<ObservationOf<'inventory'>, 'definitions' | 'unchangedSince' | 'userChanges'>;
+  head: Pick<ObservationOf<'inventory'>, 'definitions' | 'unchangedSince'>;
   /** The sources of the project's definitions by hash, with credentials redacted. */
   body: Record<string, string>;
 }
@@ -67,7 +67,6 @@ export function definitionInventory(
     head: {
       definitions: [...definitions, ...pins],
       unchangedSince: lastChangeInProject(context, own),
-      userChanges: lastChangesOfUser(context, files),
     },
     body: Object.fromEntries(sources),
   };

@@ -107,18 +107,23 @@ describe('experiment with the real Claude Code', { timeout: SLOW }, () => {
     expect(spooled()).not.toEqual([]);
   });
 
-  test('a managed gate refuses the copy, which is not a failed check', () => {
+  test('a gate that would block the runs stops the experiment before the first one', () => {
     const box = start();
     // ssh-keygen needs an account.
     const sign = `mkdir -p /etc && echo "dev:x:$(id -u):0::/home/dev:/bin/sh" > /etc/passwd
       ssh-keygen -q -t ed25519 -N '' -C dev@example.com -f ~/key
       briefed="${box.command.join(' ')}"; $briefed trust ~/key.pub; $briefed approve --key ~/key --yes`;
     expect(box.run('sh', '-ec', sign)).toMatchObject({ status: 0 });
+    const run = (...more) =>
+      box.briefed('experiment', 'CLAUDE.md#Fruit', '--task', 'Answer.', '--check', SAYS_YES, '--runs', '1', ...more);
+    const refusal = (remedy) => ({ status: 2, sessions: [], stderr: expect.stringContaining(`spent. ${remedy}`) });
+
+    expect(box.briefed('init', '--gate', 'block').status).toBe(0);
+    expect(run('--yes', '--hooks')).toMatchObject(refusal('Leave out --hooks.'));
+    expect(box.briefed('init', '--managed', '--gate', 'warn').status).toBe(0);
+    expect(run('--yes').status).toBe(0);
     expect(box.briefed('init', '--managed', '--gate', 'block').status).toBe(0);
-    const { result, status } = box.experiment('CLAUDE.md#Fruit', SAYS_YES, '--runs', '1');
-    expect([status, result.stopped, result.with.runs, result.without.runs]).toEqual([2, 'errors', 0, 0]);
-    expect(result.trials.filter(({ outcome }) => outcome === 'failed')).toEqual([]);
-    expect(result.trials.at(-1).error).toContain('briefed');
+    expect(run('--yes')).toMatchObject(refusal('Run the experiment on a machine without this managed gate.'));
   });
 
   test("a skill is invoked on one side only, and the user's allow rules do not widen the runs", () => {

@@ -255,3 +255,35 @@ test('git is asked only when a reference is missing, and a history lasts as long
   const editsWithin = (depth) => new GitHistory(repo.cwd, repo.git('rev-parse', 'HEAD'), depth).editsOf('src/a.ts');
   expect([editsWithin(1).length, editsWithin(2).length]).toEqual([0, 1]);
 });
+
+test('only a line that was written before the move is fixed, also after its file was edited or renamed', () => {
+  const rule = (name) => `.claude/rules/${name}.md`;
+  const repo = repository({
+    [rule('edited')]: 'Read `src/a.ts` before you start.',
+    [rule('before')]: `Start with \`src/a.ts\`.\n${textOf('The rule')}`,
+    [rule('later')]: 'Keep the functions short.',
+    [rule('rewritten')]: 'Look at `src/a.ts`.',
+    [rule('both')]: 'All of the handlers that the server has are in `src/a.ts`.',
+    'src/a.ts': null,
+  });
+  repo.move('src/a.ts', 'lib/a.ts');
+  repo.commit();
+  repo.move(rule('before'), rule('renamed'));
+  repo.write({
+    [rule('edited')]: 'Always read `src/a.ts` before you begin.',
+    [rule('later')]: 'The linter flags `src/a.ts` in prose.',
+    [rule('rewritten')]: 'Reviewers reject any import of `src/a.ts`.',
+    [rule('both')]: 'All of the handlers that the server has are in `lib/a.ts`, alias `src/a.ts`.',
+  });
+  repo.commit();
+  repo.write({ [rule('untracked')]: 'The build rejects `src/a.ts`.' });
+
+  expect(Object.fromEntries(repo.findings().map(({ path, fixable }) => [repo.name(path), fixable]))).toEqual({
+    [rule('edited')]: true,
+    [rule('renamed')]: true,
+    [rule('later')]: false,
+    [rule('rewritten')]: false,
+    [rule('both')]: false,
+    [rule('untracked')]: false,
+  });
+});

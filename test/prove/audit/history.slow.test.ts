@@ -97,6 +97,13 @@ describe('a worktree that is removed before briefed reads its transcript', () =>
     expect(inRepository(session, 'report').sessions).toBe(0);
   });
 
+  test('is a gap when git has dropped its commits first', () => {
+    const session = inWorktree('/work/topic', '/work/topic', EDIT);
+    session.remove('/repo/.git/objects');
+    mkdirSync(session.path('/repo/.git/objects'));
+    expect(outcome(inRepository(session, 'audit'))).toEqual([false, 'no-project', 'no-evidence']);
+  });
+
   test('is a gap when its transcript lists no commit', () => {
     const session = inWorktree('/work/topic', '/work/topic', EDIT);
     rewriteTranscripts(session, (text) => text.replaceAll('Recent commits', 'History'));
