@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { accessSync, chmodSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { dirname, parse } from 'node:path';
+import { accessSync, chmodSync, constants, existsSync, mkdirSync, mkdtempSync, readdirSync } from 'node:fs';
+import { dirname, join, parse } from 'node:path';
 import { removeEmptyFolder, removePath, replaceFile } from '../base/disk.js';
 import { BriefedError, causeOf } from '../base/errors.js';
 import { canRunBriefed, OLDEST_NODE } from '../base/node-runtime.js';
@@ -77,7 +77,9 @@ function assertWritable(folders: string[], alternative: string): void {
   for (const folder of folders) {
     const nearest = foldersDownTo(folder).findLast((each) => existsSync(each)) ?? parse(folder).root;
     try {
-      accessSync(nearest, constants.W_OK);
+      // On Windows, `access` ignores access lists, so only a write gives the answer.
+      if (THIS_PLATFORM === 'windows') removeEmptyFolder(mkdtempSync(join(nearest, '.briefed-')));
+      else accessSync(nearest, constants.W_OK);
     } catch (error) {
       const how = THIS_PLATFORM === 'windows' ? "in an administrator's terminal" : 'as root, with sudo';
       const message = `You may not write to ${nearest} (${causeOf(error)}). Run this ${how}, ${alternative}.`;

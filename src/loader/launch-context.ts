@@ -47,6 +47,8 @@ export interface LaunchOptions {
   clientProgram?: string;
   /** The repository that Claude Code found at launch. Needed only if the starting folder has since been removed. */
   repository?: Repository;
+  /** @internal Settings that outrank all others. */
+  overrides?: SettingsFile;
 }
 
 /** The folders, settings and limits that Claude Code determines before it reads the first instruction file. */
@@ -202,6 +204,7 @@ export class LaunchContext {
     };
     const layers = SETTING_SOURCES.toReversed().filter((layer) => this.sources.has(layer));
     return [
+      ...(this.options.overrides ? [this.options.overrides] : []),
       ...readManagedSettings(files, this.machine),
       ...layers.flatMap((layer) => readSettings(files, layer, paths[layer])),
     ];

@@ -17,6 +17,8 @@ import { managedSettingText } from '../../src/loader/launch.js';
 import { LaunchContext } from '../../src/loader/launch-context.js';
 import { collectNotes } from '../../src/loader/notes.js';
 import { SessionPolicy } from '../../src/observe/sessions/session-policy.js';
+import { collectManaged } from '../../src/prove/approval/collect/machine.js';
+import { LockFile } from '../../src/prove/approval/lock-file.js';
 
 const HKLM = 'HKLM\\SOFTWARE\\Policies\\ClaudeCode\\Settings';
 const HKCU = 'HKCU\\SOFTWARE\\Policies\\ClaudeCode\\Settings';
@@ -77,6 +79,18 @@ describe('the source that Claude Code uses', () => {
     expect(notesOf(launch({ admin: text })).at(-1).message).toMatch(/^Claude Code will not start/);
     expect(launch({ user: text }).settings).toEqual([]);
   });
+});
+
+test('the managed manifest lists the policy, and the same hash for a file whether or not it is outranked', () => {
+  const entries = (sources) => {
+    const { machine, cwd } = launch(sources);
+    const { context, bases, data } = new LockFile(machine, cwd, 'managed');
+    return collectManaged({ machine, context, bases, data, previousEntries: [], named: [] }).entries;
+  };
+  const file = { language: 'French' };
+  const [policy, ...files] = entries({ admin: { language: 'Welsh' }, file });
+  expect(policy).toMatchObject({ path: HKLM, kind: 'settings' });
+  expect(files).toEqual(entries({ file }));
 });
 
 describe("doctor's view", () => {

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { managedDir } from '../../base/folders.js';
-import { diskHost } from '../../loader/hosts/disk.js';
 import { createLoader } from '../../loader/hosts/machine.js';
-import { overlayHost } from '../../loader/hosts/overlay.js';
 import type { Loader } from '../../loader/loader.js';
+import { parseSettings } from '../../loader/settings/read.js';
 
 /**
  * The real Claude Code reads the real managed folder, whatever `BRIEFED_MANAGED_DIR` says. It cannot run git during a
@@ -16,6 +15,6 @@ export function createProbeLoader(
 ): Loader {
   const machine = { managedDir: managedDir({}), tracks: () => false };
   const path = join(machine.managedDir, 'managed-settings.d', 'zz-briefed-probe.json');
-  const host = overrides ? overlayHost(diskHost, new Map([[path, JSON.stringify(overrides)]])) : diskHost;
-  return createLoader({ ...options, machine: { ...machine, host } });
+  const file = overrides && parseSettings('managed', path, JSON.stringify(overrides));
+  return createLoader({ ...options, overrides: file, machine });
 }

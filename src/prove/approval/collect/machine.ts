@@ -3,8 +3,7 @@ import { foldersDownTo, isInside } from '../../../base/paths.js';
 import { foldersBelow } from '../../../loader/folders.js';
 import { managedSettingText } from '../../../loader/launch.js';
 import { LaunchContext } from '../../../loader/launch-context.js';
-import { managedSettingsPaths } from '../../../loader/settings/read.js';
-import { launchDefinitions, mainCheckoutDefinitions } from '../definitions/find.js';
+import { launchDefinitions, mainCheckoutDefinitions, settingsDefinitions } from '../definitions/find.js';
 import { componentFilesIn } from '../definitions/folder.js';
 import type { ManifestFile, Route } from '../format.js';
 import { manifestPathOf } from '../manifest-paths.js';
@@ -23,11 +22,12 @@ function addScopeFiles(catalogue: RouteCatalogue, scope: 'User' | 'Managed', own
 }
 
 export function collectManaged({ context, data, bases }: CollectRequest): ManifestDraft {
-  const { managedDir, files } = context;
+  const { managedDir, settings } = context;
   const catalogue = new RouteCatalogue(context);
   addScopeFiles(catalogue, 'Managed', managedDir, join(managedDir, '.claude'));
   for (const node of managedSettingText(context)) catalogue.add(node, [{ reason: 'session_start' }], 'launch');
-  addSettings(catalogue, 'managed', managedSettingsPaths(files, managedDir), data);
+  for (const file of settings.filter(({ layer }) => layer === 'managed'))
+    addDefinitions(catalogue, settingsDefinitions(context, file, data));
   return buildDraft('managed', catalogue.files.values(), bases);
 }
 

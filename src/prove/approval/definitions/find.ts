@@ -5,7 +5,7 @@ import { foldersDownTo, isInside, isSamePath } from '../../../base/paths.js';
 import { definitionFolders } from '../../../loader/definitions.js';
 import type { LaunchContext } from '../../../loader/launch-context.js';
 import type { Plugin } from '../../../loader/plugins/plugin.js';
-import type { SettingsFile } from '../../../loader/settings/read.js';
+import { parseSettings, type SettingsFile } from '../../../loader/settings/read.js';
 import { belongsToRepository } from '../ownership.js';
 import { agentMemoryOfProject, COMPONENT_FOLDERS, COMPONENT_KINDS, componentFilesIn, mcpConfigIn } from './folder.js';
 import type { DefinitionFile } from './kinds.js';
@@ -35,7 +35,9 @@ export function projectDefinitions(context: LaunchContext, project: string): Def
 
 /** A settings file's keys that need approval. For a project's settings, also the scripts and plugins that they name. */
 export function settingsDefinitions(context: LaunchContext, file: SettingsFile, data: string): DefinitionFile[] {
-  return loadingSettingsOf(context.files, file, data, context.root).flatMap((settings) => {
+  // A managed file is approved whole, so that one manifest fits machines with and without a policy that outranks the file.
+  const whole = file.outrankedBy ? parseSettings(file.layer, file.path, file.text) : file;
+  return loadingSettingsOf(context.files, whole, data, context.root).flatMap((settings) => {
     const { scope, path } = settings;
     if (scope !== 'Project' && scope !== 'Local') return [settings];
     const folders = { CLAUDE_PROJECT_DIR: dirname(dirname(path)) };
