@@ -9,11 +9,27 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  debian:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        node: [20, 24]
+    runs-on: ubuntu-latest
+    container:
+      # Wine comes from Debian's packages, and bubblewrap needs the privilege to make namespaces.
+      image: node:${{ matrix.node }}-bookworm
+      options: --privileged
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: git config --global --add safe.directory "$PWD"
+      - run: .ci/run
+
+  others:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
         node: [20, 24]
     runs-on: ${{ matrix.os }}
     steps:
@@ -21,10 +37,4 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
-      - if: runner.os != 'Linux'
-        run: npm test
-      - if: runner.os == 'Linux'
-        # Ubuntu keeps user namespaces, which bubblewrap needs, from programs without a profile.
-        run: |
-          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-          .ci/run
+      - run: npm test

@@ -1,10 +1,11 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { diskHost } from '../../src/loader/hosts/disk.js';
+import { runNeeded, skipOnWindows } from './needs.js';
 
 export const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(PACKAGE, 'dist', 'cli.cjs');
@@ -30,8 +31,10 @@ export function fixture(files = {}) {
   const write = (more) => {
     for (const [name, content] of Object.entries(more)) {
       mkdirSync(dirname(path(name)), { recursive: true });
-      if (Object.hasOwn(content, 'link')) symlinkSync(content.link, path(name));
-      else writeFileSync(path(name), content.json ? JSON.stringify(content.json, null, 2) : content);
+      if (Object.hasOwn(content, 'link')) {
+        skipOnWindows('Windows needs a privilege to make a symlink');
+        symlinkSync(content.link, path(name));
+      } else writeFileSync(path(name), content.json ? JSON.stringify(content.json, null, 2) : content);
     }
   };
   for (const folder of [cwd, home]) mkdirSync(folder);
@@ -80,7 +83,7 @@ export function fixture(files = {}) {
         ...more,
         env: { ...env, ...more.env },
       }),
-    git: (...args) => execFileSync('git', args, { cwd, env, encoding: 'utf8', stdio: 'pipe' }).trim(),
+    git: (...args) => runNeeded('git', args, { cwd, env, encoding: 'utf8', stdio: 'pipe' }).trim(),
   };
 }
 

@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { beforeEach } from 'vitest';
+import { beforeEach, TestRunner } from 'vitest';
 
 const PROBES = {
   bash: ['--version'],
@@ -42,9 +42,23 @@ export function needsThat(name, isThere, { linuxOnly }) {
   });
 }
 
+/** Runs a program that a test's set-up needs. Without it the running test is skipped, or fails under CI=true. */
+export function runNeeded(program, args, options) {
+  try {
+    return execFileSync(program, args, options);
+  } catch (error) {
+    if (error.code === 'ENOENT' && process.env.CI !== 'true' && spawnSync(program, ['--version']).error)
+      TestRunner.getCurrentTest()?.context.skip(`${program} is missing`);
+    throw error;
+  }
+}
+
+/** Skips the running test on Windows. */
+export function skipOnWindows(reason) {
+  if (process.platform === 'win32') TestRunner.getCurrentTest()?.context.skip(reason);
+}
+
 /** Skips the tests of the enclosing block on Windows, which has no such files or needs a privilege to make them. */
 export function needsPosixFiles() {
-  beforeEach(({ skip }) => {
-    if (process.platform === 'win32') skip('it needs links, pipes or names that Windows lacks');
-  });
+  beforeEach(() => skipOnWindows('it needs links, pipes or names that Windows lacks'));
 }
