@@ -4,9 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTextFile, replaceFile, retryWhileInUse } from '../../src/base/disk.js';
 import { fixture, PACKAGE } from '../support/fixture.js';
-import { needsPosixFiles } from '../support/needs.js';
-
-needsPosixFiles();
+import { skipOnWindows } from '../support/needs.js';
 
 test('replaceFile follows a symlink, and keeps the mode unless one is given', () => {
   const { cwd, path } = fixture({ real: 'old', link: { link: 'real' } });
@@ -29,11 +27,12 @@ test.runIf(process.getuid?.() === 0)('replaceFile keeps the owner and group of a
 
 test('replaceFile leaves no temporary file when it fails', () => {
   const { cwd, path } = fixture({ 'folder/file': '' });
-  expect(() => replaceFile(path('folder'), 'text')).toThrow('EISDIR');
+  expect(() => replaceFile(path('folder'), 'text')).toThrow(/EISDIR|EPERM/);
   expect(readdirSync(cwd)).toEqual(['folder']);
 });
 
 test('readTextFile reads only regular files within the size limit', () => {
+  skipOnWindows('Windows has no FIFO');
   const { path } = fixture({ small: '123', large: '1234', 'folder/file': '' });
   execFileSync('mkfifo', [path('fifo')]);
   const readable = ['small', 'large', 'folder', 'fifo', 'missing'].flatMap((name) => readTextFile(path(name), 3) ?? []);

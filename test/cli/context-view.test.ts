@@ -1,4 +1,6 @@
+import { sep } from 'node:path';
 import { expect, test } from 'vitest';
+import { withSlashes } from '../../src/base/paths.js';
 import { shorten } from '../../src/cli/terminal/layout.js';
 import { explanationView } from '../../src/cli/views/explain.js';
 import { whyView } from '../../src/cli/views/why.js';
@@ -22,7 +24,12 @@ const FILES = {
 };
 
 function screenOf(cwd, columns) {
-  return { columns, verbose: false, paint: (_, text) => text, showPath: (path) => path.replace(`${cwd}/`, '') };
+  return {
+    columns,
+    verbose: false,
+    paint: (_, text) => text,
+    showPath: (path) => withSlashes(path.replace(cwd + sep, '')),
+  };
 }
 
 function explained(columns, files = {}, query = {}) {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { withSlashes } from '../../src/base/paths.js';
 import { check, explain } from '../../src/index.js';
 import { fixture } from '../support/fixture.js';
 
@@ -45,7 +46,7 @@ describe('the total of the launch', () => {
     const project = fixture(EVERY_SOURCE);
     // check and trim count the repository's plugin, which explain does only in a trusted project.
     project.write({
-      '~/.claude.json': { json: { projects: { [project.path('.')]: { hasTrustDialogAccepted: true } } } },
+      '~/.claude.json': { json: { projects: { [withSlashes(project.path('.'))]: { hasTrustDialogAccepted: true } } } },
     });
     const { total } = explain(project.options()).tokens;
 

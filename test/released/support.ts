@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { fixture, PACKAGE } from '../support/fixture.js';
+import { runNeeded } from '../support/needs.js';
 
 export { CREDENTIALS, PERSONAL } from './markers.mjs';
 
@@ -12,7 +12,7 @@ export const DATA = '/home/dev/.local/share/briefed';
 function unpack(top) {
   const root = join(top, 'released');
   mkdirSync(root);
-  execFileSync('tar', ['-xzf', '-'], { cwd: root, input: readFileSync(join(PACKAGE, 'test/released/853f18a.tar.gz')) });
+  runNeeded('tar', ['-xzf', '-'], { cwd: root, input: readFileSync(join(PACKAGE, 'test/released/853f18a.tar.gz')) });
   return root;
 }
 

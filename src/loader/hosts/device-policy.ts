@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { getOrCreate } from '../../base/collections.js';
+import { removePath } from '../../base/disk.js';
 import { causeOf } from '../../base/errors.js';
 import { managedDir } from '../../base/folders.js';
 import { orUndefined } from '../../base/or-undefined.js';
@@ -75,7 +76,7 @@ function readRegistry(scope: PolicyScope, scratchFolder: string): DevicePolicy |
   } catch (error) {
     return { path, text: '', unreadable: causeOf(error) };
   } finally {
-    if (folder) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    if (folder) removePath(folder, { recursive: true, force: true });
   }
 }
 

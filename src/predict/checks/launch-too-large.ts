@@ -1,3 +1,4 @@
+import { compareText } from '../../base/collections.js';
 import { formatNumber } from '../../base/format.js';
 import { totalTokens } from '../../loader/context/entry.js';
 import { exceededLimit } from '../analysis/file-cost.js';
@@ -18,7 +19,9 @@ export function* launchTooLarge(project: Project): Iterable<Problem> {
 
   // Text from managed settings has a name in angle brackets, and no file to report on.
   const texts = project.launchTexts().filter(({ path }) => !path.startsWith('<'));
-  const largest = texts.toSorted((a, b) => b.tokens - a.tokens).slice(0, 3);
+  // The order of rules depends on the file system, and the fingerprint must not.
+  const byPath = texts.toSorted((a, b) => compareText(project.show(a.path), project.show(b.path)));
+  const largest = byPath.toSorted((a, b) => b.tokens - a.tokens).slice(0, 3);
   // The main file is preferred, because the fingerprint would change whenever another file became the largest.
   const main = atLaunch.find(({ node, file }) => file.scope === 'Project' && !node.parent)?.file ?? largest[0];
   if (!main) return;

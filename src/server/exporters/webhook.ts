@@ -7,8 +7,7 @@ import type { ExportDestination, ExportRecord } from './records.js';
 const MIN_KEY_BYTES = 24;
 
 function parseSigningKey(secret: string | undefined): Buffer {
-  const remedy =
-    'Set BRIEFED_WEBHOOK_SECRET to the output of "openssl rand -base64 32", and give the receiver the same value.';
+  const remedy = `Set BRIEFED_WEBHOOK_SECRET to a random value, and give the receiver the same one. To make one, run: node -p "crypto.randomBytes(32).toString('base64')"`;
   if (!secret) throw invalidArgument(`A webhook needs a secret to sign with. ${remedy}`);
   const key = Buffer.from(/^(?:whsec_)?([A-Za-z0-9+/]+={0,2})$/.exec(secret.trim())?.[1] ?? '', 'base64');
   if (key.length >= MIN_KEY_BYTES) return key;

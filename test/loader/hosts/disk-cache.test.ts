@@ -5,11 +5,13 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { HostFiles } from '../../../src/loader/host-files.js';
 import { diskHost } from '../../../src/loader/hosts/disk.js';
 import { cachedOnDisk } from '../../../src/loader/hosts/disk-cache.js';
+import { skipOnWindows } from '../../support/needs.js';
 
 test.each([
   ['is listed', true],
   ['is not listed', false],
 ])('a cached value is renewed when a folder is replaced by a link to it, and its parent %s', async (_, isListed) => {
+  if (process.env.WINEPATH) skipOnWindows('Wine cannot make a junction');
   const top = realpathSync(mkdtempSync(join(tmpdir(), 'briefed-')));
   onTestFinished(() => rmSync(top, { recursive: true }));
   const folder = join(top, 'skills', 'deploy');

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { deriveSession } from '../../../src/observe/sessions/derive/session.js';
 import { manifestItem } from '../../../src/observe/sessions/manifest-item.js';
@@ -53,10 +54,10 @@ test.each([
 ])('the record of %s has no value of a variable', (command) => {
   const call = extractToolCall(
     { id: 'a', name: 'Bash', input: { command: `touch ~/b; ${command}` } },
-    '/repo',
-    '/home/dev',
+    resolve('/repo'),
+    resolve('/home/dev'),
   );
-  expect(call).toMatchObject({ changes: ['/home/dev/b'], unclear: true });
+  expect(call).toMatchObject({ changes: [resolve('/home/dev/b')], unclear: true });
   expect(JSON.stringify(call)).not.toContain('SECRET');
 });
 

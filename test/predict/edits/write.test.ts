@@ -2,9 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CLI, fixture } from '../../support/fixture.js';
-import { needsPosixFiles } from '../../support/needs.js';
-
-needsPosixFiles();
+import { skipOnWindows } from '../../support/needs.js';
 
 const API = `## API\n\n${'Validate every request before it reaches a handler. '.repeat(6)}\n`;
 const REST = `## Rest\n\n${'Use tabs.\n'.repeat(2000)}`;
@@ -14,6 +12,7 @@ test.each([
   ['a section', { 'CLAUDE.md': API + REST }, TO_POINTER],
   ['a file', { 'CLAUDE.md': `@a.md\n\n${REST}`, 'a.md': API }, ['trim', '--move', 'a.md', '--to', 'skill']],
 ])('when a write fails partway, moving %s changes nothing', (_, files, args) => {
+  skipOnWindows('it needs ulimit');
   const { cwd, env, path } = fixture(files);
   const limited = ['-c', 'trap "" XFSZ; ulimit -f 8; exec "$@"', 'sh', process.execPath, CLI, ...args];
   expect(spawnSync('sh', limited, { cwd, env, encoding: 'utf8' })).toMatchObject({
@@ -47,6 +46,7 @@ test('when two files would get the same name, only one is renamed', ({ skip }) =
 });
 
 test('a fix keeps the mode, and a replacement character that is really in the file', () => {
+  skipOnWindows('Windows has no modes');
   const { run, path } = fixture({ 'CLAUDE.md': '\uFFFD @docs/a\n', 'docs/a.md': 'A.' });
   chmodSync(path('CLAUDE.md'), 0o600);
   run(['check', '--fix']);
