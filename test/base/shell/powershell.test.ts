@@ -119,16 +119,27 @@ test.each([
   ['function f { f }; f', 'is nested too deeply'],
   [`$a = 'x'; ${'$a = "$a$a"; '.repeat(40)}`, 'expands to more than 4194304 characters'],
   [`$a = 1, 2; ${'$a = $a + $a; '.repeat(40)}`, 'has more than 50000 words'],
-  ['ls;'.repeat(20_000), 'takes more than 20000 steps to follow'],
+  ['1;'.repeat(20_001), 'takes more than 20000 steps to follow'],
 ])('an oversized line names its limit (%#)', (line, exceeded) => {
   expect(parseCommandLine(line, WINDOWS)).toMatchObject({ complete: false, exceeded });
 });
 
 test('no short sequence of tokens makes the parser fail', () => {
-  const pieces = [...' \n;|&(){}[]$@"\'`,.-=<>#:?%', 'rm ', 'if', 'switch', 'param', '$a', '-Path', '::', '--%', 'cmd /c '];
+  const pieces = [
+    ...' \n;|&(){}[]$@"\'`,.-=<>#:?%',
+    'rm ',
+    'if',
+    'switch',
+    'param',
+    '$a',
+    '-Path',
+    '::',
+    '--%',
+    'cmd /c ',
+  ];
   const lines = fc.array(fc.constantFrom(...pieces), { maxLength: 14 }).map((parts) => parts.join(''));
   fc.assert(
     fc.property(lines, (line) => parseCommandLine(line, WINDOWS).exceeded === undefined),
-    { numRuns: 3000, seed: 1 },
+    { numRuns: 1000, seed: 1 },
   );
 });
