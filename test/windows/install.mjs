@@ -1,6 +1,6 @@
 // Runs in Node for Windows, for install.slow.test.ts.
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { briefed, REPOSITORY, session, writeFiles } from '../../conformance/windows/session.mjs';
 
@@ -39,7 +39,10 @@ const SCENARIOS = {
   scopes() {
     // In a repository, init needs git for the local and the committed entries, and Wine has none.
     rmSync(join(PROJECT, '.git'), { recursive: true });
-    cpSync('C:\\briefed\\dist\\hooks', join(PROJECT, 'node_modules/briefed/dist/hooks'), { recursive: true });
+    // The files are copied one by one, because cpSync does not create them at this non-ASCII path.
+    const [built, dependency] = ['C:\\briefed\\dist\\hooks', join(PROJECT, 'node_modules/briefed/dist/hooks')];
+    mkdirSync(dependency, { recursive: true });
+    for (const name of readdirSync(built)) copyFileSync(join(built, name), join(dependency, name));
     return Object.entries({ local: [], user: ['--user'], project: ['--project'] }).map(([scope, flags]) => {
       run('init', '--gate', 'block', ...flags);
       const errors = doctorErrors();
