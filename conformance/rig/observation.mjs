@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isForWindows, runJobs } from '../windows/jobs.mjs';
 import { addedBySetup, filesIn, isListing, sourcesIn } from './request.mjs';
 import { claudeCode, inSandbox, layOut } from './sandbox.mjs';
 
@@ -27,23 +28,27 @@ export function requestsOf(raw, step) {
   return raw.requests.filter((r) => r.step === step && r.path === '/v1/messages' && r.body.tools?.length);
 }
 
+export function emptyProject(platform) {
+  return platform === 'windows' ? { platform, cwd: 'C:\\repo', files: { 'C:/repo/a.txt': '' } } : {};
+}
+
 const builtInListings = new Map();
 
 /** The skills and agents that an empty project lists for a model. */
-export function builtInListing(version, model) {
-  const key = `${version} ${model}`;
+export function builtInListing(version, model, platform) {
+  const key = `${version} ${model} ${platform}`;
   if (!builtInListings.has(key)) {
-    const [first] = requestsOf(run({ args: ['--model', model] }, { version }).raw, 0);
+    const [first] = requestsOf(run({ ...emptyProject(platform), args: ['--model', model] }, { version }).raw, 0);
     builtInListings.set(key, sourcesIn(first.body).filter(isListing));
   }
   return builtInListings.get(key);
 }
 
 /** Adds to each step the texts that are new in it, and the whole context of a subagent that it started. */
-function withContext(observedSteps, raw, version, files) {
+function withContext(observedSteps, raw, version, { files = {}, platform }) {
   const paths = Object.keys(files);
   const workflows = paths.filter((path) => /\/workflows\/[^/]+\.js$/.test(path)).map((path) => files[path]);
-  const added = ({ body }) => addedBySetup(body, builtInListing(version, body.model), paths, workflows);
+  const added = ({ body }) => addedBySetup(body, builtInListing(version, body.model, platform), paths, workflows);
   let before = [];
   return observedSteps.map((observed, step) => {
     // An agent may have no tools, so every request counts here.
@@ -85,8 +90,15 @@ function reduce(raw, steps) {
   });
 }
 
+function withResult(raw) {
+  if (!raw.output.some((message) => message.type === 'result'))
+    throw new Error(`Claude Code gave no result: ${raw.stderr}`);
+  return raw;
+}
+
 /** Runs a case and returns all that was captured. With `keep`, the scratch folder stays, and its path is returned as `dir`. */
 export function run(testCase, { version = VERSION, keep = false, mounts = {} } = {}) {
+  if (isForWindows(testCase)) return { raw: withResult(runJobs([{ testCase }], { version })[0]) };
   const steps = testCase.steps ?? [{}];
   const dir = layOut(testCase);
   try {
@@ -98,10 +110,7 @@ export function run(testCase, { version = VERSION, keep = false, mounts = {} } =
     });
     const rawPath = join(dir, 'out/raw.json');
     if (!existsSync(rawPath)) throw new Error(`the run did not finish: ${result.error ?? result.stderr}`);
-    const raw = JSON.parse(readFileSync(rawPath, 'utf8'));
-    if (!raw.output.some((message) => message.type === 'result'))
-      throw new Error(`Claude Code gave no result: ${raw.stderr}`);
-    return { raw, dir };
+    return { raw: withResult(JSON.parse(readFileSync(rawPath, 'utf8'))), dir };
   } finally {
     if (!keep) rmSync(dir, { recursive: true, force: true });
   }
@@ -110,11 +119,21 @@ export function run(testCase, { version = VERSION, keep = false, mounts = {} } =
 /** Reduces what `run` captured to the recording that a case stores. */
 export function recordingOf(testCase, raw, version = VERSION) {
   const steps = reduce(raw, testCase.steps ?? [{}]);
-  return { version, steps: testCase.context ? withContext(steps, raw, version, testCase.files ?? {}) : steps };
+  return { version, steps: testCase.context ? withContext(steps, raw, version, testCase) : steps };
 }
 
 /** Runs a case and returns its recording. The options are those of `run`. */
 export function observe(testCase, options = {}) {
   const { raw, dir } = run(testCase, options);
   return { observed: recordingOf(testCase, raw, options.version), dir };
+}
+
+/** The recordings of several cases. Those for Windows share one start of Wine. */
+export function observeAll(testCases, { version = VERSION } = {}) {
+  const jobs = testCases.filter(isForWindows).map((testCase) => ({ testCase }));
+  const captured = runJobs(jobs, { version });
+  return testCases.map((testCase) => {
+    const raw = isForWindows(testCase) ? withResult(captured.shift()) : run(testCase, { version }).raw;
+    return recordingOf(testCase, raw, version);
+  });
 }

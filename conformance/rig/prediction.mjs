@@ -1,12 +1,13 @@
 // Compares what `briefed explain` predicts for a case with what Claude Code was recorded to load.
 import { rmSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { isForWindows, runJobs } from '../windows/jobs.mjs';
 import { contextMismatches } from './context.mjs';
 import { briefed } from './product.mjs';
 import { digest } from './request.mjs';
 import { inSandbox, layOut } from './sandbox.mjs';
 
-const FIXED_NAME = /(^<|\/(CLAUDE|CLAUDE\.local|AGENTS|MEMORY)\.md$)/;
+const FIXED_NAME = /(^<|[\\/](CLAUDE|CLAUDE\.local|AGENTS|MEMORY)\.md$)/;
 const SHARED_OPTIONS = ['--add-dir', '--setting-sources', '--model', '--plugin-dir'];
 
 /** Claude Code's flags that `explain` shares. `--add-dir A B` becomes `--add-dir A --add-dir B`. */
@@ -62,7 +63,7 @@ function batchOf(path, events) {
   const lineage = new Set([path]);
   for (const file of lineage) lineage.add(eventOf(file)?.parent_file_path ?? file);
   const root = [...lineage].at(-1);
-  const folder = root.match(/^.*?\/rules\//)?.[0];
+  const folder = root.match(/^.*?(?:\/rules\/|\\rules\\)/i)?.[0];
   if (!folder && FIXED_NAME.test(root)) return undefined;
   return { folder, trigger: eventOf(path)?.trigger_file_path, scoped: Boolean(eventOf(path)?.globs) };
 }
@@ -139,20 +140,48 @@ export function launchMismatches(testCase, launch, explain) {
   });
 }
 
-export function differences(packageDir, testCase) {
-  const client = ['--client', testCase.observed.version];
+function explainCommand(testCase, launch, { touch, agent }) {
+  const query = [...touch.flatMap((path) => ['--touch', path]), ...(agent ? ['--agent', agent] : [])];
+  return ['explain', '--json', '--text', '--client', testCase.observed.version, ...loaderFlags(launch.args), ...query];
+}
+
+function explanationFrom({ status, stdout, stderr }) {
+  return status === 0 ? JSON.parse(stdout) : { error: `explain exited ${status}: ${stderr.slice(0, 200)}` };
+}
+
+function differencesOnLinux(packageDir, testCase) {
   const dir = layOut(testCase);
   try {
     return launchesOf(testCase).flatMap((launch) => {
       if (launch.shell) inSandbox(dir, testCase, ['sh', '-ec', launch.shell]);
-      return launchMismatches(testCase, launch, ({ touch, agent }) => {
-        const query = [...touch.flatMap((path) => ['--touch', path]), ...(agent ? ['--agent', agent] : [])];
-        const args = ['explain', '--json', '--text', ...client, ...loaderFlags(launch.args), ...query];
-        const { status, stdout, stderr } = briefed(packageDir, dir, testCase, args);
-        return status === 0 ? JSON.parse(stdout) : { error: `explain exited ${status}: ${stderr.slice(0, 200)}` };
-      });
+      return launchMismatches(testCase, launch, (query) =>
+        explanationFrom(briefed(packageDir, dir, testCase, explainCommand(testCase, launch, query))),
+      );
     });
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }
+}
+
+/** The commands that `launchMismatches` needs for a case, in the order in which it asks for them. */
+function explainCommands(testCase) {
+  return launchesOf(testCase).flatMap((launch) =>
+    [launch, ...launch.subagents].map(({ reads, agent }) => explainCommand(testCase, launch, { touch: reads, agent })),
+  );
+}
+
+/** The differences of each case. Those for Windows share one start of Wine. */
+export function allDifferences(packageDir, testCases) {
+  const jobs = testCases.filter(isForWindows).map((testCase) => ({ testCase, commands: explainCommands(testCase) }));
+  const results = runJobs(jobs, { packageDir }).flat();
+  const nextExplanation = () => explanationFrom(results.shift());
+  return testCases.map((testCase) =>
+    isForWindows(testCase)
+      ? launchesOf(testCase).flatMap((launch) => launchMismatches(testCase, launch, nextExplanation))
+      : differencesOnLinux(packageDir, testCase),
+  );
+}
+
+export function differences(packageDir, testCase) {
+  return allDifferences(packageDir, [testCase])[0];
 }

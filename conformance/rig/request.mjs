@@ -4,12 +4,12 @@ import { createHash } from 'node:crypto';
 /** A case marks a text with a word such as MARK_style, so that it can be told from Claude Code's own. */
 const MARKER = /MARK[-_]\w+(?:-\w+)*/g;
 const REMINDER = /<system-reminder>([\s\S]*?)<\/system-reminder>/g;
-const FILE_HEADER = /(?:^|\n)Contents of (\/[^\n]*?|<[^\n]*?>)(?: \([^\n()]*\))?:\n\n/;
+const FILE_HEADER = /(?:^|\n)Contents of ((?:[\\/]|[A-Za-z]:)[^\n]*?|<[^\n]*?>)(?: \([^\n()]*\))?:\n\n/;
 const FILE_HOOK = /(tool\.call|prompt\.mention) hook additional context: /g;
 
 /** How each section of a system message or reminder starts. */
 const SECTION_STARTS = {
-  files: /Codebase and user instructions are|Contents of [/<]/,
+  files: /Codebase and user instructions are|Contents of (?:[\\/<]|[A-Za-z]:)/,
   hook: /[A-Z]\w+(?::\S+)? hook (?:success|additional context): /,
   style: /# Output Style: /,
   setting: /# Language\nAlways respond|Attribution for git commits/,

@@ -1,6 +1,6 @@
 import { dirname, join, sep } from 'node:path';
 import { addIfNew, groupBy } from '../base/collections.js';
-import { foldersDownTo, isInside } from '../base/paths.js';
+import { foldersDownTo, isInside, isSamePath } from '../base/paths.js';
 import { AGENTS_MD_NAMES, CLAUDE_MD_NAMES, foldersBelow, isAroundWorktree, skipsHomeDotClaude } from './folders.js';
 import type { LaunchContext } from './launch-context.js';
 import {
@@ -31,7 +31,7 @@ function isRuleNamedClaudeMd({ kind, scope, path }: InstructionNode): boolean {
 
 /** A folder's CLAUDE.md and CLAUDE.local.md files with their imports, even if `--setting-sources` leaves them out. */
 function claudeMdsOfFolder(context: LaunchContext, folder: string, pass = new LoadPass(context)): InstructionNode[] {
-  const holdsUserFiles = join(folder, '.claude') === context.configDir && context.sources.has('user');
+  const holdsUserFiles = isSamePath(join(folder, '.claude'), context.configDir) && context.sources.has('user');
   const names = holdsUserFiles || skipsHomeDotClaude(context, folder) ? ['CLAUDE.md'] : CLAUDE_MD_NAMES;
   return [...pass.readClaudeMds(folder, isAroundWorktree(context, folder) ? [] : names), ...pass.readLocalMd(folder)];
 }

@@ -1,6 +1,6 @@
 import { basename, join, parse } from 'node:path';
 import { addIfNew, getOrCreate } from '../base/collections.js';
-import { foldersDownTo, isInside } from '../base/paths.js';
+import { foldersDownTo, isInside, isSamePath } from '../base/paths.js';
 import { memoizeByText } from '../base/text-memo.js';
 import type { LaunchContext } from './launch-context.js';
 import { MAX_FILE_BYTES } from './limits.js';
@@ -36,7 +36,8 @@ export interface DefinitionFolder {
 function projectFolders({ cwd, home, repository, files }: LaunchContext): string[] {
   const all = [...new Set([parse(cwd).root, ...foldersDownTo(cwd)])];
   const folders = all.filter((folder) => !repository || isInside(folder, repository.root));
-  return folders.slice(folders.indexOf(files.realPath(home) ?? home) + 1).reverse();
+  const realHome = files.realPath(home) ?? home;
+  return folders.slice(folders.findIndex((folder) => isSamePath(folder, realHome)) + 1).reverse();
 }
 
 /** A worktree whose root lacks `.claude/SUBFOLDER` uses that of the main checkout. Workflows are not shared in this way. */

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { pathKey } from '../base/paths.js';
 import type { Tokenizer } from '../base/tokens/estimate.js';
 import { skillToolWithheldBy } from './agents/main-agent.js';
 import { type Subagent, subagentStart } from './agents/subagents.js';
@@ -12,7 +13,7 @@ import { hookEntriesForRead } from './plugins/hook-output.js';
 import type { SimulatedSession } from './session.js';
 import { skillCompactionCut } from './skills/compaction.js';
 import { type SkillListing, skillListing } from './skills/listing.js';
-import { type NoTriggerReason, readSucceeds } from './triggers.js';
+import { type NoTriggerReason, readSucceeds, resolveReadPath } from './triggers.js';
 import type { LoadedFile, LoaderNote, SkippedFile, TextCut, WaitingFile } from './types.js';
 import { type VersionChoice, versionChoice } from './version-choice.js';
 import { mainCheckoutNotes, nearMissNotes, unexpectedLaunchNotes } from './why/notes.js';
@@ -106,8 +107,8 @@ export function explain(parent: Loader, query: ExplainQuery): Explanation {
   const touched: LoadedFile[] = [];
   const touchedContext: ContextEntry[] = [];
   const touches = (query.touch ?? []).map((written) => {
-    const path = resolve(context.cwd, written);
-    const { added, skills, none } = session.read(path);
+    const path = resolveReadPath(context, written);
+    const { added, skills, none } = session.read(path, undefined, resolve(context.cwd, written));
     const files = added.map(({ node }) => ({ ...toLoadedFile(context, node, true), trigger: path }));
     touched.push(...files);
     const fails = readSucceeds(context, path) ? undefined : true;
@@ -117,8 +118,8 @@ export function explain(parent: Loader, query: ExplainQuery): Explanation {
   });
 
   const scan = loader.scan();
-  const inContext = new Set(session.onDemand.map(({ path }) => path));
-  const waiting = scan.waiting.filter(({ node }) => !inContext.has(node.path)).map(({ file }) => file);
+  const inContext = new Set(session.onDemand.map(({ path }) => pathKey(path)));
+  const waiting = scan.waiting.filter(({ node }) => !inContext.has(pathKey(node.path))).map(({ file }) => file);
   const skills = hasSkillTool ? skillListing(context) : { entries: [], tokens: 0, text: '' };
   const withTextIfAsked = <T extends { text?: string }>(item: T): T =>
     query.text ? item : { ...item, text: undefined };

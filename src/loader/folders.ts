@@ -1,5 +1,5 @@
 import { join, sep } from 'node:path';
-import { foldersDownTo, isInside } from '../base/paths.js';
+import { foldersDownTo, isInside, isInsideAsSpelled, isSamePath } from '../base/paths.js';
 import type { LaunchContext } from './launch-context.js';
 
 // The names of instruction files, and the folders in which Claude Code looks for them.
@@ -10,15 +10,16 @@ export const LOCAL_MD_NAME = 'CLAUDE.local.md';
 
 /** Whether a folder is in the main checkout but outside the worktree nested in it. Only its CLAUDE.local.md loads. */
 export function isAroundWorktree({ repository }: LaunchContext, folder: string): boolean {
-  if (!repository || repository.main === repository.root || !isInside(repository.root, repository.main)) return false;
+  if (!repository || isSamePath(repository.main, repository.root) || !isInside(repository.root, repository.main))
+    return false;
   return isInside(folder, repository.main) && !isInside(folder, repository.root);
 }
 
 /** Whether `folder` is the home folder and its `.claude` is skipped, because CLAUDE_CONFIG_DIR points elsewhere. */
 export function skipsHomeDotClaude(context: LaunchContext, folder: string): boolean {
   const { claudeCode, home, configDir, cwd, root } = context;
-  if (claudeCode.readsHomeDespiteConfigDir || folder !== home) return false;
-  return configDir !== join(home, '.claude') && home !== cwd && home !== root;
+  if (claudeCode.readsHomeDespiteConfigDir || !isSamePath(folder, home)) return false;
+  return !isSamePath(configDir, join(home, '.claude')) && !isSamePath(home, cwd) && !isSamePath(home, root);
 }
 
 const WORKTREE_SEGMENTS = sep === '/' ? /\/\.claude\/worktrees\/[^/]+(?=\/)/g : /\\\.claude\\worktrees\\[^\\]+(?=\\)/g;
@@ -28,9 +29,9 @@ export function asInMainCheckout(cwd: string, path: string): string {
   return isInside(path, cwd) ? cwd + path.slice(cwd.length).replace(WORKTREE_SEGMENTS, '') : path;
 }
 
-/** The folders strictly below `cwd`, down to `folder`. */
+/** The folders strictly below `cwd`, down to `folder`. There are none if `folder` spells `cwd` in another case. */
 export function foldersBelow(cwd: string, folder: string): string[] {
-  return foldersDownTo(folder).filter((each) => each !== cwd && isInside(each, cwd));
+  return foldersDownTo(folder).filter((each) => each !== cwd && isInsideAsSpelled(each, cwd));
 }
 
 /** Like `foldersBelow`, but without the three folders of each `.claude/worktrees/NAME`, which Claude Code skips. */

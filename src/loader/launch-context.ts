@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { getOrCreate } from '../base/collections.js';
 import { BriefedError, invalidArgument } from '../base/errors.js';
+import { isWindowsPath } from '../base/paths.js';
 import type { Machine } from './host.js';
 import { HostFiles } from './host-files.js';
 import { configuredModelLimits, type ModelLimits } from './limits.js';
@@ -188,9 +189,13 @@ export class LaunchContext {
     return value ? resolve(this.cwd, value) : join(this.home, '.claude');
   }
 
-  /** The main checkout's local settings also apply in its subfolders and worktrees, unless it is bare or is the home folder. */
+  /**
+   * The main checkout's local settings also apply in its subfolders and worktrees, unless it is bare or is the home folder.
+   * On Windows they do not.
+   */
   private findLocalSettingsFolders(): string[] {
     const { files, cwd, repository, home } = this;
+    if (isWindowsPath(cwd)) return [cwd];
     if (!repository || [repository.commonDir, files.realPath(home), cwd].includes(repository.main)) return [cwd];
     return [repository.main, cwd];
   }

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { addIfNew } from '../base/collections.js';
-import { isInside } from '../base/paths.js';
+import { isInside, isSamePath, pathKey } from '../base/paths.js';
 import { diagnoseFailedImport } from './failed-imports.js';
 import { AGENTS_MD_NAMES, CLAUDE_MD_NAMES, LOCAL_MD_NAME } from './folders.js';
 import type { LaunchContext } from './launch-context.js';
@@ -51,7 +51,7 @@ export type SkipReason = Pick<SkippedFile, 'cause' | 'by' | 'source'>;
  * load, each followed by its imports, and adds the others to `skipped`.
  */
 export class LoadPass {
-  /** Maps each real path to the path under which the file was first read. */
+  /** Maps the key of each real path to the path under which the file was first read. */
   private readonly firstPaths = new Map<string, string>();
 
   constructor(
@@ -62,12 +62,12 @@ export class LoadPass {
   ) {}
 
   hasRead(path: string): boolean {
-    return this.firstPaths.has(path) || [...this.firstPaths.values()].includes(path);
+    return this.firstPaths.has(pathKey(path)) || [...this.firstPaths.values()].some((first) => isSamePath(first, path));
   }
 
   /** Treats a file as already read, but not its imports. */
   markAsRead(realPath: string): void {
-    this.firstPaths.set(realPath, realPath);
+    this.firstPaths.set(pathKey(realPath), realPath);
   }
 
   readFile(path: string, kind: InstructionKind, scope: Scope): InstructionNode[] {
@@ -133,8 +133,8 @@ export class LoadPass {
     const { path, kind, scope, parent, line } = route;
     const realPath = this.context.files.realPath(path);
     if (realPath === undefined) return this.skip(route, { cause: 'broken-link' });
-    const first = this.firstPaths.get(realPath);
-    if (first !== undefined) return first === path ? [] : this.skip(route, { cause: 'duplicate', by: first });
+    const first = this.firstPaths.get(pathKey(realPath));
+    if (first !== undefined) return isSamePath(first, path) ? [] : this.skip(route, { cause: 'duplicate', by: first });
     const reason = this.skipReason(route, realPath, hops);
     if (reason) return this.skip(route, reason);
 
@@ -143,7 +143,7 @@ export class LoadPass {
     if (!document.text.trim()) return this.skip(route, { cause: 'blank' });
     if (this.context.claudeCode.skipsCircularPaths && containsItself(document.frontmatter?.data.paths))
       return this.skip(route, { cause: 'circular-paths' });
-    this.firstPaths.set(realPath, path);
+    this.firstPaths.set(pathKey(realPath), path);
     const node: InstructionNode = { path, realPath, kind, scope, document, parent, line };
     return [node, ...this.readImports(node, hops + 1)];
   }

@@ -1,4 +1,5 @@
 import { uniqueBy } from '../base/collections.js';
+import { pathKey } from '../base/paths.js';
 import { mainAgentModel } from './agents/main-agent.js';
 import type { ContextEntry } from './context/entry.js';
 import { contextAtLaunch } from './context/launch.js';
@@ -76,14 +77,14 @@ export class Loader {
 
   private findSkipped(): SkippedFile[] {
     const { waiting, skipped } = this.scan();
-    const atLaunch = new Set(this.launch.nodes.map(({ realPath }) => realPath));
-    const onDemand = new Set(waiting.map(({ node }) => node.realPath));
+    const atLaunch = new Set(this.launch.nodes.map(({ realPath }) => pathKey(realPath)));
+    const onDemand = new Set(waiting.map(({ node }) => pathKey(node.realPath)));
     const reported = [...this.launch.skipped, ...skipped].filter(({ path, parent, cause }) => {
       if (REPORTED_EVEN_IF_LOADED.has(cause)) return true;
-      const realPath = this.context.files.realPath(path) ?? path;
+      const key = pathKey(this.context.files.realPath(path) ?? path);
       // A broken import is worth reporting if its target only loads later, on demand.
       const isBrokenImport = parent !== undefined && !INHERITED_FROM_IMPORTER.has(cause);
-      return !atLaunch.has(realPath) && (isBrokenImport || !onDemand.has(realPath));
+      return !atLaunch.has(key) && (isBrokenImport || !onDemand.has(key));
     });
     return uniqueBy(reported, ({ path, parent, line }) => [path, parent, line].join('\0'));
   }

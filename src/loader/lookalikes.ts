@@ -1,4 +1,4 @@
-import { basename, join, relative, sep } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import type { FolderEntry } from './host.js';
 import type { LaunchContext } from './launch-context.js';
 import type { Scope, SkippedFile } from './types.js';
@@ -30,6 +30,15 @@ function misnamedFiles(folder: string, entries: FolderEntry[], scope: Scope): Sk
     const correct = kind === 'directory' ? undefined : correctNameOf(name);
     return correct ? [wrongName(join(folder, name), join(folder, correct), scope)] : [];
   });
+}
+
+/** Whether a misnamed file or folder loads all the same, because this disk ignores letter case. */
+export function loadsDespiteCase({ files }: LaunchContext, { path, cause, instead }: SkippedFile): boolean {
+  if (cause !== 'wrong-name' || path.toLowerCase() !== instead?.toLowerCase()) return false;
+  // Claude Code opens these by name, but it finds a rule in a listing.
+  const isOpenedByName = files.isDirectory(path) || !/[\\/]rules[\\/]/.test(path.slice(path.lastIndexOf('.claude')));
+  const isListed = files.list(dirname(instead)).some(({ name }) => name === basename(instead));
+  return isOpenedByName && !isListed && files.stat(instead) !== undefined;
 }
 
 function misnamedRules(context: LaunchContext, folder: string, scope: Scope): SkippedFile[] {

@@ -6,7 +6,7 @@ import type { FirstRead } from './first-read.js';
 import { nestedFolders } from './folders.js';
 import type { LaunchContext } from './launch-context.js';
 import { asSkipped, type InstructionNode, type LaunchFiles } from './load-pass.js';
-import { globalLookalikes, projectLookalikes } from './lookalikes.js';
+import { globalLookalikes, loadsDespiteCase, projectLookalikes } from './lookalikes.js';
 import {
   ancestorCandidates,
   globalCandidates,
@@ -34,6 +34,8 @@ export interface WaitingInstruction {
 export interface ProjectScan {
   waiting: WaitingInstruction[];
   skipped: SkippedFile[];
+  /** The misnamed files that load only because this disk ignores letter case. */
+  miscased: SkippedFile[];
   firstRead: FirstRead;
   /** For the path of each waiting skill, one of the project's files whose Read lists it. */
   skillExamples: Map<string, string | undefined>;
@@ -134,9 +136,11 @@ export function scanProject(context: LaunchContext, launch: LaunchFiles): Projec
     firstRead = { files: firstRead.files, typical: 0 };
   }
   const lookalikes = [...globalLookalikes(context), ...scanner.lookalikes];
-  const skipped = [...skippedOnDemand.map((skip) => ({ ...skip, lazy: true })), ...lookalikes];
+  const miscased = lookalikes.filter((skip) => loadsDespiteCase(context, skip));
+  const unread = lookalikes.filter((skip) => !miscased.includes(skip));
+  const skipped = [...skippedOnDemand.map((skip) => ({ ...skip, lazy: true })), ...unread];
   const skillExamples = new Map(scanner.skills.map(({ path, example }) => [path, example]));
   const { nestedProjects } = scanner;
   const { files, complete } = tree;
-  return { waiting, skipped, firstRead, skillExamples, nestedProjects, files, complete };
+  return { waiting, skipped, miscased, firstRead, skillExamples, nestedProjects, files, complete };
 }

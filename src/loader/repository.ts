@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { findGitDirs, mainCheckoutOf } from '../base/git/git-dir.js';
 import { foldersDownTo } from '../base/paths.js';
 import type { HostFiles } from './host-files.js';
+import { withCapitalDrive } from './windows-paths.js';
 
 export interface Repository {
   /** The nearest folder that holds `.git`. */
@@ -18,7 +19,8 @@ export function findRepository(files: HostFiles, cwd: string): Repository | unde
   const { gitDir, commonDir } = findGitDirs(root, (path) => files.read(path));
   // A submodule has no separate common directory, and a worktree's git directory must point back to its `.git` file.
   const backLink = commonDir !== gitDir && files.read(join(gitDir, 'gitdir'))?.trim();
-  const isWorktree = backLink && files.realPath(resolve(gitDir, backLink)) === join(root, '.git');
+  const linked = backLink && files.realPath(resolve(gitDir, backLink));
+  const isWorktree = linked && withCapitalDrive(linked) === withCapitalDrive(join(root, '.git'));
   if (!isWorktree) return { root, main: root, commonDir: gitDir };
   return { root, main: mainCheckoutOf(commonDir) ?? commonDir, commonDir };
 }

@@ -38,8 +38,11 @@ export class SimulatedSession {
     for (const { path } of initial) this.sent.add(this.identityOf(path));
   }
 
-  /** `succeeds` says whether the Read returns the file's text. A nested AGENTS.md loads only if it does. */
-  read(path: string, succeeds: boolean = readSucceeds(this.context, path)): ReadResult {
+  /**
+   * `succeeds` says whether the Read returns the file's text. A nested AGENTS.md loads only if it does, and is looked
+   * for above `literalPath`, in which `~` and Git Bash's drives are not expanded.
+   */
+  read(path: string, succeeds: boolean = readSucceeds(this.context, path), literalPath: string = path): ReadResult {
     const trigger = resolveTrigger(this.context, path);
     const none = 'none' in trigger ? trigger.none : undefined;
     if (succeeds && none !== 'denied' && none !== 'binary') this.opened.add(path);
@@ -47,7 +50,7 @@ export class SimulatedSession {
     if ('none' in trigger) return { added: [], skills, none };
 
     const triggered = filesTriggeredBy(this.context, trigger.path).filter(({ node }) => !this.opened.has(node.path));
-    const agentsMds = succeeds ? nestedAgentsMds(this.context, this.launch, dirname(path)) : [];
+    const agentsMds = succeeds ? nestedAgentsMds(this.context, this.launch, dirname(literalPath)) : [];
     const newFiles = triggered.filter(({ node }) => addIfNew(this.sent, this.identityOf(node.path)));
     const newAgentsMds = agentsMds.filter(({ node }) => addIfNew(this.sentAsAgentsMd, node.path) && node.path !== path);
     const added = (remindersComeFirst(this.context.model) ? [newAgentsMds, newFiles] : [newFiles, newAgentsMds]).flat();

@@ -1,8 +1,9 @@
-import { basename, dirname, join } from 'node:path';
-import { isInside } from '../base/paths.js';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isInside, isWindowsPath } from '../base/paths.js';
 import type { LaunchContext } from './launch-context.js';
 import { isSwitchOn } from './settings/switches.js';
 import { resolveImport } from './text/import-path.js';
+import { isInWorkingFolder } from './windows-paths.js';
 
 const BINARY_EXTENSIONS = `zip gz tgz tar bz2 xz 7z rar jar war class exe dll so dylib o a lib bin dat db sqlite wasm pyc
   node lockb woff woff2 ttf otf eot ico bmp tiff psd mp3 mp4 wav mov doc docx xls xlsx ppt pptx avi mkv webm wmv flv m4v
@@ -39,12 +40,18 @@ export function workingFolders({ cwd, options, addDirs, additionalDirectories, f
   return [cwd, options.cwd, ...addDirs, ...configured].flatMap((folder) => [folder, files.realPathSoFar(folder)]);
 }
 
+/** The file that the Read tool opens for a path as the model wrote it. */
+export function resolveReadPath({ cwd, home }: LaunchContext, written: string): string {
+  return isWindowsPath(cwd) ? resolveImport(written, cwd, home) : resolve(cwd, written);
+}
+
 /** The path that Claude Code uses as the trigger when the model reads `path`, or the reason why there is no trigger. */
 export function resolveTrigger(context: LaunchContext, path: string): { path: string } | { none: NoTriggerReason } {
   const real = context.files.realPathSoFar(path);
   const folders = workingFolders(context);
   if (onDemandDisabledBy(context)) return { none: 'disabled' };
-  if (![path, real].every((each) => folders.some((folder) => isInside(each, folder)))) return { none: 'outside' };
+  if (![path, real].every((each) => folders.some((folder) => isInWorkingFolder(each, folder))))
+    return { none: 'outside' };
   if (context.denials.some(({ covers }) => covers(path) || covers(real))) return { none: 'denied' };
   if (hasBinaryExtension(path)) return { none: 'binary' };
   // A symlinked folder that leads back into the project is resolved. A symlink to the file itself is not.

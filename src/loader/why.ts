@@ -22,6 +22,7 @@ import { overallStatus, type WhyStatus } from './why/status.js';
 import { homeAsProjectAdvice, unscopedAdvice } from './why/unexpected-load.js';
 import { unreachedAdvice } from './why/unreached.js';
 import { explainWaiting, type WaitingAnswer } from './why/waiting.js';
+import { spelledFrom } from './windows-paths.js';
 
 export interface WhyResult {
   schema: 1;
@@ -120,7 +121,7 @@ function chainTo(loader: Loader, node: InstructionNode | undefined): LoadedFile[
 /** `file` is absolute, or relative to the starting folder. */
 export function why(loader: Loader, file: string): WhyResult {
   const { context } = loader;
-  const question = questionAbout(loader, resolve(context.cwd, file));
+  const question = questionAbout(loader, spelledFrom(context.cwd, resolve(context.cwd, file)));
   const { path, realPath } = question;
   const sources = SOURCE_EXPLAINERS.flatMap((explainer) => explainer(question));
   const fate = fateOf(question);

@@ -3,6 +3,7 @@ import { BriefedError } from '../../base/errors.js';
 import { quoteForUser } from '../../base/shell/quote.js';
 import { type ContextEntry, entryOfFile, totalTokens } from '../context/entry.js';
 import type { Definition } from '../definitions.js';
+import { lacksGitBash } from '../git-bash.js';
 import type { LaunchContext } from '../launch-context.js';
 import type { InstructionNode } from '../load-pass.js';
 import { type LoadedInstruction, Loader } from '../loader.js';
@@ -89,7 +90,7 @@ function firstRequest(
   tools: AgentTools | undefined,
   own: { systemPrompt: ContextEntry[]; files: LoadedInstruction[]; skills: ContextEntry[] },
 ): ContextEntry[] {
-  const hasBash = hasTool(context.settings, tools, 'Bash');
+  const hasBash = hasTool(context.settings, tools, 'Bash') && !context.once(lacksGitBash);
   return inRequestOrder(context.model, {
     systemPrompt: own.systemPrompt,
     userMessage: [

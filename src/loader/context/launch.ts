@@ -7,6 +7,7 @@ import { agentHookEntries, agentServerEntries } from '../agents/run-time.js';
 import { hasTool } from '../agents/tools.js';
 import { compareNames } from '../definitions.js';
 import type { DeliveredFile } from '../delivery.js';
+import { lacksGitBash } from '../git-bash.js';
 import type { LaunchContext } from '../launch-context.js';
 import { hookEntriesAtLaunch } from '../plugins/hook-output.js';
 import { mcpEntries } from '../plugins/mcp-servers.js';
@@ -27,7 +28,7 @@ export function contextAtLaunch(context: LaunchContext, files: DeliveredFile[]):
   const main = findMainAgent(context, agents);
   const definition = main?.definition;
   const ownPrompt = definition ? systemPromptEntries(context, definition) : [];
-  const hasBash = hasTool(context.settings, main?.tools, 'Bash');
+  const hasBash = hasTool(context.settings, main?.tools, 'Bash') && !context.once(lacksGitBash);
   const servers = [...mcpEntries(context), ...agentServerEntries(context, definition)];
   return inRequestOrder(context.model, {
     // An agent's prompt replaces Claude Code's own, which names the memory folder.

@@ -2,6 +2,7 @@ import { unique } from '../../base/collections.js';
 import { agentSetting, findMainAgent } from '../agents/main-agent.js';
 import { agentFiles } from '../agents/registry.js';
 import type { ContextEntry } from '../context/entry.js';
+import { lacksGitBash } from '../git-bash.js';
 import { restrictedMode } from '../settings/modes.js';
 import type { SettingsData, SettingsFile } from '../settings/read.js';
 import { effectiveSetting } from '../settings/switches.js';
@@ -52,7 +53,9 @@ function unsentAttribution({ loader }: WhyQuestion, key: string): Problem | unde
     : {
         state: 'off',
         explanation: `"${key}" is not sent, because the main agent has no Bash tool.`,
-        remedy: 'Remove the deny rule for Bash, or add Bash to the tools of the agent that the "agent" setting names.',
+        remedy: lacksGitBash(loader.context)
+          ? 'Install Git for Windows, whose Git Bash provides that tool.'
+          : 'Remove the deny rule for Bash, or add Bash to the tools of the agent that the "agent" setting names.',
       };
 }
 

@@ -1,10 +1,11 @@
-import { basename, dirname, isAbsolute, parse, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, parse, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { orUndefined } from '../../base/or-undefined.js';
-import { withSlashes } from '../../base/paths.js';
+import { isWindowsPath, withSlashes } from '../../base/paths.js';
 import type { HostFiles } from '../host-files.js';
 import { matchesPatterns, pathForPatterns } from '../patterns/match.js';
 import { isTooCostlyToMatch } from '../patterns/steps.js';
+import { belowAllDrives, expandRootedPath, portableRulePattern, withCapitalDrive } from '../windows-paths.js';
 import type { SettingsFile } from './read.js';
 
 type PathTest = (path: string) => boolean;
@@ -22,16 +23,18 @@ export interface PathFilter {
 function withResolvedLinks(pattern: string, files: HostFiles): string[] {
   if (!isAbsolute(pattern)) return [pattern];
   const folder = dirname(pattern.split(/[*?{[]/, 1).join(''));
-  const real = files.realPath(folder);
+  // On Windows, resolving also gives `/work` the current drive. Looking up `//c/work` would ask the network for a server.
+  if (sep !== '/' && pattern.startsWith('//')) return [pattern];
+  const real = files.realPath(sep === '/' ? folder : resolve(folder));
   return real && real !== folder ? [pattern, withSlashes(real) + pattern.slice(folder.length)] : [pattern];
 }
 
 export function excludeMatcher(pattern: string, files: HostFiles): PathTest {
   if (isTooCostlyToMatch(pattern)) return () => false;
-  const patterns = withResolvedLinks(pattern.replaceAll('\\', '/'), files);
+  const patterns = withResolvedLinks(pattern.replaceAll('\\', '/'), files).map(withCapitalDrive);
   // picomatch throws for an empty pattern.
   const test = orUndefined(() => picomatch(patterns, { dot: true }));
-  return (path) => test?.(withSlashes(path)) ?? false;
+  return (path) => test?.(withCapitalDrive(withSlashes(path))) ?? false;
 }
 
 export function excludeFilters(settings: SettingsFile[], files: HostFiles): PathFilter[] {
@@ -64,7 +67,9 @@ function folderOfPrefix(prefix: string, file: RuleSource, { cwd, home }: DenyRul
   return file.layer === 'user' ? dirname(file.path) : cwd;
 }
 
-function denyMatcher(written: string, negations: string[], file: RuleSource, folders: DenyRuleFolders): PathTest {
+function denyMatcher(content: string, negations: string[], file: RuleSource, folders: DenyRuleFolders): PathTest {
+  const isWindows = isWindowsPath(folders.cwd);
+  const written = isWindows ? portableRulePattern(content) : content;
   if (written === '' || written === '*') return () => true;
   const prefix = /^(?:\/\/|~\/|\/)/.exec(written)?.[0];
   if (!prefix) {
@@ -73,10 +78,11 @@ function denyMatcher(written: string, negations: string[], file: RuleSource, fol
   }
   const base = folderOfPrefix(prefix, file, folders);
   const pattern = asIgnorePattern(written.slice(prefix.length - 1));
-  const matchesAsWritten = matcherIn([base], [pattern]);
+  const spansDrives = isWindows && prefix === '//';
+  const matchesAsWritten = spansDrives ? matcherOnAllDrives([pattern]) : matcherIn([base], [pattern]);
   // If the literal start of the pattern leads through a symlink, the rule also covers the link's target.
   const [, literal = '', rest = ''] = /^([^*?[]*)(\/.*|)$/s.exec(pattern) ?? [];
-  const named = resolve(base, `.${literal}`);
+  const named = spansDrives ? expandRootedPath(literal) : resolve(base, `.${literal}`);
   const target = literal && folders.files.realPath(named);
   if (!target || target === named) return matchesAsWritten;
   const matchesTarget = matcherIn([dirname(target)], [`/${basename(target)}${rest}`]);
@@ -85,6 +91,10 @@ function denyMatcher(written: string, negations: string[], file: RuleSource, fol
 
 function matcherIn(bases: string[], patterns: string[]): PathTest {
   return (path) => bases.some((base) => matchesPatterns(patterns, pathForPatterns(base, path)));
+}
+
+function matcherOnAllDrives(patterns: string[]): PathTest {
+  return (path) => matchesPatterns(patterns, belowAllDrives(path) || undefined);
 }
 
 /** Whether a permission rule, such as `Read(src/**)`, covers a Read of this path. */

@@ -1,5 +1,7 @@
 import { extname, join, resolve } from 'node:path';
+import { isWindowsPath } from '../../base/paths.js';
 import type { ClaudeCodeVersion } from '../versions.js';
+import { expandRootedPath } from '../windows-paths.js';
 
 const IMPORTABLE = new Set(
   `md txt text rst adoc asciidoc org tex latex
@@ -43,5 +45,6 @@ export function importedName(written: string, claudeCode: ClaudeCodeVersion): st
 
 export function resolveImport(name: string, folder: string, home: string): string {
   const trimmed = name.trim();
+  if (isWindowsPath(home) && /^[\\/]/.test(trimmed)) return expandRootedPath(trimmed);
   return resolve(trimmed.startsWith('~/') ? join(home, trimmed.slice(2)) : resolve(folder, trimmed));
 }

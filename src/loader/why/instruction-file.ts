@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import { isInside } from '../../base/paths.js';
+import { isInside, isSamePath } from '../../base/paths.js';
 import { nestedAgentsMds } from '../agents-md.js';
 import { toLoadedFile } from '../delivery.js';
 import { nestedFolders } from '../folders.js';
@@ -22,12 +22,12 @@ export interface InstructionFate {
 }
 
 export function findNode<T extends { node: InstructionNode }>(list: T[], path: string | undefined): T | undefined {
-  return list.find(({ node }) => node.realPath === path || node.path === path);
+  return list.find(({ node }) => isSamePath(node.realPath, path) || isSamePath(node.path, path));
 }
 
 function concerns({ loader, path, realPath }: WhyQuestion, skip: SkippedFile): boolean {
   const real = loader.context.files.realPath(skip.path) ?? skip.path;
-  if (real === realPath) return true;
+  if (isSamePath(real, realPath)) return true;
   if (skip.cause === 'external-link') return realPath.endsWith('.md') && isInside(realPath, real);
   return !skip.parent && isInside(path, skip.path);
 }

@@ -20,6 +20,8 @@ const ACCIDENTAL_CAUSES = new Set<SkipCause>([
   'extension',
 ]);
 
+const LOADS_ONLY_HERE = 'It loads here, where letter case is ignored, but not on a system such as Linux.';
+
 /** Lists the folder, because a disk that ignores letter case would also find the file under another spelling. */
 function existsWithExactName({ files }: Project, path: string): boolean {
   return files.list(dirname(path)).some(({ name }) => name === basename(path));
@@ -42,7 +44,9 @@ function renameFix(project: Project, { path, instead }: SkippedFile): Fix | unde
 }
 
 function* skippedFiles(project: Project): Iterable<Problem> {
-  for (const skip of project.loader.skipped()) {
+  // A project's files are shared with other systems, where a name in the wrong case does not load.
+  const miscased = project.loader.scan().miscased.filter(({ scope }) => scope === 'Project');
+  for (const skip of [...project.loader.skipped(), ...miscased]) {
     const { path, cause, parent, scope, instead } = skip;
     if (parent || scope === 'Managed' || !ACCIDENTAL_CAUSES.has(cause)) continue;
     if (project.isInDependency(dirname(path)) || (instead && isMisnamedOnPurpose(project, path, instead))) continue;
@@ -52,7 +56,7 @@ function* skippedFiles(project: Project): Iterable<Problem> {
       facts: { cause },
       path,
       subject: cause,
-      message: `It does not load. ${explanation}`,
+      message: miscased.includes(skip) ? LOADS_ONLY_HERE : `It does not load. ${explanation}`,
       remedy,
       tokens: cause === 'too-large' ? 0 : project.tokensInFile(path),
       fix: renameFix(project, skip),

@@ -161,7 +161,9 @@ export function* settingsIgnored(project: Project): Iterable<Problem> {
       code: 'settings-ignored',
       facts: { cause: 'wrong-name' },
       path: join(cwd, '.claude', name),
-      message: 'Claude Code does not look for this name.',
+      message: files.isFile(join(cwd, '.claude', intended))
+        ? 'Claude Code reads it here, where letter case is ignored, but not on a system such as Linux.'
+        : 'Claude Code does not look for this name.',
       remedy: `Rename it to ${intended}, and make it strict JSON.`,
     };
   }
