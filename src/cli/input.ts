@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { diskSpelling } from '../base/disk-spelling.js';
 import { invalidArgument } from '../base/errors.js';
 import { isInside } from '../base/paths.js';
@@ -22,9 +22,19 @@ export function nonEmpty(name: string, value: string | undefined): string | unde
  * that does not exist there is resolved from the shell's folder instead, if that leads into the starting folder.
  */
 export function resolveFileArgument(written: string, startDir: string): string {
+  return diskSpelling(locateFile(written, startDir));
+}
+
+/** Resolves a `--touch`. On Windows it keeps its spelling, because what a Read loads there depends on it. */
+export function resolveTouchArgument(written: string, startDir: string): string {
+  if (process.platform !== 'win32') return resolveFileArgument(written, startDir);
+  return isAbsolute(written) || written.startsWith('~/') ? written : locateFile(written, startDir);
+}
+
+function locateFile(written: string, startDir: string): string {
   const fromShell = resolve(written);
   const fromStart = resolve(startDir, written);
-  return diskSpelling(!existsSync(fromStart) && isInside(fromShell, resolve(startDir)) ? fromShell : fromStart);
+  return !existsSync(fromStart) && isInside(fromShell, resolve(startDir)) ? fromShell : fromStart;
 }
 
 /** Parses a date or time, in UTC unless it has a zone. `Date` alone would accept `30` or the 31st of February. */

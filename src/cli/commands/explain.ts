@@ -3,7 +3,7 @@ import { explain } from '../../loader/explain.js';
 import { createLoader } from '../../loader/hosts/machine.js';
 import { withLastObserved } from '../../observe/reports/last-observed.js';
 import type { ExplainFlags } from '../declare/predict.js';
-import { launchOptions, resolveFileArgument } from '../input.js';
+import { launchOptions, resolveTouchArgument } from '../input.js';
 import { sections } from '../terminal/layout.js';
 import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
 import { keepView } from '../views/compaction.js';
@@ -12,7 +12,7 @@ import { versionChoiceView } from '../views/version-choice.js';
 
 export async function run(dir: string, flags: ExplainFlags): Promise<void> {
   const loader = createLoader(launchOptions(dir, flags));
-  const prediction = explain(loader, { ...flags, touch: flags.touch?.map((file) => resolveFileArgument(file, dir)) });
+  const prediction = explain(loader, { ...flags, touch: flags.touch?.map((file) => resolveTouchArgument(file, dir)) });
   const data = dataDir(loader.context.home, process.env);
   const explanation = { ...prediction, context: await withLastObserved(prediction.context, loader.context, data) };
   const keep =
