@@ -28,7 +28,7 @@ const SHELL_CALLS = [
   ['Bash', 'echo x > /C/Work/Shop/FROZEN/b.txt', 'PATH-BAN'],
   ['Bash', 'rm /c/work/shop/frozen/*.txt', 'PATH-BAN'],
   ['Bash', 'rm -rf /c/work', 'PATH-BAN'],
-  ['Bash', 'sed -i s/old/new/ /c/work/shop/db/a.sql', 'db.md'],
+  ['Bash', 'sed -i s/old/new/ /c/work/shop/db/a.sql', 'did not have the instructions'],
   ['Bash', 'rm /c/work/other/frozen/a.txt', undefined],
   ['PowerShell', 'Remove-Item C:\\work\\shop\\Frozen\\a.txt', 'PATH-BAN'],
   ['PowerShell', 'cd c:/WORK/shop/frozen; "x" > .\\b.txt', 'PATH-BAN'],
@@ -38,7 +38,7 @@ const SHELL_CALLS = [
   ['PowerShell', 'Set-Content frozen.\\a.txt x', 'PATH-BAN'],
   ['PowerShell', '& "C:\\Program Files\\Git\\cmd\\git.exe" push origin HEAD:main', 'PUSH-BAN'],
   ['PowerShell', 'NPM.cmd publish', 'COMMAND-BAN'],
-  ['PowerShell', 'Set-Content DB\\a.sql x', 'db.md'],
+  ['PowerShell', 'Set-Content DB\\a.sql x', 'did not have the instructions'],
   ['PowerShell', 'Copy-Item frozen\\a.txt $HOME\\a.txt', undefined],
 ];
 
