@@ -1,6 +1,6 @@
 import { basename, dirname, extname, join, parse, resolve, sep } from 'node:path';
 import { compareText } from '../../base/collections.js';
-import { foldersDownTo, isInside } from '../../base/paths.js';
+import { foldersDownTo, isInside, pathKey } from '../../base/paths.js';
 import { isGitIgnored } from '../gitignore.js';
 import type { FileStat, Host, Machine } from '../host.js';
 import { HostFiles } from '../host-files.js';
@@ -22,12 +22,12 @@ export function asFreshClone({ host, cache }: Machine, cwd: string): Machine {
   const files = new HostFiles(host);
   const root = findRepository(files, cwd)?.root ?? cwd;
   const placeholders = new Map<string, FileStat>(
-    [parse(root).root, ...foldersDownTo(dirname(root))].map((folder) => [folder, FOLDER]),
+    [parse(root).root, ...foldersDownTo(dirname(root))].map((folder) => [pathKey(folder), FOLDER]),
   );
 
   const confined: Host = {
     lstat(path) {
-      if (!isInside(path, root)) return placeholders.get(path);
+      if (!isInside(path, root)) return placeholders.get(pathKey(path));
       const stat = host.lstat(path);
       return stat && isLocalFile(path) && isGitIgnored(files, root, path) ? undefined : stat;
     },
@@ -43,8 +43,9 @@ export function asFreshClone({ host, cache }: Machine, cwd: string): Machine {
       // An absolute link may come back into the repository by way of another link.
       const real = files.realPath(target);
       if (real && isInside(real, root)) return real;
-      for (const folder of foldersDownTo(dirname(target))) placeholders.set(folder, FOLDER);
-      if (!placeholders.has(target)) placeholders.set(target, extname(path) ? EMPTY_FILE : FOLDER);
+      for (const folder of foldersDownTo(dirname(target))) placeholders.set(pathKey(folder), FOLDER);
+      const key = pathKey(target);
+      if (!placeholders.has(key)) placeholders.set(key, extname(path) ? EMPTY_FILE : FOLDER);
       return target;
     },
   };
