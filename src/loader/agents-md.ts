@@ -1,7 +1,7 @@
 import { dirname, join, sep } from 'node:path';
 import { addIfNew, groupBy } from '../base/collections.js';
 import { foldersDownTo, isInside, isSamePath } from '../base/paths.js';
-import { AGENTS_MD_NAMES, CLAUDE_MD_NAMES, foldersBelow, isAroundWorktree, skipsHomeDotClaude } from './folders.js';
+import { AGENTS_MD_NAMES, CLAUDE_MD_NAMES, isAroundWorktree, searchedFolders, skipsHomeDotClaude } from './folders.js';
 import type { LaunchContext } from './launch-context.js';
 import {
   asSkipped,
@@ -136,7 +136,7 @@ export function nestedAgentsMds(
   folder: string,
   skipped: SkippedFile[] = [],
 ): OnDemandCandidate[] {
-  const folders = foldersBelow(context.cwd, folder);
+  const folders = searchedFolders(context.cwd, folder);
   if (!folders.some((base) => AGENTS_MD_NAMES.some((name) => context.files.stat(join(base, name))))) return [];
   // A CLAUDE.md counts only in the first folder that reaches it. The user's and the managed CLAUDE.md never count.
   const claudeMdPass = new LoadPass(context);

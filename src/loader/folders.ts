@@ -29,15 +29,20 @@ export function asInMainCheckout(cwd: string, path: string): string {
   return isInside(path, cwd) ? cwd + path.slice(cwd.length).replace(WORKTREE_SEGMENTS, '') : path;
 }
 
-/** The folders strictly below `cwd`, down to `folder`. There are none if `folder` spells `cwd` in another case. */
+/** The folders strictly below `cwd`, down to `folder`. */
 export function foldersBelow(cwd: string, folder: string): string[] {
-  return foldersDownTo(folder).filter((each) => each !== cwd && isInsideAsSpelled(each, cwd));
+  return foldersDownTo(folder).filter((each) => isInside(each, cwd) && !isSamePath(each, cwd));
 }
 
-/** Like `foldersBelow`, but without the three folders of each `.claude/worktrees/NAME`, which Claude Code skips. */
+/** The folders that a Read in `folder` searches. There are none if `folder` spells `cwd` in another case. */
+export function searchedFolders(cwd: string, folder: string): string[] {
+  return isInsideAsSpelled(folder, cwd) ? foldersBelow(cwd, folder) : [];
+}
+
+/** Like `searchedFolders`, but without the three folders of each `.claude/worktrees/NAME`, which Claude Code skips. */
 export function nestedFolders(cwd: string, folder: string): string[] {
   const worktrees = [...(folder.slice(cwd.length) + sep).matchAll(WORKTREE_SEGMENTS)];
-  return foldersBelow(cwd, folder).filter((nested) => {
+  return searchedFolders(cwd, folder).filter((nested) => {
     const end = nested.length - cwd.length;
     return !worktrees.some((match) => end > match.index && end <= match.index + match[0].length);
   });

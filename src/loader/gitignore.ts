@@ -3,7 +3,6 @@ import { foldersBelow } from './folders.js';
 import type { HostFiles } from './host-files.js';
 import { parseSteps } from './patterns/steps.js';
 import { TreeMatcher } from './patterns/tree-matcher.js';
-import { spelledFrom } from './windows-paths.js';
 
 type FileReader = Pick<HostFiles, 'read'>;
 
@@ -20,7 +19,7 @@ export function withGitignore(files: FileReader, ignores: GitignoreMatcher, fold
 
 /** A matcher for `folder`, with every `.gitignore` from `root` down to the folder's parent. */
 export function gitignoresAbove(files: FileReader, root: string, folder: string): GitignoreMatcher {
-  return foldersBelow(root, spelledFrom(root, folder)).reduce(
+  return foldersBelow(root, folder).reduce(
     (ignores, each) => withGitignore(files, ignores, dirname(each)).enter(basename(each)),
     new TreeMatcher<'ignored'>(),
   );

@@ -3,7 +3,7 @@ import { addIfNew } from '../../base/collections.js';
 import { withSlashes } from '../../base/paths.js';
 import type { ContextEntry } from '../context/entry.js';
 import { compareNames, skillsIn } from '../definitions.js';
-import { foldersBelow } from '../folders.js';
+import { searchedFolders } from '../folders.js';
 import type { LaunchContext } from '../launch-context.js';
 import { matchesPatterns, pathForPatterns } from '../patterns/match.js';
 import { hasBinaryExtension } from '../triggers.js';
@@ -106,7 +106,7 @@ export class SkillTracker {
     if (hasBinaryExtension(path) || context.denials.some(({ covers }) => covers(path) || covers(real))) return [];
     const { conditional, listed, builtIns, names } = skillsAtLaunch(context);
     const known = found.size;
-    for (const folder of foldersBelow(context.cwd, dirname(path))) {
+    for (const folder of searchedFolders(context.cwd, dirname(path))) {
       if (!addIfNew(this.searched, folder)) continue;
       for (const { skill, failure } of skillsOfSubfolder(context, folder)) if (!failure) found.add(skill);
     }
