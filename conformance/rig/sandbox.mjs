@@ -40,7 +40,9 @@ export function layOut(testCase) {
   mkdirSync(join(dir, 'out'));
   if (testCase.copy) cpSync(testCase.copy, join(root, 'repo'), { recursive: true, verbatimSymlinks: true });
   // PowerShell does not start for a user who has no name.
-  const users = testCase.powershell && { '/etc/passwd': `dev:x:${process.getuid()}:${process.getgid()}::${HOME}:/bin/bash\n` };
+  const users = testCase.powershell && {
+    '/etc/passwd': `dev:x:${process.getuid()}:${process.getgid()}::${HOME}:/bin/bash\n`,
+  };
   for (const [path, spec] of Object.entries({ ...users, ...testCase.files })) {
     const target = join(root, path);
     mkdirSync(dirname(target), { recursive: true });

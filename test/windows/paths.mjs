@@ -29,6 +29,10 @@ export default function run({ files, unapproved }) {
   const report = briefed(TYPED_ROOT, ['report', '--json']).json;
 
   writeFiles(ROOT, unapproved);
-  const refused = sentIn([read('DEPENDENCIES\\x.js'), read(`${shortNameOf('dependencies')}/x.js`), read('VENDOR\\x.js')]);
+  const refused = sentIn([
+    read('DEPENDENCIES\\x.js'),
+    read(`${shortNameOf('dependencies')}/x.js`),
+    read('VENDOR\\x.js'),
+  ]);
   return { approved, report, refused, audit: briefed(TYPED_ROOT, ['audit', '--json']).json };
 }

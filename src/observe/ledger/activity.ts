@@ -1,5 +1,5 @@
 import { getOrCreate } from '../../base/collections.js';
-import { absoluteFrom } from '../../base/recorded-paths.js';
+import { absoluteFrom } from '../../base/paths.js';
 import type { SessionFiles } from '../../predict/trim/advice/types.js';
 import type { SessionActivity } from '../sessions/activity-summary.js';
 import type { SessionsSummary } from '../sessions/summary.js';

@@ -1,1 +1,0 @@
-export { absoluteFrom, isInside as isInsideRecorded, pathBelow, pathModuleFor, relativeInside } from './paths.js';
