@@ -7,6 +7,7 @@ import { conflictClause, DamagedLedgerError, type LedgerDb, type LedgerStore, ty
 
 const LOCK_WAIT_MS = 120_000;
 const BUSY_TIMEOUT = 'pragma busy_timeout = 10000';
+const FINALIZE_PAUSES_MS = [0, 10, 40, 100];
 const MAX_CACHED_STATEMENTS = 100;
 const MAX_ROWS_PER_STATEMENT = 256;
 /** Primary result codes, from sqlite.org/rescode.html. */
@@ -35,12 +36,18 @@ function explainSqliteError(error: unknown, path: string): unknown {
  * Each prepared statement shares ownership of libsql's connection, and libsql has no call that finalizes one. The file
  * therefore stays open until the statements are garbage-collected, and Windows cannot remove or rename an open file.
  */
-async function finalizeStatements(): Promise<void> {
+async function finalizeStatements(path: string): Promise<void> {
   process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc');
   const collectGarbage: () => void = process.getBuiltinModule('node:vm').runInNewContext('gc');
-  collectGarbage();
-  // Node runs the finalizers of native objects in the next turn of the event loop.
-  await setImmediate();
+  // One collection can miss a statement that V8 still refers to, so it is repeated.
+  for (const pauseMs of FINALIZE_PAUSES_MS) {
+    await setTimeout(pauseMs);
+    collectGarbage();
+    // Node runs the finalizers of native objects in the next turn of the event loop.
+    await setImmediate();
+    // SQLite removes this file as the last connection closes. It stays if another process has the ledger open.
+    if (!existsSync(`${path}-wal`)) return;
+  }
 }
 
 /** Adapts a libsql connection for Kysely. libsql aborts the process on a boolean parameter, so the tables use 0 and 1. */
@@ -132,7 +139,7 @@ async function connect(path: string): Promise<Connection> {
     return connection;
   } catch (error) {
     connection?.close();
-    if (process.platform === 'win32') await finalizeStatements();
+    if (process.platform === 'win32') await finalizeStatements(path);
     throw explainSqliteError(error, path);
   }
 }
@@ -203,7 +210,7 @@ export async function openSqlite(path: string): Promise<LedgerStore> {
       await db.destroy();
       // Kysely closes only a connection that it has used.
       connection.close();
-      if (process.platform === 'win32') await finalizeStatements();
+      if (process.platform === 'win32') await finalizeStatements(path);
     },
   };
 }
