@@ -208,7 +208,7 @@ const CASES = [
   ['rule-always-loads', '7e687ae92e23aabd', { [RULE]: '---\nautoload: false\n---\nA.' }, { key: 'autoload' }],
   [
     'launch-too-large',
-    '07310bbe18fb174d',
+    '86ff9421c9f08bfd',
     Object.fromEntries([...'abcdef'].map((name) => [`.claude/rules/${name}.md`, `${name} `.repeat(4000)])),
     { tokens: expect.any(Number), limit: 20_000 },
   ],

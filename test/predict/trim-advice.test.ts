@@ -1,10 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { historySource } from '../../src/base/git/history.js';
 import { moveTargetName } from '../../src/predict/analysis/parts.js';
 import { Project } from '../../src/predict/project.js';
 import { adviseTrim } from '../../src/predict/trim/suggest.js';
 import { fixture } from '../support/fixture.js';
+import { runNeeded } from '../support/needs.js';
 import { PROJECTS } from './trim/bloated-projects.js';
 
 const CODE = Object.fromEntries(
@@ -21,7 +21,7 @@ const main = (text) => ({ 'CLAUDE.md': `# Shop\n\n## Style\n\nUse tabs.\n\n${tex
 function advise(files, { sessions = () => [], prepare, code = CODE } = {}) {
   const machine = fixture({ ...code, ...files });
   prepare?.((...args) =>
-    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], { cwd: machine.path('.') }),
+    runNeeded('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], { cwd: machine.path('.') }),
   );
   const { machine: parts, ...options } = machine.options();
   const project = new Project({ ...parts, history: historySource() }, options);

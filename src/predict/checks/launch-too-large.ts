@@ -23,7 +23,9 @@ export function* launchTooLarge(project: Project): Iterable<Problem> {
   const byPath = texts.toSorted((a, b) => compareText(project.show(a.path), project.show(b.path)));
   const largest = byPath.toSorted((a, b) => b.tokens - a.tokens).slice(0, 3);
   // The main file is preferred, because the fingerprint would change whenever another file became the largest.
-  const main = atLaunch.find(({ node, file }) => file.scope === 'Project' && !node.parent)?.file ?? largest[0];
+  const roots = atLaunch.filter(({ node, file }) => file.scope === 'Project' && !node.parent).map(({ file }) => file);
+  const firstRule = byPath.find(({ path }) => roots.some((file) => file.kind === 'rule' && file.path === path));
+  const main = (roots[0]?.kind === 'rule' ? firstRule : roots[0]) ?? largest[0];
   if (!main) return;
   const list = largest.map((text) => `${project.show(text.path)} (~${formatNumber(text.tokens)})`).join(', ');
   yield {
