@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import { findGitDirs, mainCheckoutOf } from '../base/git/git-dir.js';
 import { foldersDownTo } from '../base/paths.js';
 import type { HostFiles } from './host-files.js';
-import { withCapitalDrive } from './windows-paths.js';
+import { withCapitalDrive, withDriveSpelledAs } from './windows-paths.js';
 
 export interface Repository {
   /** The nearest folder that holds `.git`. */
@@ -22,5 +22,5 @@ export function findRepository(files: HostFiles, cwd: string): Repository | unde
   const linked = backLink && files.realPath(resolve(gitDir, backLink));
   const isWorktree = linked && withCapitalDrive(linked) === withCapitalDrive(join(root, '.git'));
   if (!isWorktree) return { root, main: root, commonDir: gitDir };
-  return { root, main: mainCheckoutOf(commonDir) ?? commonDir, commonDir };
+  return { root, main: withDriveSpelledAs(root, mainCheckoutOf(commonDir) ?? commonDir), commonDir };
 }

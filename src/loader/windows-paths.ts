@@ -7,6 +7,12 @@ export function withCapitalDrive(path: string): string {
   return path.replace(/^[a-z](?=:(?:[\\/]|$))/, (letter) => letter.toUpperCase());
 }
 
+/** `path` with the drive letter in the case that `other` gives it, if both are on one drive. */
+export function withDriveSpelledAs(other: string, path: string): string {
+  const drive = /^[a-z]:/i.exec(other)?.[0];
+  return drive && path.slice(0, 2).toUpperCase() === drive.toUpperCase() ? drive + path.slice(2) : path;
+}
+
 /** `/c/work` is `C:\work`. Any other path that starts with a separator gets no drive, so it lies in no working folder. */
 export function expandRootedPath(name: string): string {
   return win32.normalize(name.replace(/^\/([a-z])\//i, (_, letter: string) => `${letter.toUpperCase()}:/`));

@@ -5,6 +5,7 @@ import { findRepository } from '../repository.js';
 import { readJsonFile } from '../settings/json-file.js';
 import { asObject, asString, isString } from '../settings/keys.js';
 import { SCOPE_OF_LAYER, type SettingsFile } from '../settings/read.js';
+import { withDriveSpelledAs } from '../windows-paths.js';
 import { disabledByEntry, type EnabledEntry, foldersInVariable, placeOfEntry, pluginsFolder } from './environment.js';
 import { readPlugin } from './manifest.js';
 import { entryIn, findMarketplace, type Marketplace, sourceFolderOf } from './marketplaces.js';
@@ -43,10 +44,10 @@ function readInstallations(environment: PluginEnvironment): Map<string, Installa
 
 /** An installation for a project covers every folder and worktree of the same repository. */
 function appliesHere({ files, cwd, repository }: PluginEnvironment, { project }: Installation): boolean {
-  if (project === undefined || project === cwd) return true;
-  return (
-    project !== '' && repository !== undefined && findRepository(files, resolve(project))?.main === repository.main
-  );
+  if (project === undefined) return true;
+  const folder = withDriveSpelledAs(cwd, project);
+  if (folder === cwd) return true;
+  return folder !== '' && repository !== undefined && findRepository(files, resolve(folder))?.main === repository.main;
 }
 
 /** A seed folder supplies a plugin if its cache holds exactly one version. */
