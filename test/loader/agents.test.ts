@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { explain, why } from '../../src/index.js';
 import { fixture } from '../support/fixture.js';
+import { skipOnWindows } from '../support/needs.js';
 
 const agent = (name, more = '', body = 'Review.') => `---\nname: ${name}\ndescription: Helps.\n${more}\n---\n${body}\n`;
 const skill = (more = '') => `---\ndescription: Deploys.\n${more}\n---\nDeploy.\n`;
@@ -55,6 +56,7 @@ describe('the launch', () => {
   });
 
   test('gives a built-in style a size, and the sandbox none', () => {
+    skipOnWindows('the sandbox is described only with the Bash tool, which needs Git Bash');
     const { options } = fixture(settings({ outputStyle: 'learning', sandbox: { enabled: true } }));
     expect(explain(options()).context.map(({ name, tokens }) => [name, tokens])).toEqual([
       ['sandbox', null],
