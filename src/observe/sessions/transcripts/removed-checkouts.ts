@@ -1,8 +1,10 @@
-import { existsSync } from 'node:fs';
-import { unique, uniqueBy } from '../../../base/collections.js';
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { getOrCreate, unique, uniqueBy } from '../../../base/collections.js';
 import { identifyProject, type ProjectIdentity } from '../../../base/git/project-identity.js';
 import { runGit } from '../../../base/git/run.js';
 import { orUndefined } from '../../../base/or-undefined.js';
+import { isSamePath } from '../../../base/paths.js';
 import type { ObservationItem } from '../observation.js';
 import type { RemovedCheckout } from './origin.js';
 
@@ -31,32 +33,46 @@ function isNamedAfter(folder: string, { project, root }: ProjectIdentity): boole
   return [project, root].some((name) => lastNameOf(folder).includes(lastNameOf(name)));
 }
 
-/** Decides the `possible` checkouts whose commits are in another repository. That can be a clone of the same project. */
-function resolveByOtherRepositories(
-  memberships: Map<PlacedCheckout, RepositoryMembership>,
+function mainCheckoutsIn(folder: string): ProjectIdentity[] {
+  const names = (isAbsolute(folder) && orUndefined(() => readdirSync(folder))) || [];
+  const isMainCheckout = (path: string): boolean => existsSync(join(path, '.git', 'HEAD'));
+  return names
+    .map((name) => join(folder, name))
+    .filter(isMainCheckout)
+    .map(identifyProject);
+}
+
+/** The main checkouts that a folder is beside and is named after: `shop` for `shop-review` or `shop.worktrees/review`. */
+function namesakesOf(root: string, checkoutsIn: (folder: string) => ProjectIdentity[]): ProjectIdentity[] {
+  return [root, dirname(root)].flatMap((folder) =>
+    checkoutsIn(dirname(folder)).filter((checkout) => isNamedAfter(folder, checkout)),
+  );
+}
+
+/** Decides the checkouts whose commits are in another repository. That can be a clone of the same project. */
+function decideByCommits(
+  checkouts: PlacedCheckout[],
   place: ProjectIdentity,
-  folders: string[],
-): void {
-  const undecided = (): PlacedCheckout[] =>
-    [...memberships.keys()].filter((each) => memberships.get(each) === 'possible' && each.commits.length > 0);
-  if (undecided().length === 0) return;
-  const repositories = unique(folders).filter(existsSync).map(identifyProject);
+  repositories: ProjectIdentity[],
+): Map<PlacedCheckout, RepositoryMembership> {
+  const decided = new Map<PlacedCheckout, RepositoryMembership>();
   for (const { project, root, commonDir } of uniqueBy(repositories, (each) => each.commonDir)) {
-    const checkouts = undecided();
-    if (checkouts.length === 0 || !commonDir || commonDir === place.commonDir) continue;
-    const known = knownCommits(
-      root,
-      checkouts.flatMap(({ commits }) => commits),
-    );
-    for (const checkout of checkouts.filter(({ commits }) => commits.some((commit) => known?.has(commit))))
-      memberships.set(checkout, project === place.project ? 'certain' : 'none');
+    const undecided = checkouts.filter((each) => !decided.has(each));
+    if (undecided.length === 0 || !commonDir || isSamePath(commonDir, place.commonDir)) continue;
+    const revisions = undecided.flatMap(({ commits }) => commits);
+    const known = knownCommits(root, revisions);
+    for (const checkout of undecided.filter(({ commits }) => commits.some((commit) => known?.has(commit))))
+      decided.set(checkout, isSamePath(project, place.project) ? 'certain' : 'none');
   }
+  return decided;
 }
 
 /**
  * Whether each removed checkout belonged to this repository, going by the commits that its transcript listed. Git drops
- * the commits of a deleted branch, so their absence alone does not rule a repository out.
- * @param otherFolders Where sessions have run on this machine. Their repositories are asked for the commits too.
+ * the commits of a deleted branch, so their absence alone does not rule a repository out. If no repository has them, a
+ * worktree that is beside another project and is named after it is left to that project's audit.
+ * @param otherFolders Where sessions have run on this machine. Their repositories are asked for the commits too, as are
+ * those beside a removed checkout.
  */
 export function membershipsOf(
   checkouts: PlacedCheckout[],
@@ -69,13 +85,28 @@ export function membershipsOf(
   const revisions = checkouts.flatMap(({ commits, branch }) => [...commits, ...refsOf(branch)]);
   const known = knownCommits(place.root, revisions);
   const hasAny = (some: string[]): boolean => some.some((revision) => known?.has(revision));
-  const membershipOf = ({ commits, branch, worktree, root }: PlacedCheckout): RepositoryMembership => {
-    if (hasAny(commits)) return 'certain';
-    return worktree || hasAny(refsOf(branch)) || isNamedAfter(root, place) ? 'possible' : 'none';
+  const resemblesProject = ({ branch, root }: PlacedCheckout): boolean =>
+    hasAny(refsOf(branch)) || isNamedAfter(root, place);
+  const isUndecided = (each: PlacedCheckout): boolean =>
+    !hasAny(each.commits) && (each.worktree === true || resemblesProject(each));
+
+  const listings = new Map<string, ProjectIdentity[]>();
+  const checkoutsIn = (folder: string): ProjectIdentity[] =>
+    getOrCreate(listings, folder, () => mainCheckoutsIn(folder));
+  const withCommits = checkouts.filter((each) => isUndecided(each) && each.commits.length > 0);
+  const withSessions = withCommits.length > 0 ? unique(otherFolders).filter(existsSync).map(identifyProject) : [];
+  const nearby = withCommits.flatMap(({ root }) => [...namesakesOf(root, checkoutsIn), ...checkoutsIn(dirname(root))]);
+  const decided = decideByCommits(withCommits, place, [...withSessions, ...nearby]);
+
+  const isLeftToNamesake = (checkout: PlacedCheckout): boolean => {
+    if (!known || checkout.commits.length === 0 || resemblesProject(checkout)) return false;
+    const namesakes = namesakesOf(checkout.root, checkoutsIn);
+    return namesakes.length > 0 && !namesakes.some(({ project }) => isSamePath(project, place.project));
   };
-  const memberships = new Map(checkouts.map((checkout) => [checkout, membershipOf(checkout)]));
-  resolveByOtherRepositories(memberships, place, otherFolders);
-  return [...memberships.values()];
+  return checkouts.map((checkout) => {
+    if (!isUndecided(checkout)) return hasAny(checkout.commits) ? 'certain' : 'none';
+    return decided.get(checkout) ?? (isLeftToNamesake(checkout) ? 'none' : 'possible');
+  });
 }
 
 /** Records a removed worktree of this repository under the project's name, since git may later delete its commits. */
