@@ -96,6 +96,13 @@ describe('privacy', () => {
     expect(classes.get(sha256Of(path))).toBe(textClass);
   });
 
+  test('a local file that is imported under its short name is personal', () => {
+    const path = 'C:\\Shop\\CLAUDE~1.MD';
+    const realPath = (each) => (each === path ? 'C:\\Shop\\CLAUDE.local.md' : each);
+    const observations = [place('C:\\Shop'), record(0, { kind: 'launch', files: [sent(path)] })];
+    expect(classifyTexts(observations, () => '', { realPath }).get(sha256Of(path))).toBe('personal');
+  });
+
   test.each(['c:\\users\\dev\\a.md', 'C:/Users/Dev/a.md', '\\\\?\\C:\\USERS\\DEV\\a.md'])(
     '%s is abbreviated',
     (path) => {

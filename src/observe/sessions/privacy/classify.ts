@@ -99,7 +99,9 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
   const isPersonal = (path: string, scope = scopeOf(path)): boolean => {
     if (scope === 'Managed' || (!scope && managedDir && isInside(path, managedDir))) return false;
     if (PERSONAL_SCOPES.includes(scope ?? '') || LOCAL_FILE.test(path)) return true;
-    return !bases || !isProjectFile(realPath(path), bases);
+    // An import can reach a local file under another name, through a link or a Windows short name.
+    const real = realPath(path);
+    return !bases || LOCAL_FILE.test(real) || !isProjectFile(real, bases);
   };
   const classify = (
     sha256: string | undefined,
