@@ -1,5 +1,6 @@
 import { POWERSHELL_VARIABLE } from '../../base/shell-tools.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
+import { effectiveVariable, isSwitchOn } from '../../loader/settings/switches.js';
 
 function permissionRules({ settings }: LaunchContext, list: 'allow' | 'ask' | 'deny'): string[] {
   return settings.flatMap(({ data }) => (data.permissions as Record<string, unknown[]>)?.[list] ?? []).map(String);
@@ -11,9 +12,8 @@ function permissionRules({ settings }: LaunchContext, list: 'allow' | 'ask' | 'd
  */
 export function usesPowerShellTool(context: LaunchContext, isPersonal = false): boolean {
   if (permissionRules(context, 'deny').includes('PowerShell')) return false;
-  const environments = [isPersonal ? context.machine.env : {}, ...context.settings.map(({ data }) => data.env)];
-  const value = environments.map((env) => env?.[POWERSHELL_VARIABLE]).findLast((each) => each !== undefined);
-  if (value !== undefined) return /^(?:1|true|yes|on)$/i.test(String(value));
+  const variable = effectiveVariable(context.settings, isPersonal ? context.machine.env : {}, POWERSHELL_VARIABLE);
+  if (variable) return isSwitchOn(variable);
   const rules = [...permissionRules(context, 'allow'), ...permissionRules(context, 'ask')];
   return rules.some((rule) => /^PowerShell\b/.test(rule)) || (isPersonal && process.platform === 'win32');
 }

@@ -26,6 +26,12 @@ test.each([
   expect(problemsOf(hookMissesPowerShell, settings(json)).found).toHaveLength(count);
 });
 
+test("the project's switch for the PowerShell tool outranks the user's", () => {
+  const user = { '~/.claude/settings.json': { json: { env: { CLAUDE_CODE_USE_POWERSHELL_TOOL: '0' } } } };
+  const files = { ...user, ...settings({ ...ON, ...guards('Bash') }) };
+  expect(problemsOf(hookMissesPowerShell, files, { personal: true }).found).toHaveLength(1);
+});
+
 test.each([
   [{}, ['Bash(git push *)'], 0],
   [ON, ['Bash(git push *)'], 1],
