@@ -1,6 +1,6 @@
 import { basename, dirname, relative } from 'node:path';
 import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
-import { isInside } from '../base/paths.js';
+import { isInside, isSamePath } from '../base/paths.js';
 import { compactionFates } from '../loader/compaction.js';
 import type { InstructionNode } from '../loader/load-pass.js';
 import type { Loader } from '../loader/loader.js';
@@ -151,7 +151,7 @@ function candidatesFor(loader: Loader, { files, touches }: AgentContext): OnDema
   const folders = new Set([loader.context.cwd, ...touches.map(({ path }) => dirname(path))]);
   const nearTouches = [...folders].flatMap((folder) => onDemandCandidates(loader, folder));
   const isFound = ({ path, origin }: ContextFile): boolean =>
-    origin === 'launch' || basename(path) === 'SKILL.md' || nearTouches.some(({ node }) => node.path === path);
+    origin === 'launch' || basename(path) === 'SKILL.md' || nearTouches.some(({ node }) => isSamePath(node.path, path));
   // A fork's transcript does not show what was touched before its last compaction.
   const elsewhere = files.every(isFound)
     ? []
@@ -161,7 +161,7 @@ function candidatesFor(loader: Loader, { files, touches }: AgentContext): OnDema
 
 /** When a file in context was last needed, or 0 or -1 if that is unknown. Undefined if it is not in context. */
 function lastNeeded(agentContext: AgentContext, path: string, rules: OnDemandRule[], cwd: string): number | undefined {
-  const entries = agentContext.files.filter((file) => file.path === path);
+  const entries = agentContext.files.filter((file) => isSamePath(file.path, path));
   if (entries.length === 0 && !hasFileInContext(agentContext, path)) return undefined;
   const touched = agentContext.touches.findLast((touch) => rules.some(isTriggeredBy(cwd, touch.path)));
   if (touched) return touched.at;

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { currentProjectNames, identifyProject } from '../../base/git/project-identity.js';
+import { isSamePath } from '../../base/paths.js';
 import type { ContextEntry } from '../../loader/context/entry.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
 import { type ConfiguredHook, configuredHooks } from '../../loader/plugins/hooks.js';
@@ -55,7 +56,7 @@ function sizeOf(entry: ContextEntry, hooks: ConfiguredHook[], sizes: ObservedSiz
   const named = sizes.filter(({ kind, name }) => kind === entry.kind && name === entry.name);
   if (entry.kind !== 'hook-output') return named[0];
   const ofEvent = hooks.filter(({ event, off }) => event === entry.name && !off);
-  const [hook, ...others] = ofEvent.filter(({ path, line }) => path === entry.path && line === entry.line);
+  const [hook, ...others] = ofEvent.filter(({ path, line }) => isSamePath(path, entry.path) && line === entry.line);
   if (!hook || others.length > 0) return undefined;
   const hash = hook.command && sha256Of(hook.command.toWellFormed());
   // A transcript does not always say which hook gave an output. That leaves no doubt if the event has only one.

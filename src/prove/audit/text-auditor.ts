@@ -1,3 +1,4 @@
+import { isSamePath } from '../../base/paths.js';
 import { SOURCE_KINDS } from '../../loader/context/source-kinds.js';
 import type { Session, SessionText } from '../../observe/sessions/session.js';
 import { addCounts } from '../../observe/sessions/summary.js';
@@ -71,7 +72,7 @@ export class TextAuditor {
     const { violations, pending } = this.files.findings;
     const version = file.sent?.sourceInPlace ?? file.sourceSha256;
     const isReported = ({ path, sourceSha256, verdict }: Violation): boolean =>
-      path === file.path && (verdict === 'unlisted' || (version !== undefined && sourceSha256 === version));
+      isSamePath(path, file.path) && (verdict === 'unlisted' || (version !== undefined && sourceSha256 === version));
     if (!violations.some(isReported) && !pending.some(isReported)) this.files.checkLoad(file);
   }
 

@@ -1,4 +1,5 @@
 import { groupBy } from '../../../base/collections.js';
+import { isSamePath } from '../../../base/paths.js';
 import { isLineInSection, type LaunchPart, sharedLaunchFiles } from '../../../predict/analysis/parts.js';
 import type { Project } from '../../../predict/project.js';
 import { whyItStays } from '../../../predict/trim/advice/must-stay.js';
@@ -25,7 +26,7 @@ export function actionsForPointers(evidence: Evidence, project: Project, moved: 
     const [first] = pointers;
     if (first?.line === undefined || pointers.some(({ read }) => read > 0)) return [];
     const { path, line, tokens } = first;
-    const node = sharedLaunchFiles(project).find((each) => each.node.path === path)?.node;
+    const node = sharedLaunchFiles(project).find((each) => isSamePath(each.node.path, path))?.node;
     if (!node || mustStay(project, node, line)) return [];
     if (moved.some((part) => part.node === node && isLineInSection(line, part.section))) return [];
     // Nothing is known about a pointer that was added to the line since.

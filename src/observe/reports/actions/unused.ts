@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { groupBy, sumBy } from '../../../base/collections.js';
-import { absoluteFrom } from '../../../base/paths.js';
+import { absoluteFrom, isSamePath } from '../../../base/paths.js';
 import { agentSetting } from '../../../loader/agents/main-agent.js';
 import { preloadedSkills } from '../../../loader/agents/preloaded-skills.js';
 import { agentFiles, registeredAgents } from '../../../loader/agents/registry.js';
@@ -169,7 +169,7 @@ export function actionsForUnused(evidence: Evidence, unused: UnusedListing[]): A
   const mustStay = ({ name, path, scope }: ListedEntry): boolean =>
     scope === 'Managed' ||
     namesDefinition(instructions, name) ||
-    definitions.some((each) => each.path === path && PIN.test(each.source));
+    definitions.some((each) => isSamePath(each.path, path) && PIN.test(each.source));
   const removable = unused.filter(({ entries }) => !entries.some(mustStay));
   // In a full listing, the room that one skill frees goes to the descriptions of others.
   const isListingFull = launchRecords(context).some(
