@@ -2,19 +2,29 @@ import { describe, expect, test } from 'vitest';
 import { SERVER, sandboxed } from '../../support/beside-server.js';
 import { VERSIONS } from '../../support/claude-code.js';
 import { needs } from '../../support/needs.js';
+import { needsPowerShell } from '../../support/powershell.js';
 
 const ROOT = '# Shop\n\n## Fruit\n\nAlways mention the pineapple.\n\n## Style\n\nKeep the functions short.\n';
 const SAYS_YES = 'grep -q yes answer.txt';
 const SLOW = 120_000;
 
-function start({ files = {}, settings = {}, calls = [], cwd = '/repo', version = VERSIONS[0] } = {}) {
+function start({
+  files = {},
+  settings = {},
+  calls = [],
+  cwd = '/repo',
+  version = VERSIONS[0],
+  powershell = false,
+} = {}) {
   const own = { apiKeyHelper: 'echo own-key', env: { ANTHROPIC_BASE_URL: SERVER }, ...settings };
   const box = sandboxed(
     {
       cwd,
       files: { '/repo/CLAUDE.md': ROOT, '/home/dev/.claude/settings.json': { json: own }, ...files },
       setup: ['cd /repo && git init -q -b main && git add -A && git commit -qm Start'],
-      env: { FIRST_CALLS: JSON.stringify(calls) },
+      powershell,
+      // The sandbox would switch the PowerShell tool on, which `--allow` has to do itself.
+      env: { FIRST_CALLS: JSON.stringify(calls), CLAUDE_CODE_USE_POWERSHELL_TOOL: '0' },
     },
     version,
     '/pkg/test/observe/experiment/scripted-api.mjs',
@@ -168,5 +178,17 @@ describe('experiment with the real Claude Code', { timeout: SLOW }, () => {
       'Bash',
     );
     expect(result).toMatchObject({ with: { passed: 1 }, without: { runs: 1, passed: 0, textSent: 0 } });
+  });
+});
+
+describe('experiment with the PowerShell tool', { timeout: SLOW }, () => {
+  needs('bwrap');
+  needsPowerShell();
+
+  test('runs a command only with --allow PowerShell', () => {
+    const box = start({ calls: [{ name: 'PowerShell', input: { command: 'Set-Content ran x' } }], powershell: true });
+    const passed = (...more) =>
+      box.experiment('CLAUDE.md#Fruit', `test -f ran && ${SAYS_YES}`, '--runs', '1', ...more).result.with.passed;
+    expect([passed(), passed('--allow', 'PowerShell')]).toEqual([0, 1]);
   });
 });
