@@ -3,7 +3,7 @@ import { getOrCreate, uniqueBy } from '../base/collections.js';
 import { findProjectConfig, type ProjectConfigFile } from '../base/config/project-config.js';
 import type { ProjectConfig } from '../base/config/project-schema.js';
 import { BriefedError } from '../base/errors.js';
-import { isInside, shortPath } from '../base/paths.js';
+import { isInside, isSamePath, shortPath } from '../base/paths.js';
 import { estimateTokens } from '../base/tokens/estimate.js';
 import { breakdownOf, type ContextBreakdown } from '../loader/context/breakdown.js';
 import { totalTokens } from '../loader/context/entry.js';
@@ -79,7 +79,7 @@ export class Project {
   /** The instruction file that a path leads to, through any symbolic links. */
   instructionAt(path: string): CheckedFile | undefined {
     const real = this.realPath(path);
-    return this.instructions().find(({ node }) => node.realPath === real);
+    return this.instructions().find(({ node }) => isSamePath(node.realPath, real));
   }
 
   /** The skills and commands of the launch, then the waiting skills. Omits dependencies and managed skills. */
@@ -133,7 +133,7 @@ export class Project {
 
   loadsAtLaunch(path: string): boolean {
     const real = this.realPath(path);
-    return this.loader.launch.nodes.some(({ realPath }) => realPath === real);
+    return this.loader.launch.nodes.some(({ realPath }) => isSamePath(realPath, real));
   }
 
   isGitIgnored(path: string): boolean {

@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { BriefedError, invalidArgument } from '../../base/errors.js';
 import { isInside } from '../../base/paths.js';
 import { thisMachine } from '../../loader/hosts/machine.js';
+import { spelledFrom } from '../../loader/windows-paths.js';
 import { changesBetween, textsOfChange } from '../../prove/approval/changes.js';
 import type { Approval } from '../../prove/approval/judge.js';
 import { LockFile } from '../../prove/approval/lock-file.js';
@@ -35,7 +36,7 @@ function verifyManifest(lock: LockFile, { signed, json }: ApproveFlags, screen: 
  */
 function withRealRoot(lock: LockFile, path: string): string {
   const { files, root } = lock.context;
-  if (isInside(path, root) || dirname(path) === path) return path;
+  if (isInside(path, root) || dirname(path) === path) return spelledFrom(root, path);
   return files.realPath(path) === root ? root : join(withRealRoot(lock, dirname(path)), basename(path));
 }
 

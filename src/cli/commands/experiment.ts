@@ -3,6 +3,7 @@ import { unique } from '../../base/collections.js';
 import { BriefedError } from '../../base/errors.js';
 import { withInstalledVersion } from '../../loader/hosts/installed-version.js';
 import { thisMachine } from '../../loader/hosts/machine.js';
+import { spelledAsLoaded } from '../../loader/loaded-spelling.js';
 import { findClaude } from '../../observe/claude-code/executable.js';
 import { runExperiment } from '../../observe/experiment/experiment.js';
 import { planExperiment } from '../../observe/experiment/plan.js';
@@ -43,7 +44,8 @@ export async function run(target: string, flags: ExperimentFlags): Promise<void>
   refuseUnderBlockingGate(project.context, options.hooks);
   const { runs, maxCost, restart = false } = flags;
   const request = { target: await nameOfTarget(target, cwd), options, runs, maxCost, restart };
-  const plan = planExperiment(project, request, (file) => resolveFileArgument(file, flags.dir));
+  const locate = (file: string): string => spelledAsLoaded(project.loader, resolveFileArgument(file, flags.dir));
+  const plan = planExperiment(project, request, locate);
   const screen = screenFor(project.context);
   process.stderr.write(`${planView(plan, screen).join('\n')}\n`);
   if (!flags.yes) await confirm('Go ahead?', 'Nothing was spent');

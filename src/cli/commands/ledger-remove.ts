@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { BriefedError, invalidArgument } from '../../base/errors.js';
 import { identifyProject } from '../../base/git/project-identity.js';
+import { isSamePath } from '../../base/paths.js';
 import { HostFiles } from '../../loader/host-files.js';
 import { diskHost } from '../../loader/hosts/disk.js';
 import { cleanDataFolders } from '../../observe/ledger/clean-data-folder.js';
@@ -64,7 +65,9 @@ export function runPrune(flags: PruneFlags): Promise<void> {
 async function recordedProjectNames(ledger: Ledger, written: string): Promise<string[]> {
   const folder = localDisk.realPath(resolve(written));
   if (existsSync(folder)) return projectNames(ledger, identifyProject(folder));
-  const rows = (await listSessions(ledger)).filter(({ project, root }) => project === written || root === folder);
+  const rows = (await listSessions(ledger)).filter(
+    ({ project, root }) => project === written || isSamePath(folder, root ?? undefined),
+  );
   const names = new Set(rows.flatMap(({ project }) => project ?? []));
   if (names.size === 1) return [...names];
   if (names.size > 1) throw invalidArgument(`Several projects were in ${folder}. Name one: ${[...names].join(', ')}.`);

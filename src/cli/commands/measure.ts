@@ -1,4 +1,5 @@
 import { createLoader } from '../../loader/hosts/machine.js';
+import { spelledAsLoaded } from '../../loader/loaded-spelling.js';
 import { findClaude } from '../../observe/claude-code/executable.js';
 import { estimateMeasurementCost, measure } from '../../observe/measure/measure.js';
 import { textsToMeasure } from '../../observe/measure/texts.js';
@@ -11,7 +12,7 @@ import { measurementView, priceView } from '../views/measure.js';
 export async function run(files: string[], flags: MeasureFlags): Promise<void> {
   const loader = createLoader({ cwd: flags.dir, model: flags.model });
   const { context } = loader;
-  const paths = files.map((file) => resolveFileArgument(file, flags.dir));
+  const paths = files.map((file) => spelledAsLoaded(loader, resolveFileArgument(file, flags.dir)));
   const texts = textsToMeasure(loader, paths);
   const claude = findClaude(context, flags.claude);
   const screen = screenFor(context);

@@ -4,6 +4,7 @@ import { invalidArgument } from '../../base/errors.js';
 import { totalTokens } from '../../loader/context/entry.js';
 import { withInstalledVersion } from '../../loader/hosts/installed-version.js';
 import { createLoader, thisMachine } from '../../loader/hosts/machine.js';
+import { spelledAsLoaded } from '../../loader/loaded-spelling.js';
 import { moveTargetName } from '../../predict/analysis/parts.js';
 import { Project } from '../../predict/project.js';
 import type { SuggestedKind, TrimAdvice } from '../../predict/trim/advice/types.js';
@@ -97,7 +98,7 @@ export async function runTrim(dir: string, flags: TrimFlags): Promise<void> {
     throw invalidArgument('--target plans several moves, and --move makes one. Leave one of them out.');
   const project = openProject(dir);
   const { context } = project.loader;
-  const resolveFile = (file: string): string => resolveFileArgument(file, dir);
+  const resolveFile = (file: string): string => spelledAsLoaded(project.loader, resolveFileArgument(file, dir));
   const recorded = await recordedSessions(project);
   const makeMove = (move: MoveRequest): void =>
     applyEdit(project, planMove(project, move, resolveFile, recorded), flags);
@@ -134,6 +135,7 @@ export function runScope(rule: string, patterns: string[], flags: ScopeFlags): v
   if (flags.always ? patterns.length > 0 : patterns.length === 0)
     throw invalidArgument("Give either patterns or --always, as in: briefed scope api 'src/api/**'");
   const project = openProject(flags.dir);
-  const outcome = scopeRule(project, rule, flags.always ? undefined : patterns, resolveFileArgument(rule, flags.dir));
+  const path = spelledAsLoaded(project.loader, resolveFileArgument(rule, flags.dir));
+  const outcome = scopeRule(project, rule, flags.always ? undefined : patterns, path);
   applyEdit(project, outcome, flags);
 }

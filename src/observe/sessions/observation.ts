@@ -50,6 +50,8 @@ const sentFile = v.object({
   path,
   scope: shortText,
   sha256,
+  /** The estimate for each tokenizer, if the text was sent with CRLF line ends. */
+  crlfTokens: v.optional(v.object({ v47: count, v3: count })),
   parent: v.optional(path),
   globs: v.optional(v.array(path)),
 });

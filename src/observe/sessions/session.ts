@@ -2,7 +2,7 @@ import type { HomeLinks } from '../../base/home-links.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import type { Scope } from '../../loader/types.js';
 import type { AgentActivity } from './activity.js';
-import type { ObservationOf, SentText, TextInfo } from './observation.js';
+import type { ObservationOf, SentFile, SentText, TextInfo } from './observation.js';
 
 // What is derived from one session's observations. Times are ISO 8601, in UTC.
 
@@ -54,6 +54,8 @@ export interface Load extends SessionMoment {
   sourceSha256?: string;
   /** True when Claude Code sent the file as it was on disk, including its frontmatter. */
   raw?: true;
+  /** Set only while the session is being derived. */
+  crlfTokens?: SentFile['crlfTokens'];
   /** An estimate for the delivered text, or else for the file on disk. 0 when neither is known. */
   tokens: number;
   /** How many requests carried it. 0 when only a hook saw the load. */

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { removeEmptyFolder, removePath, renamePath, replaceFile } from '../../base/disk.js';
+import { diskSpelling } from '../../base/disk-spelling.js';
 import { BriefedError, causeOf } from '../../base/errors.js';
 import { foldersDownTo } from '../../base/paths.js';
 import { diskHost } from '../../loader/hosts/disk.js';
@@ -41,8 +42,10 @@ function applyChange(change: FileChange, changes: FileChange[], undos: Undo[]): 
     undos.push(() => renamePath(path, renamedFrom));
   }
   const earlier = before ?? changes.find((each) => each.path === renamedFrom)?.before;
-  replaceFile(path, after);
-  undos.push(() => (earlier === undefined ? removePath(path) : replaceFile(path, earlier)));
+  // A file that is replaced under another spelling, such as that of an import, would take that spelling.
+  const target = diskSpelling(path);
+  replaceFile(target, after);
+  undos.push(() => (earlier === undefined ? removePath(target) : replaceFile(target, earlier)));
 }
 
 /** Stops at the first failure, so that a new file is removed only after its text is back in the original file. */

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { BriefedError } from '../../base/errors.js';
+import { isSamePath } from '../../base/paths.js';
 import { skillCompactionCut } from '../../loader/skills/compaction.js';
 import { skillListing } from '../../loader/skills/listing.js';
 import { isLineInSection, type LaunchPart, partImports, sharedLaunchFiles } from '../analysis/parts.js';
@@ -81,14 +82,14 @@ function confirmNothingBreaks(before: Project, after: Project, { node }: LaunchP
   if (after.files.isFile(node.realPath)) return;
   const remedy = 'Use --to pointer, which leaves a file in its place.';
   const link = [node, ...after.loader.skipped()].find(
-    ({ path }) => files.isLink(path) && files.realPath(path) === node.realPath,
+    ({ path }) => files.isLink(path) && isSamePath(files.realPath(path), node.realPath),
   );
   if (link) refuse(`the link ${before.show(link.path)} would lead nowhere`, remedy);
   const edited = new Set(sharedLaunchFiles(before).map((each) => each.node.realPath));
   const importer = before
     .instructions()
     .filter((each) => !edited.has(each.node.realPath))
-    .find((each) => importSites(before, each.node).some(({ path }) => files.realPath(path) === node.realPath));
+    .find((each) => importSites(before, each.node).some(({ path }) => isSamePath(files.realPath(path), node.realPath)));
   if (importer) refuse(`${before.show(importer.node.path)} also imports the file, and would lose it`, remedy);
 }
 

@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { unique } from '../../base/collections.js';
 import { orUndefined } from '../../base/or-undefined.js';
-import { withSlashes } from '../../base/paths.js';
+import { isSamePath, withSlashes } from '../../base/paths.js';
 import { blankOutCode } from '../analysis/lines.js';
 import { isMarkdown, type LaunchPart } from '../analysis/parts.js';
 import type { EditPlan } from '../edits/plan.js';
@@ -44,7 +44,7 @@ export function referrersOf(project: Project, plan: EditPlan, part: LaunchPart, 
         (each) => orUndefined(() => decodeURI(each)) ?? each,
       );
       const target = name.startsWith('/') ? join(root, name) : resolve(dirname(path), name);
-      if (!name || project.realPath(target) !== realPath || !(isGone || anchors.get(anchor))) return [];
+      if (!name || !isSamePath(project.realPath(target), realPath) || !(isGone || anchors.get(anchor))) return [];
       return [{ start: index + bracket, end: index + bracket + written.length, text: linkBetween(path, destination) }];
     });
   const mentionsIn = (text: string): Splice[] =>

@@ -1,4 +1,5 @@
 import { BriefedError } from '../../base/errors.js';
+import { isSamePath } from '../../base/paths.js';
 import type { InstructionNode } from '../../loader/load-pass.js';
 import { byteOrderMarkOf, lineEndOf, type MarkdownLine, markdownLines } from '../analysis/lines.js';
 import { type LaunchPart, partBody, partImports, sharedLaunchFiles } from '../analysis/parts.js';
@@ -85,7 +86,7 @@ export function pointInPlace(base: EditPlan, part: LaunchPart): EditPlan {
   const { start = 0, end = source.length } = part.section ?? {};
   const imports = partImports(project, part);
   const splices = importSites(project, part.node).flatMap((site) => {
-    const imported = imports.find(({ node }) => node.realPath === project.realPath(site.path));
+    const imported = imports.find(({ node }) => isSamePath(node.realPath, project.realPath(site.path)));
     return imported && site.start >= start && site.end <= end
       ? [importAsPointer(project, source, site, imported.node)]
       : [];
@@ -98,7 +99,9 @@ function withoutImports(base: EditPlan, part: LaunchPart, mentioned: string, asP
   const { project } = base;
   let plan = base;
   for (const { node } of sharedLaunchFiles(project).filter((each) => each.node !== part.node)) {
-    const sites = importSites(project, node).filter((site) => project.realPath(site.path) === part.node.realPath);
+    const sites = importSites(project, node).filter((site) =>
+      isSamePath(project.realPath(site.path), part.node.realPath),
+    );
     let { source } = node.document;
     // Going from the last import to the first keeps the offsets of the remaining ones valid.
     for (const site of sites.toSorted((a, b) => b.start - a.start)) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { BriefedError, invalidArgument } from '../../base/errors.js';
-import { foldersDownTo, isInside } from '../../base/paths.js';
+import { foldersDownTo, isInside, isSamePath } from '../../base/paths.js';
 import type { InstructionNode } from '../../loader/load-pass.js';
 import { fileStem, isMainFile, isMarkdown, type LaunchPart, sharedLaunchFiles } from '../analysis/parts.js';
 import { type Section, sectionsOf } from '../analysis/sections.js';
@@ -100,7 +100,9 @@ export function findMoveTarget(
     throw new BriefedError('not-found', `There is no rank ${target}: "briefed trim --all" lists ${ranking.length}.`);
   }
   const { path, heading } = splitTarget(project, target, locate);
-  const node = sharedLaunchFiles(project).find((each) => each.node.realPath === project.files.realPath(path))?.node;
+  const node = sharedLaunchFiles(project).find((each) =>
+    isSamePath(each.node.realPath, project.files.realPath(path)),
+  )?.node;
   if (!node && project.loadsAtLaunch(path))
     throw new BriefedError(
       'refused',

@@ -69,3 +69,18 @@ test('a personal file that is withheld from a collector has the same count there
   const sent = forCollector(items, { places: [] }).map(({ observation }) => observation);
   expect(deriveSession('s', sent, () => undefined).loads).toMatchObject([{ tokens: estimateTokens(RULES, 'v3') }]);
 });
+
+test.each([
+  [OLDER, 'v3'],
+  [CURRENT, 'v47'],
+])('a file that %s got with CRLF is counted as it was sent', async (model, tokenizer) => {
+  const sent = RULES.replaceAll('\n', '\r\n');
+  const { session } = await sessionOn([model], (transcript) =>
+    transcript.subagent('a1', (agent) => answer(agent.launch({ 'CLAUDE.md': sent }), model)),
+  );
+  const [withLf, withCrlf] = session.loads;
+  expect(withCrlf.sha256).toBe(withLf.sha256);
+  expect(withCrlf.tokens).toBe(estimateTokens(sent, tokenizer));
+  expect(withCrlf.tokens).toBeGreaterThan(withLf.tokens);
+  expect(withCrlf.crlfTokens).toBeUndefined();
+});

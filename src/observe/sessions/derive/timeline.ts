@@ -247,7 +247,7 @@ export class AgentTimeline {
   }
 
   private toLoad(file: SentFile, reason: LoadReason, lazy: boolean): Load {
-    const tokens = this.environment.textAnalyser.tokens(file.sha256);
+    const tokens = file.crlfTokens?.v47 ?? this.environment.textAnalyser.tokens(file.sha256);
     return { ...file, reason, lazy, ...this.now, tokens, requests: 0, witnesses: ['transcript'] };
   }
 

@@ -39,9 +39,10 @@ export function countTokensByModel(session: Session, agents: RecordMoments[], an
     sent.cost = sumBy(byTokenizer, ([each, { length }]) => tokensWith(each) * length);
   };
   for (const load of session.loads) {
-    const { sha256, sourceSha256 } = load;
-    if (sha256) count(load, (tokenizer) => analyser.tokens(sha256, tokenizer));
+    const { sha256, sourceSha256, crlfTokens } = load;
+    if (sha256) count(load, (tokenizer) => crlfTokens?.[tokenizer] ?? analyser.tokens(sha256, tokenizer));
     else if (sourceSha256) count(load, (tokenizer) => analyser.tokensOfSource(sourceSha256, tokenizer));
+    if (crlfTokens) load.crlfTokens = undefined;
   }
   for (const text of session.texts) {
     const { tokens, tokensV3 = tokens } = text;

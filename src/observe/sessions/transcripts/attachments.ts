@@ -1,4 +1,5 @@
 import { pathModuleFor } from '../../../base/paths.js';
+import { estimateTokens } from '../../../base/tokens/estimate.js';
 import { HEADING_MARK, withoutCutNotice, withoutQuoting } from '../../../loader/text/notices.js';
 import { parseInjectedContext } from '../injected-context.js';
 import type { SentFile } from '../observation.js';
@@ -17,6 +18,14 @@ import {
 
 const REMINDER_END = '\n</system-reminder>';
 const HOOK_CONTEXT = /^(?:<persisted-output>\n[\s\S]*?\n)??Contents of ([^\n]+):\n\n/;
+
+/** Stores a file's text. It is stored with LF line ends, so a text that was sent with CRLF is counted here. */
+export function addSentText(texts: TextCollector, text: string): Pick<SentFile, 'sha256' | 'crlfTokens'> {
+  const sha256 = texts.addDelivered(text);
+  const sent = text.trim();
+  if (!sent.includes('\r\n')) return { sha256 };
+  return { sha256, crlfTokens: { v47: estimateTokens(sent, 'v47'), v3: estimateTokens(sent, 'v3') } };
+}
 
 /** The text that follows a file's header, if the file is the last of its block. */
 function renderedText(record: RecordFields, path: string): string | undefined {
@@ -62,10 +71,10 @@ export function extractLaunchFiles(record: RecordFields, { files }: RecordFields
     const path = paths[index] as string;
     const scope = requireString(file.type, 'type');
     const sent = rewritten?.[index];
-    if (rewritten) return sent === undefined ? [] : { path, scope, sha256: texts.addDelivered(sent) };
+    if (rewritten) return sent === undefined ? [] : { path, scope, ...addSentText(texts, sent) };
     const content = requireString(file.content, 'content');
     const text = (scope === 'AutoMem' ? memoryText : markedText)(record, path, content);
-    return { path, scope, sha256: texts.addDelivered(text) };
+    return { path, scope, ...addSentText(texts, text) };
   });
 }
 
@@ -83,7 +92,7 @@ export function extractOnDemandFiles(record: RecordFields, attachment: RecordFie
   const scope = requireString(file.type, 'type');
   const parent = typeof file.parent === 'string' ? file.parent : undefined;
   const globs = Array.isArray(file.globs) ? file.globs.map(String) : undefined;
-  return [{ path, scope, sha256: texts.addDelivered(withoutCutNotice(text)), parent, globs }];
+  return [{ path, scope, ...addSentText(texts, withoutCutNotice(text)), parent, globs }];
 }
 
 /** The texts of a `hook_additional_context` record. After a mod has rewritten it, they can no longer be told apart. */
@@ -102,14 +111,14 @@ export function extractAgentsMdFiles(attachment: RecordFields, parts: string[], 
     const [header, path] = (isAgentsMdPart(attachment, part) && HOOK_CONTEXT.exec(part)) || [];
     if (!header || !path) return [];
     const text = part.slice(header.length).replace(/<(?=\s*(?:\/\s*)?system-reminder\b)/gi, '&lt;');
-    return [{ path, scope: 'Project', sha256: texts.addDelivered(text) }];
+    return [{ path, scope: 'Project', ...addSentText(texts, text) }];
   });
 }
 
 /** What briefed's own hooks delivered, as context or as the reason for a refusal. */
 export function extractInjectedFiles(outputs: string[], texts: TextCollector): { files: SentFile[]; named: string[] } {
   const { files, named } = parseInjectedContext(outputs);
-  return { files: files.map(({ path, scope, text }) => ({ path, scope, sha256: texts.addDelivered(text) })), named };
+  return { files: files.map(({ path, scope, text }) => ({ path, scope, ...addSentText(texts, text) })), named };
 }
 
 /** An invoked skill's text starts by naming its folder. */

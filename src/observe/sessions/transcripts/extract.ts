@@ -6,6 +6,7 @@ import type { RecordedScope } from '../session.js';
 import type { TextCollector } from '../texts.js';
 import {
   additionalContextParts,
+  addSentText,
   extractAgentsMdFiles,
   extractInjectedFiles,
   extractLaunchFiles,
@@ -172,8 +173,8 @@ function fromFile(record: RecordFields, { memory, texts, home }: ExtractionConte
   const scope = memory.scopes.find(([path]) => isSamePath(path, filename))?.[1] ?? scopeFromFileName(filename, home);
   if (!scope) return { kind: 'mention', path: filename, restored: true, hasText: true };
   const text = record.textRewritten ? textOfReadResult(sentBody(record)) : asFields(asFields(content).file).content;
-  const sha256 = texts.addDelivered(requireString(text, 'content'));
-  return { kind: 'lazy', files: [{ path: filename, scope, sha256 }], restored: true, raw: true };
+  const sent = addSentText(texts, requireString(text, 'content'));
+  return { kind: 'lazy', files: [{ path: filename, scope, ...sent }], restored: true, raw: true };
 }
 
 function fromAttachment(record: RecordFields, extraction: ExtractionContext): ExtractionResult {
