@@ -44,7 +44,18 @@ describe('the files that a line changes on Windows', () => {
     ['Expand-Archive a.zip out', '?'],
     ['Get-Content a | Select-String x | Measure-Object', ''],
     ['.\\build.ps1 -Clean', '?'],
-    ['$xml.Save("a")', '?'],
+    ['$xml.Save("a")', 'a ?'],
+    ['git rm --% "a b" c', 'a b c'],
+    ['function Step($b) { & $b }; Step { Step { Step { Step { rm a } } } }', 'a'],
+    ['function g { param([Parameter(ValueFromRemainingArguments)]$rest) git @rest }; g rm -f a b', 'a b'],
+    ["'a b' -split ' ' | rm; 'c,d'.Split(',') | rm", 'a b c d'],
+    ['$client.DownloadFile($url, "a")', 'a ?'],
+    ['New-Object IO.StreamWriter("a"); New-Object -TypeName System.IO.StreamWriter -Args b, $true', 'a b'],
+    ['function f($p) { rm $p; f b }; f a', 'a b ?'],
+    [
+      "$m = @{ A = 1 }; foreach ($k in $m.Keys) { rm $k }; @{ b = 'c' }.GetEnumerator() | % { mv $_.Key $_.Value }",
+      'A b c',
+    ],
     ['& "C:\\Program Files\\Git\\cmd\\git.exe" rm db\\a.sql', 'db/a.sql'],
     ['Start-Process git -ArgumentList "rm a" -WorkingDirectory db -RedirectStandardOutput out', 'out db/a'],
     ['cmd /c "cd db && del /q a.sql & echo x > b"', 'db/a.sql db/b'],
@@ -116,7 +127,6 @@ test.each([
 
 test.each([
   ['('.repeat(5000), 'is nested too deeply'],
-  ['function f { f }; f', 'is nested too deeply'],
   [`$a = 'x'; ${'$a = "$a$a"; '.repeat(40)}`, 'expands to more than 4194304 characters'],
   [`$a = 1, 2; ${'$a = $a + $a; '.repeat(40)}`, 'has more than 50000 words'],
   ['1;'.repeat(20_001), 'takes more than 20000 steps to follow'],

@@ -1,5 +1,6 @@
 import { literalWord } from '../words.js';
 import { COMMON_PARAMETERS, type Signature } from './cmdlets.js';
+import type { DeclaredParameter, WrittenList } from './syntax/tree.js';
 import type { Value } from './values.js';
 
 /** An argument of a command, with its value worked out. */
@@ -9,8 +10,9 @@ export interface GivenArgument {
   value?: Value;
   /** True for an unquoted word, in which PowerShell expands `~` and wildcards for a program. */
   isBare?: boolean;
-  /** For `a,b`, each comma with the white space around it. */
-  gaps?: string[];
+  /** True for the text after `--%`. */
+  isVerbatim?: boolean;
+  list?: WrittenList;
 }
 
 /** The values by the full name of their parameter. Arguments that no parameter takes are under the empty name. */
@@ -78,6 +80,26 @@ export function bindParameters(signature: Signature, args: GivenArgument[]): Bou
   }
   if (unnamed.length > 0) bound.set('', unnamed.flat());
   return bound;
+}
+
+/** Binds the arguments of a function or a script block. */
+export function bindDeclaredParameters(declared: DeclaredParameter[], args: GivenArgument[]): BoundParameters {
+  const valued = declared.filter(({ isSwitch }) => !isSwitch);
+  const namesOf = (parameters: DeclaredParameter[]): string => parameters.map(({ name }) => name).join(' ');
+  const signature = {
+    positional: valued.map(({ name, takesRest }) => (takesRest ? `${name}...` : name)).join(' ') || undefined,
+    valued: namesOf(valued),
+    switches: namesOf(declared.filter(({ isSwitch }) => isSwitch)),
+  };
+  if (!valued.some(({ takesRest }) => takesRest)) return bindParameters(signature, args);
+  const asRest = ({ parameter, value = [] }: GivenArgument): GivenArgument | undefined =>
+    parameter && !findParameter(signature, parameter.slice(1))
+      ? { value: [literalWord(parameter), ...value] }
+      : undefined;
+  return bindParameters(
+    signature,
+    args.map((arg) => asRest(arg) ?? arg),
+  );
 }
 
 /** With an unknown value, a switch counts as whichever lets the command do more. */

@@ -118,9 +118,12 @@ export abstract class Evaluator {
 
   private table({ entries }: NodeOf<'table'>, context: Context): Item {
     const table = new Map<string, Value>();
-    for (const [key, value] of entries)
-      table.set(textOf(this.capture(key, context))?.toLowerCase() ?? '', this.capture(value, context));
-    return { ...unknownItem(), table };
+    const keys = entries.map(([keyNode, value]) => {
+      const key = joinItems(this.capture(keyNode, context), ' ');
+      table.set(textOf([key])?.toLowerCase() ?? '', this.capture(value, context));
+      return key;
+    });
+    return { ...unknownItem(), table, keys };
   }
 
   private operation({ operator, operands }: NodeOf<'operation'>, context: Context): Value {
@@ -129,7 +132,8 @@ export abstract class Evaluator {
     // `-f` may repeat an operand many times, so its size is counted before the result is built.
     const repeats = operator === '-f' ? (textOf(values[0])?.split('{').length ?? 0) : 0;
     for (const { text } of values[1] ?? []) this.line.countExpansion(text.length * repeats);
-    return applyOperator(operator, values);
+    const result = applyOperator(operator, values);
+    return operator === '-split' ? this.line.countWords(result) : result;
   }
 
   private assign({ target, operator, value }: NodeOf<'assignment'>, context: Context): Value {
@@ -153,7 +157,7 @@ export abstract class Evaluator {
   private member(node: Member, context: Context): Value {
     const target = this.capture(node.target, context);
     const name = textOf(this.capture(node.name, context))?.toLowerCase();
-    if (!node.args) return propertyOf(target, name);
+    if (!node.args) return this.line.countWords(propertyOf(target, name));
     const args = node.args.map((arg) => this.capture(arg, context));
     for (const { block } of args.flat())
       if (block) this.forEach(name === 'foreach' ? target : target.map(someOf), '_', block.body, context);

@@ -1,9 +1,10 @@
 import { isListed } from '../arguments.js';
 import { literalWord } from '../words.js';
 import { posixCommand } from './equivalents.js';
+import { split } from './operators.js';
 import { fileObject, filePath, joinPath, parentOf } from './paths.js';
 import type { PowerShellState } from './state.js';
-import { type Item, someOf, textOf, unknownItem, type Value } from './values.js';
+import { type Item, objectWith, someOf, textOf, unknownItem, type Value } from './values.js';
 
 // The properties and methods of .NET objects. All names are in lower case.
 
@@ -31,7 +32,8 @@ const READ_ONLY_METHOD =
 
 export function propertyOf(target: Value, name: string | undefined): Value {
   return target.flatMap((item) => {
-    if (item.table) return item.table.get(name ?? '') ?? [unknownItem()];
+    if (item.table) return item.table.get(name ?? '') ?? (name === 'keys' ? item.keys : undefined) ?? [unknownItem()];
+    if (item.command && isListed('source path definition name', name ?? '')) return [item];
     if (item.isFile && isListed('fullname path providerpath pspath', name ?? '')) return [item];
     if (item.isFile && isListed('directory directoryname parent', name ?? '') && !item.glob)
       return [{ ...parentOf({ ...item, text: item.text.replaceAll('\\', '/') }), isFile: true }];
@@ -91,6 +93,17 @@ export function callMethod(target: Value, method: string, args: Value[], state: 
   if (method === 'delete') return { value, command: posixCommand('rm', files) };
   if (method === 'moveto') return { value, command: posixCommand('mv -T', files, destination) };
   if (method === 'copyto') return { value, command: posixCommand('cp -T', files, destination) };
+  // The object's type is unknown, so the method may change other files too.
+  const savedTo = args[method === 'downloadfile' ? 1 : 0];
+  if (savedTo && isListed('save downloadfile', method))
+    return { value, command: posixCommand('tee', dotNetPath(savedTo, state), value) };
+  if (method === 'split' && args.length === 1) return { value: split(target, args[0] ?? []) };
+  const [first, more] = target;
+  if (method === 'getenumerator' && first?.keys && !more) {
+    const entryOf = (key: Item): Item =>
+      objectWith({ key: [key], name: [key], value: first.table?.get(key.text.toLowerCase()) ?? value });
+    return { value: first.keys.map(entryOf) };
+  }
   if (!READ_ONLY_METHOD.test(method)) return { value, command: [unknownItem(`$(...).${method}`)] };
   const text = textOf(target);
   const result =

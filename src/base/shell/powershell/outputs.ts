@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import { resolveWordPath } from '../state.js';
 import { literalWord } from '../words.js';
 import type { CmdletUse } from './equivalents.js';
+import { propertyOf } from './members.js';
 import { childPaths, fileObject, givenPaths, joinPath, parentOf, selectedPaths } from './paths.js';
-import { type Item, someOf, textOf, unknownItem, type Value } from './values.js';
+import { type Item, objectWith, someOf, textOf, unknownItem, type Value } from './values.js';
 
 // What cmdlets put out, and what they do to the location, variables and aliases.
 
@@ -67,10 +68,22 @@ function setAlias({ bound, state }: CmdletUse): Value {
 const passOn = ({ input = [] }: CmdletUse): Value => input;
 
 function selectObjects({ bound, input = [] }: CmdletUse): Value {
+  const expands = [...bound.keys()].some((name) => /^exp/i.test(name));
+  if (expands && input.some(({ table, command }) => table ?? command)) {
+    const name = bound.get('')?.find(({ text }) => !/^\d+$/.test(text));
+    return bound.size > 2 && input.length > 1 ? [unknownItem()] : propertyOf(input, name?.text.toLowerCase());
+  }
   const properties = (bound.get('') ?? []).filter(({ text }) => !/^(?:\d+|FullName|Path)$/i.test(text));
   if (properties.length > 0) return [unknownItem()];
   const picksSome = [...bound.keys()].some((name) => /^(?:f|l|s|i)/i.test(name));
   return picksSome ? input.map(someOf) : input;
+}
+
+/** Only some of the searched files may have a match. */
+function matches(use: CmdletUse): Value {
+  const files = givenPaths(use.bound, use.state) ? items({ ...use, input: undefined }) : (use.input ?? []);
+  if (files.length === 0 || !files.every(({ isFile }) => isFile)) return [unknownItem()];
+  return files.map((file) => objectWith({ path: [someOf(file)] }));
 }
 
 const OUTPUTS: Record<string, (use: CmdletUse) => Value> = {
@@ -78,6 +91,8 @@ const OUTPUTS: Record<string, (use: CmdletUse) => Value> = {
   'Resolve-Path': items,
   'Convert-Path': items,
   'Get-ChildItem': children,
+  'Select-String': matches,
+  'Get-Command': ({ bound }) => [{ ...unknownItem(), command: textOf(bound.get('')?.slice(0, 1)) }],
   'Get-Location': ({ state }) => state.location,
   'Join-Path': joinedPaths,
   'Split-Path': splitPaths,

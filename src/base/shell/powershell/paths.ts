@@ -19,7 +19,7 @@ export function expandTilde(item: Item, state: PowerShellState): Item {
 /** Reads `*`, `?` and `[a-z]` as wildcards. A backtick before one of them makes it an ordinary character. */
 export function withWildcards(item: Item): Item {
   if (item.glob || !/[*?[]/.test(item.text)) return item;
-  const pieces = item.text.split(/(`.|[*?]|\[[^\]/]+\])/);
+  const pieces = item.text.split(/(`.|[*?]|\[[^[\]/]+\]|\[\[\])/);
   const isWildcard = (piece: string, at: number): boolean => at % 2 === 1 && !piece.startsWith('`');
   const plain = pieces.map((piece, at) => (at % 2 === 1 ? piece.replace(/^`/, '') : piece));
   const text = plain.join('');

@@ -1,10 +1,10 @@
 import type { CmdletCall, ShellRedirection, ShellWord } from '../types.js';
 import { literalWord } from '../words.js';
-import { type BoundParameters, bindParameters, type GivenArgument } from './binding.js';
+import { type BoundParameters, bindDeclaredParameters, bindParameters, type GivenArgument } from './binding.js';
 import { cmdletNamed, SIGNATURES } from './cmdlets.js';
 import { type CmdletUse, counterpartOf, equivalentOf } from './equivalents.js';
 import { type Context, Evaluator } from './evaluator.js';
-import { callMethod, propertyOf } from './members.js';
+import { callMethod, callStaticMethod, propertyOf } from './members.js';
 import { runCmdlet } from './outputs.js';
 import { filePath } from './paths.js';
 import { programArguments, splitCommandLine } from './programs.js';
@@ -16,6 +16,8 @@ import { type Item, joinItems, someOf, textOf, unknownItem, type Value, wordOf }
 const VERB_AND_NOUN = /^[a-z*]+-[a-z\d*]+$/i;
 /** PowerShell defines `cd..`, `cd\`, `cd~` and, on Windows, `C:` as functions. */
 const LOCATION_FUNCTION = /^cd(\.\.|\\|~)$|^([a-z]:)$/i;
+/** The parameter with which `Invoke-Command` and `Start-Job` give arguments to a script block. */
+const ARGUMENT_LIST = /^.arg(?:s|u\w*)?$/i;
 
 function callOf(name: string, bound: BoundParameters): CmdletCall {
   return { name, parameters: Object.fromEntries([...bound].map(([key, value]) => [key, value.map(wordOf)])) };
@@ -23,6 +25,9 @@ function callOf(name: string, bound: BoundParameters): CmdletCall {
 
 /** Follows PowerShell source, and gives each command that it may run to the collector. */
 export class PowerShellReader extends Evaluator {
+  /** The functions and script blocks that are being followed, each with the script blocks that it was given. */
+  private readonly running: ScriptBlock[][] = [];
+
   read(source: string, context: Context): Value {
     const { script, isValid } = parseScript(source);
     this.line.complete &&= isValid;
@@ -33,7 +38,7 @@ export class PowerShellReader extends Evaluator {
     const [target = unknownItem()] = this.capture(node.name, context);
     const args = node.args.flatMap((arg) => this.evaluateArgument(arg, context));
     const { aliases, functions, isWindows } = context.state.process;
-    const alias = aliases.get(target.text.toLowerCase());
+    const alias = target.command ?? aliases.get(target.text.toLowerCase());
     const name = alias === undefined ? target : { ...literalWord(alias), known: !alias.startsWith('$') };
     const block = target.block ?? functions.get(name.text.toLowerCase());
     if (block) {
@@ -61,15 +66,19 @@ export class PowerShellReader extends Evaluator {
       if (table) return [...table].map(([key, entry]) => ({ parameter: `-${key}`, value: entry }));
       return value.map((item) => ({ value: [item] }));
     }
+    const isVerbatim = node.type === 'text' && node.kind === 'verbatim';
     const isBare = node.type === 'text' && node.kind === 'bare';
-    return [{ parameter, value, isBare, gaps: node.type === 'list' ? node.gaps : undefined }];
+    return [{ parameter, value, isBare, isVerbatim, list: node.type === 'list' ? node.written : undefined }];
   }
 
   private runBlock(block: ScriptBlock, args: GivenArgument[], input: Value | undefined, context: Context): Value {
-    const namesOf = (isSwitch: boolean): string =>
-      block.parameters.flatMap((each) => (each.isSwitch === isSwitch ? [each.name] : [])).join(' ');
-    const valued = namesOf(false);
-    const bound = bindParameters({ positional: valued || undefined, valued, switches: namesOf(true) }, args);
+    // The text does not show where a recursion ends, so only its first level is followed.
+    const call = [block, ...args.flatMap(({ value }) => value ?? []).flatMap((item) => item.block ?? [])];
+    if (this.running.filter((other) => call.every((each, at) => each === other[at])).length > 1) {
+      this.line.complete = false;
+      return [unknownItem()];
+    }
+    const bound = bindDeclaredParameters(block.parameters, args);
     for (const { name, isSwitch, initial } of block.parameters) {
       const value = bound.get(name) ?? (initial && this.capture(initial, context));
       context.state.set(name, isSwitch ? undefined : value);
@@ -77,7 +86,10 @@ export class PowerShellReader extends Evaluator {
     const rest = block.parameters.length > 0 ? (bound.get('') ?? []) : programArguments(args, context.state);
     context.state.set('args', rest);
     if (input) for (const name of ['input', '_']) context.state.set(name, input);
-    return this.run(block.body, context);
+    this.running.push(call);
+    const output = this.run(block.body, context);
+    this.running.pop();
+    return output;
   }
 
   private runKnownCmdlet(name: string, args: GivenArgument[], input: Value | undefined, context: Context): Value {
@@ -101,10 +113,14 @@ export class PowerShellReader extends Evaluator {
 
   /** A cmdlet may run a script block that it is given for any of the objects in its input, or not at all. */
   private runBlockArguments(args: GivenArgument[], input: Value | undefined, context: Context): void {
+    const listAt = args.findIndex(({ parameter = '' }) => ARGUMENT_LIST.test(parameter));
+    const list = listAt < 0 ? undefined : (args[listAt]?.value ?? args[listAt + 1]?.value);
     for (const { block } of args.flatMap(({ value }) => value ?? [])) {
       if (!block) continue;
       const state = context.state.copy();
-      this.forEach(input?.map(someOf) ?? [unknownItem('$_')], '_', block.body, { ...context, state });
+      const given = list?.map((item) => ({ value: [item] }));
+      if (given) state.inNewScope(() => this.runBlock(block, given, input, { ...context, state }), this.outerVariables);
+      else this.forEach(input?.map(someOf) ?? [unknownItem('$_')], '_', block.body, { ...context, state });
       context.state.merge(state);
     }
   }
@@ -139,7 +155,11 @@ export class PowerShellReader extends Evaluator {
     // The arguments are joined with spaces and without quotes, and the program splits them again.
     const args = splitCommandLine(joinItems(bound.get('ArgumentList') ?? [], ' '));
     const [program = unknownItem()] = bound.get('FilePath') ?? [];
-    this.runProgram(program, args, undefined, { ...context, state, redirections });
+    this.runProgram(program.command ? literalWord(program.command) : program, args, undefined, {
+      ...context,
+      state,
+      redirections,
+    });
   }
 
   /** Runs a program, a script or a cmdlet that briefed does not know. */
@@ -148,8 +168,17 @@ export class PowerShellReader extends Evaluator {
       this.reportCmdlet(callOf(name.text, bindParameters({}, args)));
       this.runBlockArguments(args, input, context);
     }
+    if (name.text.toLowerCase() === 'new-object') return this.newObject(args, context);
     const program = name.text.toLowerCase() === 'md' ? literalWord('mkdir') : name;
-    return this.runProgram(program, programArguments(args, context.state), input, context);
+    return this.runProgram(program, this.line.countWords(programArguments(args, context.state)), input, context);
+  }
+
+  private newObject(args: GivenArgument[], context: Context): Value {
+    const bound = bindParameters({ positional: 'TypeName ArgumentList', valued: 'TypeName ArgumentList|Args' }, args);
+    const values = (bound.get('ArgumentList') ?? []).map((item) => [item]);
+    const { value, command } = callStaticMethod(textOf(bound.get('TypeName')) ?? '', 'new', values, context.state);
+    this.addCommand(command ?? [literalWord('true')], context);
+    return value;
   }
 
   private runProgram(name: Item, args: ShellWord[], input: Value | undefined, context: Context): Value {

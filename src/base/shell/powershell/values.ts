@@ -14,6 +14,10 @@ export interface Item extends ShellWord {
   block?: ScriptBlock;
   /** The entries of a hash table, by their keys in lower case. */
   table?: Map<string, Value>;
+  /** The keys of a hash table, as written. */
+  keys?: Value;
+  /** For the result of `Get-Command`, the name that was looked up. */
+  command?: string;
 }
 
 /** What an expression or a command puts out. `$null` is an empty list. */
@@ -22,6 +26,11 @@ export type Value = Item[];
 /** The text starts with `$`, as an unknown expansion does in Bash. */
 export function unknownItem(text = '$(...)'): Item {
   return { text, known: false, glob: false };
+}
+
+/** An object of which only some properties are known. Their names are in lower case. */
+export function objectWith(properties: Record<string, Value>): Item {
+  return { ...unknownItem(), table: new Map(Object.entries(properties)) };
 }
 
 export function wordOf({ text, known, glob, pattern }: Item): ShellWord {

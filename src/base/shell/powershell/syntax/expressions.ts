@@ -1,18 +1,19 @@
-import { DASH, NAME_CHARACTERS, token } from './scanner.js';
+import { DASH, NAME_CHARACTERS, token, tokenInAnyCase } from './scanner.js';
 import { STRING_START, StringParser, VARIABLE } from './strings.js';
 import { type DeclaredParameter, type Node, plainText, type ScriptBlock } from './tree.js';
 
 export const NUMBER_SOURCE =
   '(?:0x[\\da-f]+|0b[01]+|(?:\\d+(?:\\.(?!\\.)\\d*)?|\\.\\d+)(?:e[+-]?\\d+)?)(?:u?[lsy]|[dnu])?(?:[kmgtp]b)?';
-const NUMBER = token(NUMBER_SOURCE);
+const NUMBER = tokenInAnyCase(NUMBER_SOURCE);
 const NAME = token(`[${NAME_CHARACTERS}]+`);
-const UNARY_OPERATOR = token(`\\+\\+|${DASH}(?:${DASH}|(?:b?not|join|[ic]?split)\\b)?|[!+,]`);
-const BINARY_OPERATOR = token(`${DASH}[a-z]+|\\.\\.|(?:\\?\\?|${DASH}|[+*/%])(?![=>])|,`);
+const UNARY_OPERATOR = tokenInAnyCase(`\\+\\+|${DASH}(?:${DASH}|(?:b?not|join|[ic]?split)\\b)?|[!+,]`);
+const BINARY_OPERATOR = tokenInAnyCase(`${DASH}[a-z]+|\\.\\.|(?:\\?\\?|${DASH}|[+*/%])(?![=>])|,`);
 const INCREMENT = token(`\\+\\+|${DASH}{2}`);
 const MEMBER_OPERATOR = token(`(?:\\??\\.|::)(?=[${NAME_CHARACTERS}$('"])`);
 /** In an expression, a member's name may be on the next line. */
 const MEMBER_OPERATOR_AT_LINE_END = /\.\s+(?=[A-Za-z_])/y;
-const CAST_OPERAND = token(`[$@([{!\\d]|${DASH}\\d|${STRING_START.source}`);
+const COMMENT_BEFORE_MEMBER = /<#(?:(?!#>)[\s\S])*#>(?=[.[])/y;
+const CAST_OPERAND = token(`[$@([{!]|\\d(?!>)|${DASH}\\d|${STRING_START.source}`);
 const ANY_DASH = new RegExp(`^${DASH}`);
 
 /** Higher numbers bind more tightly. The operators that are not listed compare, and have the precedence 3. */
@@ -65,7 +66,7 @@ export abstract class ExpressionParser extends StringParser {
         return operator === ',' ? { type: 'list', items: [this.unary()] } : operation(operator, this.unary());
       if (this.next === '[') return this.typeOrCast();
       const value = this.withMembers(this.primary(), true);
-      return this.take(INCREMENT) ? operation('++', value) : value;
+      return this.takeAfterSpace(INCREMENT) ? operation('++', value) : value;
     });
   }
 
@@ -88,6 +89,7 @@ export abstract class ExpressionParser extends StringParser {
   /** Adds the properties, method calls and indexes that directly follow a value. */
   protected withMembers(value: Node, inExpression: boolean): Node {
     for (let target = value; ; ) {
+      this.take(COMMENT_BEFORE_MEMBER);
       if (this.take(/\??\[/y)) {
         target = operation('[', target, this.expression());
         this.expectAfterLines(']');
@@ -148,9 +150,11 @@ export abstract class ExpressionParser extends StringParser {
 
   protected restOfParameters(): DeclaredParameter[] {
     return this.restOfCommaList(() => {
-      const isSwitch = this.attributes().some((name) => name.toLowerCase() === 'switch');
+      const attributes = this.attributes();
+      const isSwitch = attributes.some((name) => name.toLowerCase() === 'switch');
+      const takesRest = attributes.some((name) => /ValueFromRemainingArguments(?!\s*=\s*\$false)/i.test(name));
       const name = this.expect(VARIABLE).slice(1);
-      return { name, isSwitch, initial: this.takeAfterLines('=') ? this.expression(false) : undefined };
+      return { name, isSwitch, takesRest, initial: this.takeAfterLines('=') ? this.expression(false) : undefined };
     });
   }
 

@@ -1,18 +1,18 @@
 import { PipelineParser } from './pipelines.js';
-import { DASH, PowerShellSyntaxError, token, WORD_END } from './scanner.js';
+import { DASH, PowerShellSyntaxError, tokenInAnyCase, WORD_END } from './scanner.js';
 import { VARIABLE } from './strings.js';
 import type { Node, ScriptBlock } from './tree.js';
 
-const keyword = (names: string): RegExp => token(`(?:${names})${WORD_END}`);
+const keyword = (names: string): RegExp => tokenInAnyCase(`(?:${names})${WORD_END}`);
 const BLOCK_KEYWORD = keyword('if|foreach|for|while|do|switch|try|trap|function|filter|class|enum');
 const NAMED_BLOCK = /(?:begin|process|end|clean|dynamicparam)(?=\s*\{)/iy;
 const FLOW_KEYWORD = keyword('return|throw|exit|break|continue');
 const ELSE_IF = keyword('elseif');
 const ELSE = keyword('else');
 const LOOP_END = keyword('while|until');
-const CATCH = token('catch(?=[\\s[{])');
+const CATCH = tokenInAnyCase('catch(?=[\\s[{])');
 const FINALLY = keyword('finally');
-const SWITCH_OPTION = token(`${DASH}[a-z]+`);
+const SWITCH_OPTION = tokenInAnyCase(`${DASH}[a-z]+`);
 const STATEMENT_END = /[\r\n;)}]|&(?!&)|$/y;
 
 class ScriptParser extends PipelineParser {
@@ -32,9 +32,9 @@ class ScriptParser extends PipelineParser {
       const statement = this.recovering(() => this.statement());
       if (!statement) continue;
       body.push(statement);
-      const endsWithBrace = this.source[this.at - 1] === '}';
+      const needsSeparator = this.source[this.at - 1] !== '}' && statement.type !== 'loop';
       this.skipSpace();
-      if (!endsWithBrace && this.peek(STATEMENT_END) === undefined) this.isValid = false;
+      if (needsSeparator && this.peek(STATEMENT_END) === undefined) this.isValid = false;
       this.take(/&(?!&)/y);
     }
     if (this.take(close) === undefined) this.isValid = false;
@@ -67,7 +67,8 @@ class ScriptParser extends PipelineParser {
       if (!flow) return this.pipelineChain();
       if (flow === 'break' || flow === 'continue') this.takeAfterSpace(/\w+/y);
       this.skipSpace();
-      return this.peek(STATEMENT_END) === undefined ? this.pipelineChain() : { type: 'sequence', body: [] };
+      const hasValue = this.next === '&' || this.peek(STATEMENT_END) === undefined;
+      return hasValue ? this.pipelineChain() : { type: 'sequence', body: [] };
     });
   }
 

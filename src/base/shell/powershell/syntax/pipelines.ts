@@ -1,11 +1,12 @@
 import { ExpressionParser, NUMBER_SOURCE } from './expressions.js';
-import { DASH, DOUBLE_QUOTE, NAME_CHARACTERS, SINGLE_QUOTE, token, WORD_END } from './scanner.js';
+import { DASH, DOUBLE_QUOTE, NAME_CHARACTERS, SINGLE_QUOTE, token, tokenInAnyCase, WORD_END } from './scanner.js';
 import { STRING_START, VARIABLE } from './strings.js';
 import { type Argument, type Command, type Node, plainText, type Redirection } from './tree.js';
 
-/** A word that only starts like a number, such as `7z`, is a command. */
-const EXPRESSION_START = token(
-  `[$([{!,+]|@[({]|${DASH}|${STRING_START.source}|${NUMBER_SOURCE}(?=[\\s&(),;{|}+*/%=<>!\\]-]|\\.\\.|$)`,
+/** A word that only starts like a number, such as `7z`, or like an operator, such as `-x`, is a command. */
+const EXPRESSION_START = tokenInAnyCase(
+  `[$([{,+]|!(?![a-z])|@[({]|${DASH}(?:(?![a-z])|(?:b?not|join|[ic]?split)\\b)|${STRING_START.source}|` +
+    `(?![1-6]>)${NUMBER_SOURCE}(?=[\\s&(),;{|}+*/%=<>!\\]-]|\\.\\.|$)`,
 );
 const CALL_OPERATOR = token(`&(?!&)|\\.(?=[\\s$({]|${STRING_START.source})`);
 const ASSIGNMENT_OPERATOR = token(`(?:[+*/%]|${DASH}|\\?\\?)?=`);
@@ -17,6 +18,8 @@ const PARAMETER = token(
 const SPLAT = token(`@[${NAME_CHARACTERS}:]+${WORD_END}`);
 const VALUE_START = token(`[$@]?\\(|@?\\{|${STRING_START.source}`);
 const AFTER_WHOLE_VARIABLE = /^[\s&(),;{|}.[]?$/;
+/** In place of a command, `2>&1` and `-Name:` are whole names. */
+const OPERATOR_AS_NAME = token(`[1-6]>&[12]|${DASH}\\w+:`);
 const STOP_PARSING = token(`--%${WORD_END}`);
 
 /** Parses pipelines, and what PowerShell reads in argument mode. */
@@ -59,15 +62,21 @@ export abstract class PipelineParser extends ExpressionParser {
     const operator = this.take(CALL_OPERATOR);
     if (operator) this.skipSpace();
     else if (this.peek(EXPRESSION_START)) this.fail();
-    const name = operator ? this.argumentValue() : this.bareWord();
+    const name = operator ? this.argumentValue() : this.commandName();
     const command: Command = { type: 'command', isDotSourced: operator === '.', name, args: [], redirections: [] };
     for (this.skipSpace(); this.peek(COMMAND_END) === undefined; this.skipSpace()) {
       const redirection = this.redirection();
       if (redirection) command.redirections.push(redirection);
-      else if (this.take(STOP_PARSING)) command.args = command.args.concat(this.verbatimArguments());
+      else if (this.take(STOP_PARSING)) command.args.push(this.verbatimArgument());
       else command.args.push(this.argument());
     }
     return command;
+  }
+
+  /** Without `&`, PowerShell expands nothing in the name of a command. */
+  private commandName(): Node {
+    const name = this.take(OPERATOR_AS_NAME);
+    return name ? plainText(name) : this.bareWord(false);
   }
 
   private redirection(): Redirection | undefined {
@@ -79,16 +88,13 @@ export abstract class PipelineParser extends ExpressionParser {
     return { operator: text.endsWith('>>') ? '>>' : '>', descriptor, target: this.argumentValue() };
   }
 
-  /** After `--%`, the rest of the command is split as a Windows program splits it, and only `%NAME%` is expanded. */
-  private verbatimArguments(): Argument[] {
-    const rest = this.expect(/(?:"[^"\r\n]*"?|(?!&&)[^"|\r\n])*/y);
-    return (rest.match(/(?:"[^"]*"?|[^\s"])+/g) ?? []).map((word) => {
-      const pieces = word.replaceAll('"', '').split(/%(\w+)%/);
-      const parts = pieces.map((piece, at): string | Node =>
-        at % 2 ? { type: 'variable', name: `env:${piece}` } : piece,
-      );
-      return { value: { type: 'text', parts, kind: 'quoted' } };
-    });
+  /** After `--%`, the rest of the command is one text, in which only `%NAME%` is expanded. */
+  private verbatimArgument(): Argument {
+    const pieces = this.expect(/(?:"[^"\r\n]*"?|(?!&&)[^"|\r\n])*/y).split(/%(\w+)%/);
+    const parts = pieces.map((piece, at): string | Node =>
+      at % 2 ? { type: 'variable', name: `env:${piece}` } : piece,
+    );
+    return { value: { type: 'text', parts, kind: 'verbatim' } };
   }
 
   private argument(): Argument {
@@ -100,6 +106,7 @@ export abstract class PipelineParser extends ExpressionParser {
   }
 
   private argumentList(): Node {
+    const start = this.at;
     const items = [this.argumentValue()];
     const gaps: string[] = [];
     for (let end = this.at; this.takeAfterSpace(','); end = this.at) {
@@ -107,7 +114,9 @@ export abstract class PipelineParser extends ExpressionParser {
       gaps.push(this.source.slice(end, this.at));
       items.push(this.argumentValue());
     }
-    return items.length === 1 ? (items[0] as Node) : { type: 'list', items, gaps };
+    return items.length === 1
+      ? (items[0] as Node)
+      : { type: 'list', items, written: { source: this.source.slice(start, this.at), gaps } };
   }
 
   protected argumentValue(): Node {

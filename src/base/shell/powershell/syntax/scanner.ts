@@ -7,8 +7,13 @@ export const NAME_CHARACTERS = '\\w\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3040
 /** Matches where an unquoted word ends. */
 export const WORD_END = '(?=[\\s&(),;{|}]|$)';
 
-/** A pattern that matches only at the scanner's position, in any letter case. */
+/** A pattern that matches only at the scanner's position. */
 export function token(source: string): RegExp {
+  return new RegExp(source, 'y');
+}
+
+/** A token in any letter case. With `NAME_CHARACTERS` in it, such a pattern takes milliseconds to compile. */
+export function tokenInAnyCase(source: string): RegExp {
   return new RegExp(source, 'iy');
 }
 

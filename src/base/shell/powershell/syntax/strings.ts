@@ -1,7 +1,7 @@
 import { DOUBLE_QUOTE, NAME_CHARACTERS, Scanner, SINGLE_QUOTE, token, WORD_END } from './scanner.js';
 import { type Node, plainText, type Text } from './tree.js';
 
-const VARIABLE_SOURCE = `\\$(?:\\{(?:\`[^]|[^}\`])+\\}|[$^?]|[${NAME_CHARACTERS}](?:[${NAME_CHARACTERS}?]|:(?!:))*)`;
+const VARIABLE_SOURCE = `\\$(?:\\{(?:\`[^]|[^{}\`])+\\}|[$^?]|[${NAME_CHARACTERS}](?:[${NAME_CHARACTERS}?]|:(?!:))*)`;
 export const VARIABLE = token(VARIABLE_SOURCE);
 export const STRING_START = token(`@?(?:${SINGLE_QUOTE}|${DOUBLE_QUOTE})`);
 export const END_OF_WORD = token(WORD_END);
@@ -54,13 +54,13 @@ export abstract class StringParser extends Scanner {
   }
 
   /** An unquoted word, which may have quoted parts and variables inside it. */
-  protected bareWord(): Text {
+  protected bareWord(expands = true): Text {
     const parts: Text['parts'] = [];
     if (this.peek(END_OF_WORD) !== undefined) this.fail();
     while (this.peek(END_OF_WORD) === undefined) {
       if (this.take(SINGLE)) append(parts, this.restOfSingleQuoted());
-      else if (this.take(DOUBLE)) this.restOfDoubleQuoted(parts);
-      else append(parts, this.expandablePart());
+      else if (this.take(DOUBLE)) this.restOfDoubleQuoted(parts, expands);
+      else append(parts, this.part(expands));
     }
     return { type: 'text', parts, kind: 'bare' };
   }
@@ -76,9 +76,9 @@ export abstract class StringParser extends Scanner {
     }
   }
 
-  private restOfDoubleQuoted(parts: Text['parts']): void {
+  private restOfDoubleQuoted(parts: Text['parts'], expands = true): void {
     for (;;) {
-      const part = this.take(DOUBLE) ? this.take(DOUBLE) : this.expandablePart();
+      const part = this.take(DOUBLE) ? this.take(DOUBLE) : this.part(expands);
       if (part === undefined) return;
       append(parts, part);
     }
@@ -90,6 +90,13 @@ export abstract class StringParser extends Scanner {
     if (!this.peek(end)) this.expect(LINE_BREAK);
     while (!this.take(end)) append(parts, expands ? this.expandablePart() : this.expect(ORDINARY));
     return { type: 'text', parts, kind: 'quoted' };
+  }
+
+  /** Without `expands`, a variable or a subexpression stays as it is written. */
+  private part(expands: boolean): string | Node {
+    const start = this.at;
+    const part = this.expandablePart();
+    return expands || typeof part === 'string' ? part : this.source.slice(start, this.at);
   }
 
   private expandablePart(): string | Node {

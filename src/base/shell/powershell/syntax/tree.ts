@@ -1,10 +1,10 @@
 // The syntax tree of PowerShell. It keeps what decides which commands run and with which arguments.
 
-/** A string, a number or an unquoted word. */
+/** A string, a number, an unquoted word or the text after `--%`. */
 export interface Text {
   type: 'text';
   parts: (string | Node)[];
-  kind: 'quoted' | 'bare' | 'number';
+  kind: 'quoted' | 'bare' | 'number' | 'verbatim';
 }
 
 export interface ScriptBlock {
@@ -18,6 +18,8 @@ export interface ScriptBlock {
 export interface DeclaredParameter {
   name: string;
   isSwitch: boolean;
+  /** True for `ValueFromRemainingArguments`. */
+  takesRest: boolean;
   initial?: Node;
 }
 
@@ -26,6 +28,13 @@ export interface Argument {
   /** As written, with its dash and without its colon. */
   parameter?: string;
   value?: Node;
+}
+
+/** How `a, b` is written in a command, which decides the arguments that a program gets. */
+export interface WrittenList {
+  source: string;
+  /** Each comma with the white space around it. */
+  gaps: string[];
 }
 
 export interface Redirection {
@@ -57,8 +66,8 @@ export type Node =
   | Command
   | Member
   | { type: 'variable'; name: string; isSplat?: boolean }
-  /** Values with commas between them. In a command, `gaps` has each comma with the white space around it. */
-  | { type: 'list'; items: Node[]; gaps?: string[] }
+  /** Values with commas between them. */
+  | { type: 'list'; items: Node[]; written?: WrittenList }
   /** `(...)`, `$(...)` or `@(...)`, whose output is captured. */
   | { type: 'group'; body: Node[]; isList?: boolean }
   | { type: 'table'; entries: [Node, Node][] }
