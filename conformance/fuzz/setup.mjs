@@ -114,6 +114,7 @@ export function randomSetup(seed) {
     ...testCase,
     args: [...testCase.args, ...plugins.args, ...model, ...mode],
     files,
-    steps: [launch, { tools: [{ tool: 'Agent', input }] }, reads],
+    // A Read that fails does not wait for the skills that it finds, so one more prompt collects them.
+    steps: [launch, { tools: [{ tool: 'Agent', input }] }, reads, {}],
   };
 }

@@ -111,7 +111,7 @@ export function randomWindowsSetup(seed) {
     const forms = [withBackslashes(written), withBackslashes(written), written, `/${written.replace(':', '')}`];
     return { tool, input: { file_path: pick(forms) } };
   };
-  const [launch, subagent, reads] = steps;
+  const [launch, subagent, reads, lastPrompt] = steps;
   return {
     about: about.replace(/\.$/, ', on Windows.'),
     platform: 'windows',
@@ -121,6 +121,6 @@ export function randomWindowsSetup(seed) {
     // Each other model would need one more session, to learn its built-in listing.
     args: args.filter((arg) => !/^--model$|^claude-/.test(arg)).map((arg) => (arg.startsWith('/') ? native(arg) : arg)),
     files: Object.fromEntries(kept.map(fileOnWindows)),
-    steps: [launch, ...(chance(0.2) ? [subagent] : []), { tools: reads.tools.map(read) }],
+    steps: [launch, ...(chance(0.2) ? [subagent] : []), { tools: reads.tools.map(read) }, lastPrompt],
   };
 }
