@@ -1,4 +1,4 @@
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { compareText, unique } from '../../base/collections.js';
 import { restrictedMode } from '../settings/modes.js';
 import { pluginOnlySetting } from '../settings/switches.js';
@@ -83,10 +83,15 @@ function flagPlugins(environment: PluginEnvironment, entries: Entries): PluginCa
     .map((root) => skipIf(readUnlisted(environment, entries, { root, origin: 'flag', scope: 'User' }), problemOf));
 }
 
-function skillsFolderProblem(environment: PluginEnvironment, { scope }: Plugin): PluginProblem | undefined {
-  const { settings, sources } = environment;
+function skillsFolderProblem(environment: PluginEnvironment, { scope, root }: Plugin): PluginProblem | undefined {
+  const { files, settings, sources } = environment;
   const source = scope === 'User' ? 'user' : 'project';
   if (!sources.has(source)) return sourceLeftOut(source);
+  // Claude Code looks for this name in the folder's listing, so its case counts even where the disk ignores case.
+  if (!files.list(root).some(({ name }) => name === dirname(MANIFEST_PATH))) {
+    const reason = 'the name of its .claude-plugin folder is not in lower case';
+    return { cause: 'invalid', reason, remedy: 'Rename the folder to .claude-plugin.', by: join(root, MANIFEST_PATH) };
+  }
   const pluginOnly = pluginOnlySetting(settings, 'skills');
   if (pluginOnly) {
     const reason = '"strictPluginOnlyCustomization" in the managed settings switches skills folders off';
