@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { getOrCreate } from '../base/collections.js';
 import { BriefedError, invalidArgument } from '../base/errors.js';
 import { isWindowsPath } from '../base/paths.js';
+import { lacksGitBash } from './git-bash.js';
 import type { Machine } from './host.js';
 import { HostFiles } from './host-files.js';
 import { configuredModelLimits, type ModelLimits } from './limits.js';
@@ -229,7 +230,8 @@ export class LaunchContext {
 }
 
 function limitsOfModel(context: LaunchContext): ModelLimits {
-  return configuredModelLimits(context.model, (name) => context.variable(name));
+  const shellTool = context.once(lacksGitBash) ? 'PowerShell' : 'Bash';
+  return configuredModelLimits(context.model, (name) => context.variable(name), shellTool);
 }
 
 /** The real path of the folder that a session starts in. */

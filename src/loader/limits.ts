@@ -19,25 +19,40 @@ export interface ModelLimits {
   windowCharacters: number;
 }
 
+/** Claude Code has the PowerShell tool in place of the Bash tool on Windows without Git Bash. */
+export type ShellTool = 'Bash' | 'PowerShell';
+
 /** Older models get a longer prompt and longer tool descriptions. docs/tokens.md says how these figures are measured. */
-function builtInTokens(model: string | undefined, tokenizer: Tokenizer): number {
-  if (tokenizer === 'v3') return 23_000;
-  return /(?:opus-4-7|sonnet-5)(?![-.]?\d{1,2}\b)/i.test(model ?? '') ? 31_000 : 19_000;
+const BUILT_IN_TOKENS = {
+  Bash: { current: 19_000, longPrompt: 31_000, olderTokenizer: 23_000 },
+  PowerShell: { current: 21_000, longPrompt: 31_000, olderTokenizer: 22_000 },
+};
+
+function builtInTokens(model: string | undefined, tokenizer: Tokenizer, shellTool: ShellTool): number {
+  const { current, longPrompt, olderTokenizer } = BUILT_IN_TOKENS[shellTool];
+  if (tokenizer === 'v3') return olderTokenizer;
+  return /(?:opus-4-7|sonnet-5)(?![-.]?\d{1,2}\b)/i.test(model ?? '') ? longPrompt : current;
 }
 
-export function modelLimits(model: string | undefined, largeWindowOff: boolean, customWindow?: number): ModelLimits {
+export function modelLimits(
+  model: string | undefined,
+  largeWindowOff: boolean,
+  customWindow?: number,
+  shellTool: ShellTool = 'Bash',
+): ModelLimits {
   const tokenizer = tokenizerOf(model);
   const large = !largeWindowOff && (tokenizer === 'v47' || /\[1m\]$/i.test(model ?? ''));
   const window = customWindow ?? (large ? 1_000_000 : 200_000);
   const windowCharacters = window * (tokenizer === 'v47' ? 3 : 4);
   const onDemandFile = Math.max(40_000, windowCharacters / 20);
-  return { tokenizer, window, builtIn: builtInTokens(model, tokenizer), onDemandFile, windowCharacters };
+  return { tokenizer, window, builtIn: builtInTokens(model, tokenizer, shellTool), onDemandFile, windowCharacters };
 }
 
 /** The limits of a model, given the environment variables that redefine an alias or the window. */
 export function configuredModelLimits(
   chosen: string | undefined,
   variable: (name: string) => SettingValue<string> | undefined,
+  shellTool: ShellTool,
 ): ModelLimits {
   const [, family, suffix = ''] = /^(opus|sonnet|haiku)(\[1m\])?$/i.exec(chosen ?? 'opus') ?? [];
   const pinned = family && variable(`ANTHROPIC_DEFAULT_${family.toUpperCase()}_MODEL`)?.value;
@@ -45,7 +60,7 @@ export function configuredModelLimits(
   const isUnknownModel = model !== undefined && !/claude|opus|sonnet|haiku|^default$/i.test(model);
   const customWindow = isUnknownModel ? Number(variable('CLAUDE_CODE_MAX_CONTEXT_TOKENS')?.value) : 0;
   const largeWindowOff = isSwitchOn(variable('CLAUDE_CODE_DISABLE_1M_CONTEXT'));
-  return modelLimits(model, largeWindowOff, customWindow > 0 ? customWindow : undefined);
+  return modelLimits(model, largeWindowOff, customWindow > 0 ? customWindow : undefined, shellTool);
 }
 
 /** Every value that `onDemandFile` can have. */

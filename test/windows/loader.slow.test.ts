@@ -17,6 +17,25 @@ test('explain agrees with every recording of Claude Code for Windows', () => {
   expect(found).toEqual([]);
 });
 
+test("explain gives the size of Claude Code's own part with and without Git Bash", () => {
+  const commands = ['opus', 'claude-opus-4-7', 'claude-sonnet-4-6'].map((model) => [
+    'explain',
+    '--json',
+    '--model',
+    model,
+  ]);
+  const files = { 'C:/repo/a.txt': '' };
+  const [without, withGitBash] = runJobs([
+    { testCase: { cwd: 'C:\\repo', files }, commands },
+    {
+      testCase: { cwd: 'C:\\repo', files: { ...files, 'C:/Program Files/Git/bin/bash.exe': '' } },
+      commands: [commands[0]],
+    },
+  ]).map((results) => results.map(({ json }) => json.breakdown.builtIn));
+  expect(without).toEqual([21_000, 31_000, 22_000]);
+  expect(withGitBash).toEqual([19_000]);
+});
+
 test('why and check know that a name in another case loads on Windows only', () => {
   const files = { 'C:/work/Shop/claude.md': '@/c/work/shop/a.md\n', 'C:/work/Shop/a.md': 'Imported.\n' };
   const commands = [
