@@ -69,14 +69,13 @@ function filesBelow(context: LaunchContext, kind: ComponentKind, folder: string,
   const skill =
     kind === 'commands' && entries.find((entry) => entry.kind === 'file' && SKILL_MD_IN_ANY_CASE.test(entry.name));
   if (skill) return [{ path: join(folder, skill.name), name: prefix.slice(0, -1) || basename(folder) }];
-  const extension = kind === 'workflows' ? '.js' : '.md';
+  const hasExtension = (name: string): boolean =>
+    kind === 'workflows' ? extname(name) === '.js' : extname(name).toLowerCase() === '.md';
   return entries.flatMap(({ name, kind: entryKind }) => {
     const path = join(folder, name);
     if (entryKind === 'directory' && kind !== 'workflows')
       return filesBelow(context, kind, path, kind === 'output-styles' ? '' : `${prefix}${name}:`);
-    return entryKind === 'file' && extname(name).toLowerCase() === extension
-      ? [{ path, name: stemOf(name), prefix }]
-      : [];
+    return entryKind === 'file' && hasExtension(name) ? [{ path, name: stemOf(name), prefix }] : [];
   });
 }
 

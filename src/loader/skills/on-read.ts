@@ -45,8 +45,8 @@ function nameLateSkills(context: LaunchContext, skills: Skill[]): NamedSkill[] {
     if (folderLabel === undefined) return { skill, name };
     const namesakes = skills.filter((other) => other !== skill && other.name === name);
     const qualified = `${folderLabel}:${name}`;
-    const isTaken =
-      names.has(name) || isBuiltInName(context, name) || isBuiltInAlias(name) || (isAdded && aliases.includes(name));
+    const clashesWithAlias = aliases.includes(name) && (isAdded || namesakes.length > 0);
+    const isTaken = names.has(name) || isBuiltInName(context, name) || isBuiltInAlias(name) || clashesWithAlias;
     if (isTaken || namesakes.some((other) => !other.folderLabel))
       return { skill, name: qualified, note: scopedNote(folderLabel, name) };
     return { skill, name: namesakes.length > 0 ? qualified : name, note: folderNote(folderLabel) };
