@@ -14,6 +14,8 @@ const ACTIONS: Record<GateAction['action'], [words: string, tone: string]> = {
   stopped: ['Stopped', 'bad'],
   warned: ['Warned', 'warn'],
   overridden: ['Overridden', 'warn'],
+  replaced: ['Replaced', 'warn'],
+  withheld: ['Withheld', 'warn'],
 };
 
 function ItemLines<T>({ list, children }: { list: TruncatedList<T>; children(item: T): JSX.Element }): JSX.Element {

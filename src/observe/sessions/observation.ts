@@ -174,18 +174,70 @@ const inventory = v.object({
   invocations: v.array(v.object({ sha256, matches: v.array(sha256), differs: v.array(sha256) })),
 });
 
-/** What the gate did about unapproved files. `stopped` means that the model had already got them. */
+/** A file or other text that the gate objected to. Only `replaced` and `withheld` have the fields from `kind` on. */
+const gatedText = v.object({
+  /** Empty when no file is known to supply the text. */
+  path,
+  verdict: shortText,
+  trigger: v.optional(path),
+  sourceSha256: v.optional(sha256),
+  /** A `SourceKind`, or `file` for any instruction file, or `change-note`. */
+  kind: v.optional(shortText),
+  name: v.optional(shortText),
+  scope: v.optional(shortText),
+  /** The hashes of the text that Claude Code was about to send, and of the text that took its place. */
+  offeredSha256: v.optional(sha256),
+  sentSha256: v.optional(sha256),
+  /** The hash of the whole reminder, if the text that was sent is only a value inside it. */
+  reminderSha256: v.optional(sha256),
+  sentSize: v.optional(v.object({ bytes: count, tokens: count, tokensV3: count })),
+});
+
+/** What the gate did about unapproved texts. `stopped` means that the model had already got them. */
 const gate = v.object({
   ...commonFields,
   kind: v.literal('gate'),
   via: shortText,
   promptId: v.optional(shortText),
-  action: v.picklist(['refused', 'stopped', 'warned', 'overridden']),
-  /** `prompt`, `tool`, `compaction`, `keep` or `transcript`. */
+  action: v.picklist(['refused', 'stopped', 'warned', 'overridden', 'replaced', 'withheld']),
+  /** `prompt`, `tool`, `compaction`, `keep` or `transcript`, or one of the mod's `RewriteOccasion`s. */
   occasion: shortText,
-  files: v.array(v.object({ path, verdict: shortText, trigger: v.optional(path), sourceSha256: v.optional(sha256) })),
+  files: v.array(gatedText),
   /** The reason that was given for an override, or the failure that closed the gate. */
   note: v.optional(path),
+});
+
+/** The control that ran during one prompt. A session's are merged when it is derived. */
+const control = v.object({
+  ...commonFields,
+  kind: v.literal('control'),
+  via: shortText,
+  promptId: v.optional(shortText),
+  /** `mod`, `hooks`, or `standby` for command hooks that did the work because the mod was absent. */
+  route: shortText,
+  /** The gate's mode as installed, and as it acted. Both are `off` for a mod that runs only keep. */
+  installed: shortText,
+  acted: shortText,
+  /** The effective policy. Absent if it could not be read. */
+  policy: v.optional(v.record(shortText, shortText)),
+  /** briefed's version. */
+  version: shortText,
+  /** When this process of Claude Code loaded the mod. It tells the processes of a resumed session apart. */
+  modStartedAt: v.optional(time),
+});
+
+/** Files that did not reach the model because of keep: a second copy that it suppressed, or what its budget left out. */
+const omission = v.object({
+  ...commonFields,
+  kind: v.literal('omission'),
+  via: shortText,
+  promptId: v.optional(shortText),
+  cause: v.picklist(['duplicate', 'budget']),
+  /** As for a delivery, or `on-demand` or `restore` for a second copy. */
+  occasion: shortText,
+  omitted: v.array(v.object({ path, tokens: count, sha256: v.optional(sha256) })),
+  /** The budget that applied, in tokens. */
+  budget: v.optional(count),
 });
 
 /** Where a session started. `root` is the top of its worktree, or `cwd` outside a repository. */
@@ -325,6 +377,8 @@ export const OBSERVATION_SCHEMA = v.variant('kind', [
   governed,
   inventory,
   gate,
+  control,
+  omission,
   place,
   projectName,
   ...transcriptRecords,
@@ -357,6 +411,7 @@ export type ObservationOf<Kind extends Observation['kind']> = Extract<Observatio
 export type TranscriptObservation = Extract<Observation, { offset: number }>;
 export type SentFile = v.InferOutput<typeof sentFile>;
 export type SentText = v.InferOutput<typeof sentText>;
+export type GatedText = v.InferOutput<typeof gatedText>;
 export type TextInfo = v.InferOutput<typeof textInfo>;
 export type RecordedToolCall = v.InferOutput<typeof toolCall>;
 

@@ -1,5 +1,5 @@
 import { isSourceKind, SOURCE_KINDS } from '../../loader/context/source-kinds.js';
-import type { Observation, SentText } from './observation.js';
+import type { GatedText, Observation, SentText } from './observation.js';
 
 export type TextLookup = (sha256: string) => string | undefined;
 
@@ -23,6 +23,18 @@ export function isStoredText({ kind, path, builtIn }: SentText, agentId: string 
   return kind !== 'agent' || agentId !== undefined || path !== undefined;
 }
 
+/**
+ * The hashes of the texts of a replaced or withheld text that a ledger may hold. The offered lines of a change note are
+ * never among them, because only their whole file could show whether they hold a credential.
+ */
+export function storedTextsOfRewrite({ kind = '', path, offeredSha256, sentSha256 }: GatedText): string[] {
+  const sent = sentSha256 ? [sentSha256] : [];
+  if (kind === 'change-note') return sent;
+  const isAuthored = isSourceKind(kind) && !SOURCE_KINDS[kind].isRunTime && kind !== 'setting';
+  if (kind !== 'file' && !isAuthored) return [];
+  return offeredSha256 && (path || kind !== 'agent') ? [offeredSha256, ...sent] : sent;
+}
+
 export function fileTextsOf(observation: Observation): string[] {
   if (observation.kind === 'delivery') return observation.files.flatMap((file) => [file.sha256, file.sourceSha256]);
   if (observation.kind === 'manifest')
@@ -31,7 +43,8 @@ export function fileTextsOf(observation: Observation): string[] {
     return observation.entries.flatMap((entry) => (isStoredText(entry, observation.agent) ? entry.sha256 : []));
   if (observation.kind === 'governed' || observation.kind === 'inventory')
     return observation.definitions?.map(({ sourceSha256 }) => sourceSha256) ?? [];
-  if (observation.kind === 'gate') return observation.files.flatMap(({ sourceSha256 }) => sourceSha256 ?? []);
+  if (observation.kind === 'gate')
+    return observation.files.flatMap((file) => [file.sourceSha256 ?? [], storedTextsOfRewrite(file)].flat());
   if ('files' in observation) return observation.files?.map(({ sha256 }) => sha256) ?? [];
   if (observation.kind === 'change-note') return [observation.sha256];
   return observation.kind === 'event' && observation.sourceSha256 ? [observation.sourceSha256] : [];

@@ -137,7 +137,14 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
           classify(sourceSha256, path, SETTINGS_FILE.test(path), scope),
         );
       case 'gate':
-        return each.files.flatMap(({ path, sourceSha256 }) => classify(sourceSha256, path, false));
+        // As for a transcript's texts, one of unknown origin and an agent's memory count as personal.
+        return each.files.flatMap((file) => {
+          const { path, kind, scope = scopeOf(path) } = file;
+          if (!path || kind === 'auto-memory') return [];
+          // A file in the project may be one that `CLAUDE.local.md` imports, which only its scope shows.
+          const isSent = (sha256: string): boolean => sha256 === file.sentSha256 && scope !== undefined;
+          return fileTextsOf({ ...each, files: [file] }).flatMap((hash) => classify(hash, path, isSent(hash), scope));
+        });
       case 'change-note':
         // Without its file's scope, the note may be about a file in the project that `CLAUDE.local.md` imports.
         return classify(each.sha256, each.path, scopeOf(each.path) !== undefined);

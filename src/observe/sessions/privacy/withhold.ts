@@ -73,7 +73,9 @@ export function prepareForLocalLedger(items: ObservationItem[], home: string): O
 /** The size of a text that is left out. Only a delivered instruction file needs its tokens added. */
 function describeOmittedText(observation: Observation, sha256: string, text: string, analyser: TextAnalyser): TextInfo {
   const size = { sha256, bytes: Buffer.byteLength(text) };
-  if (['manifest', 'governed', 'inventory', 'gate', 'context'].includes(observation.kind)) return size;
+  const isSentByGate =
+    observation.kind === 'gate' && observation.files.some((file) => file.kind === 'file' && file.sentSha256 === sha256);
+  if (!isSentByGate && ['manifest', 'governed', 'inventory', 'gate', 'context'].includes(observation.kind)) return size;
   return { ...size, ...analyser.tokenFigures(sha256) };
 }
 

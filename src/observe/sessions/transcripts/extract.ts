@@ -23,6 +23,7 @@ import {
   type RecordFields,
   requireString,
   sentBody,
+  textOfReadResult,
   undefinedIfEmpty,
 } from './record.js';
 
@@ -156,10 +157,6 @@ function fromUser(record: RecordFields, extraction: ExtractionContext): Extracti
   memory.promptId = promptId;
   const summary = record.isCompactSummary ? true : undefined;
   return { kind: 'prompt', promptId, client: nonEmptyString(record.version), summary };
-}
-
-function textOfReadResult(sent: string): string {
-  return sent.replace(/^[\s\S]*?Result of calling the Read tool:\n/, '').replace(/^ *\d+\t/gm, '');
 }
 
 /**

@@ -46,6 +46,11 @@ export function sentBody(record: RecordFields): string {
   return renderedTexts(record).map(unwrap).join('\n');
 }
 
+/** A file's text, from the form in which Claude Code sends a mentioned or restored file. */
+export function textOfReadResult(sent: string): string {
+  return sent.replace(/^[\s\S]*?Result of calling the Read tool:\n/, '').replace(/^ *\d+\t/gm, '');
+}
+
 /** An empty list is left out of an observation. */
 export function undefinedIfEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;
