@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { posix, win32 } from 'node:path';
+import { mayLookAt } from './network-share.js';
 import { orUndefined } from './or-undefined.js';
 import { normalPath } from './paths.js';
 
@@ -71,6 +72,7 @@ export function diskSpelling(path: string, disk = localSpellingDisk, known = new
   // On Windows, a path with one leading separator is not complete without the current drive.
   if (!isAbsolute(path) || (isWindows && /^[\\/](?![\\/])/.test(path))) return path;
   const normal = isWindows ? normalPath(path.replaceAll('/', '\\')) : path;
+  if (!mayLookAt(normal, disk.platform)) return normal;
   const remembered = known.get(normal);
   if (remembered !== undefined) return remembered;
   if (known.size === 0 && orUndefined(() => disk.realPath(normal)) === normal) return normal;

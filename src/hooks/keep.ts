@@ -1,10 +1,9 @@
 import { writeSync } from 'node:fs';
-import type { ProjectConfigFile } from '../base/config/project-config.js';
 import { mayForbid } from '../base/config/unparsed.js';
 import { causeOf } from '../base/errors.js';
 import { findWorktreeRoot } from '../base/git/project-identity.js';
 import { checkForbid } from '../keep/forbid/forbid.js';
-import { ForbidScope } from '../keep/forbid/scope.js';
+import { type ForbidConfigFile, ForbidScope, withCommandPatterns } from '../keep/forbid/scope.js';
 import type * as LoaderExports from '../keep/loader-exports.js';
 import { deliverAfterScript, deliverBeforeChange } from '../keep/on-change.js';
 import { deliverAfterCompaction, deliverToSubagent, recordResume } from '../keep/on-start.js';
@@ -47,8 +46,10 @@ function currentSettings(call: HookCall, project: HookProject): KeepSettings {
 /** The bans are those of the folder that the session started in, whichever worktree it has entered since. */
 function forbidRefusal(call: HookCall, tool: ToolCall): string | undefined {
   const project = new HookProject(call);
-  const read = (folder: string): ProjectConfigFile =>
-    cachedConfig(project, ['config', folder], (bundle, files) => bundle.readProjectConfig(files, folder));
+  const read = (folder: string): ForbidConfigFile =>
+    cachedConfig(project, ['config', folder], (bundle, files) =>
+      withCommandPatterns(bundle.readProjectConfig(files, folder), call.home),
+    );
   const scope = new ForbidScope(new HostFiles(project.machine.host), project.cwd, read, call.via === 'project');
   return checkForbid(scope, tool, call.home);
 }

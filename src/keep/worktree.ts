@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { diskSpelling, hasOtherSpellings } from '../base/disk-spelling.js';
 import { findWorktreeRoot } from '../base/git/project-identity.js';
+import { allowSharesOf } from '../base/network-share.js';
 import { foldCase, foldersDownTo, isSamePath, normalPath } from '../base/paths.js';
 import { projectFolderName } from '../loader/project-folder.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
@@ -21,8 +22,10 @@ export function currentHookProject(call: HookCall): HookProject {
   const named = foldersDownTo(normalPath(nonEmptyString(call.payload.cwd) ?? '')).find(
     (folder) => keyOf(projectFolderName(folder)) === keyOf(folderName),
   );
-  const entered = named && diskSpelling(named);
   const started = new HookProject(call);
+  // keep and the gate find their project before they look at any path that a call or a prompt names.
+  allowSharesOf([started.givenFolder, started.cwd, call.home, nonEmptyString(call.payload.cwd) ?? started.cwd]);
+  const entered = named && diskSpelling(named);
   const hasMoved =
     entered !== undefined &&
     existsSync(entered) &&

@@ -147,14 +147,25 @@ function matchesCmdlet(wanted: CmdletCall, call: CmdletCall): boolean {
   });
 }
 
-/** Returns a test for whether a command, or one that it wraps, has the pattern's program, flags and operands in order. */
-export function commandMatcher(pattern: string, home?: string): (words: ShellWord[]) => boolean {
+export interface ParsedCommandPattern {
+  text: string;
+  readings: CommandParts[];
+}
+
+export function parseCommandPattern(pattern: string, home?: string): ParsedCommandPattern {
   // Claude Code's permission rules end in ` *` to allow more words. A pattern always allows them, so that is dropped.
   const text = pattern.replace(/ \*\s*$/, '');
   // A backslash is an escape in Bash, and separates folders on Windows.
-  const readings = [...new Set([text, text.replaceAll('\\', '/')])].map((each) =>
-    splitCommand(shellWordsOf(each, home)),
-  );
+  const spellings = [...new Set([text, text.replaceAll('\\', '/')])];
+  return { text, readings: spellings.map((each) => splitCommand(shellWordsOf(each, home))) };
+}
+
+/** Returns a test for whether a command, or one that it wraps, has the pattern's program, flags and operands in order. */
+export function commandMatcher(
+  pattern: string,
+  home?: string,
+  { text, readings } = parseCommandPattern(pattern, home),
+): (words: ShellWord[]) => boolean {
   const matches = (parts: CommandParts): boolean =>
     parts.program !== '' &&
     readings.some(

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
 import { isListed, ParsedArguments } from '../../base/shell/arguments.js';
 import { type GitCall, parseGitCall } from '../../base/shell/git.js';
 import { resolveWordPath } from '../../base/shell/state.js';
 import type { ShellWord, SimpleCommand } from '../../base/shell/types.js';
 import { programName } from '../../base/shell/wrappers.js';
+import { pathKind } from './disk.js';
 import type { GitQueries } from './git-queries.js';
 
 const CREATE_BRANCH_OPTIONS = '-b -B -c -C --create --force-create --orphan';
@@ -81,7 +81,7 @@ export class PredictedCheckout {
     else if (target.text === '-') this.switchTo(this.previousBranch?.());
     else if (args.has('-t --track')) this.switchTo(literalName(target)?.replace(/^[^/]*\//, ''));
     else if (this.isBranch(target.text)) this.switchTo(target.text);
-    else if (!cwd || !(target.glob || existsSync(resolveWordPath(target, cwd) ?? ''))) this.switchTo(undefined);
+    else if (!cwd || !(target.glob || pathKind(resolveWordPath(target, cwd) ?? ''))) this.switchTo(undefined);
   }
 
   /** A remote's branch counts too, because checking it out creates a local branch. */

@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
+import { mayLookAt } from '../../base/network-share.js';
 import { orUndefined } from '../../base/or-undefined.js';
 
 const MAX_LINKS = 40;
@@ -7,12 +8,14 @@ const MAX_LINKS = 40;
 const SKIPPED_FOLDERS = new Set(['.git', 'node_modules']);
 
 export function pathKind(path: string): 'folder' | 'file' | undefined {
+  if (!mayLookAt(path)) return undefined;
   const stats = orUndefined(() => statSync(path, { throwIfNoEntry: false }));
   return stats && (stats.isDirectory() ? 'folder' : 'file');
 }
 
 /** The real path that a write would change, even if the file, its folders or a symlink's target do not exist yet. */
 export function realWritePath(path: string, links = 0): string {
+  if (!mayLookAt(path)) return path;
   const real = orUndefined(() => realpathSync.native(path));
   if (real !== undefined || dirname(path) === path) return real ?? path;
   const folder = realWritePath(dirname(path), links);
@@ -26,6 +29,7 @@ export function entryPath(path: string): string {
 }
 
 function listFolder(folder: string): Dirent[] {
+  if (!mayLookAt(folder)) return [];
   return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 

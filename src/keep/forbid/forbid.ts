@@ -98,9 +98,10 @@ function patternsOf(sections: ForbidSection[], key: 'push' | 'command'): Forbidd
 }
 
 function commandViolation(sections: ForbidSection[], line: ShellLine, home: string): ForbidViolation | undefined {
+  const parsed = new Map(sections.flatMap(({ commandPatterns = [] }) => commandPatterns));
   for (const ban of patternsOf(sections, 'command')) {
     const aliased = /^\s*git\s/.test(ban.pattern) ? line.commandsWithAliases().map(({ words }) => words) : [];
-    if ([...line.written, ...aliased].some(commandMatcher(ban.pattern, home)))
+    if ([...line.written, ...aliased].some(commandMatcher(ban.pattern, home, parsed.get(ban.pattern))))
       return { ...ban, what: `this project forbids the command \`${ban.pattern}\`` };
   }
   return undefined;

@@ -1,4 +1,5 @@
 import { runGit } from '../../base/git/run.js';
+import { mayLookAt } from '../../base/network-share.js';
 import { ShellLimitError } from '../../base/shell/errors.js';
 import type { GitCall } from '../../base/shell/git.js';
 
@@ -54,7 +55,7 @@ export class GitQueries {
   }
 
   private run(cwd: string, args: string[]): string | undefined {
-    if (cwd.includes('\0')) return undefined;
+    if (cwd.includes('\0') || !mayLookAt(cwd)) return undefined;
     const sessionEnv = { ...process.env, HOME: this.home };
     const { ok, output } = runGit(cwd, args, { timeoutMs: TIMEOUT_MS, sessionEnv });
     return ok ? output.toString().trimEnd() : undefined;

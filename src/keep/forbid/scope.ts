@@ -2,10 +2,31 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { ForbidEntry } from '../../base/config/forbid.js';
 import type { ProjectConfigFile } from '../../base/config/project-config.js';
 import { projectConfigPath } from '../../base/folders.js';
+import { mayLookAt } from '../../base/network-share.js';
+import { orUndefined } from '../../base/or-undefined.js';
 import { foldersDownTo, isInside } from '../../base/paths.js';
+import { type ParsedCommandPattern, parseCommandPattern } from '../../base/shell/match.js';
 import type { HostFiles } from '../../loader/host-files.js';
 import { findRepository, type Repository } from '../../loader/repository.js';
 import { pathsBelow } from './disk.js';
+
+/** The `command` patterns of a configuration, each by its text. */
+type CommandPatterns = [pattern: string, parsed: ParsedCommandPattern][];
+
+/** A configuration file as hooks cache it. */
+export interface ForbidConfigFile extends ProjectConfigFile {
+  commandPatterns?: CommandPatterns;
+}
+
+/** Parsing a pattern loads the Bash parser, which a PowerShell call does not otherwise need. */
+export function withCommandPatterns(file: ProjectConfigFile, home: string): ForbidConfigFile {
+  const patterns = (file.config.forbid ?? []).flatMap(({ command }) => command ?? []);
+  // If the parser cannot be loaded, only the calls that need it are refused.
+  const commandPatterns = orUndefined(
+    (): CommandPatterns => patterns.map((each) => [each, parseCommandPattern(each, home)]),
+  );
+  return { ...file, commandPatterns };
+}
 
 /** The `forbid` section of one configuration file, as it applies in one checkout. */
 export interface ForbidSection {
@@ -13,6 +34,7 @@ export interface ForbidSection {
   /** The folder that path patterns are relative to, in the worktree that is being checked. */
   root: string;
   entries: ForbidEntry[];
+  commandPatterns?: CommandPatterns;
   /** Why the section cannot be read. */
   problem?: string;
 }
@@ -25,13 +47,13 @@ export class ForbidScope {
   /** The top folder of the checkout that the session started in. */
   private readonly root: string;
   private readonly sectionsByFolder = new Map<string, ForbidSection[]>();
-  private readonly configs = new Map<string, ProjectConfigFile | undefined>();
+  private readonly configs = new Map<string, ForbidConfigFile | undefined>();
 
   /** `start` is a real path. `read` is called only for folders that have a `.claude`. */
   constructor(
     private readonly files: HostFiles,
     readonly start: string,
-    private readonly read: (folder: string) => ProjectConfigFile,
+    private readonly read: (folder: string) => ForbidConfigFile,
     hasCommittedHooks = false,
   ) {
     this.repository = findRepository(files, start);
@@ -45,6 +67,8 @@ export class ForbidScope {
    * checkout and the folder itself, and between the top and the session's starting folder.
    */
   sectionsAt(folder: string): ForbidSection[] {
+    // A folder on another share is outside the checkout, and only the starting folder's sections apply there.
+    if (!mayLookAt(folder)) return this.sectionsAt(this.start);
     const known = this.sectionsByFolder.get(folder);
     if (known) return known;
     const checkout = this.checkoutOf(folder);
@@ -62,6 +86,7 @@ export class ForbidScope {
 
   /** The sections of a folder and of its subfolders. Another worktree inside the folder is skipped. */
   sectionsBelow(folder: string): ForbidSection[] {
+    if (!mayLookAt(folder)) return [];
     const checkout = this.checkoutOf(dirname(folder));
     const top = isInside(checkout, folder) ? checkout : folder;
     if (!isInside(top, checkout)) return [];
@@ -98,6 +123,7 @@ export class ForbidScope {
     }
     const found = this.configs.get(folder);
     if (found?.damaged.includes('forbid')) return [{ file: found.path, root, entries: [], problem: found.problem }];
-    return found?.config.forbid?.length ? [{ file: found.path, root, entries: found.config.forbid }] : [];
+    if (!found?.config.forbid?.length) return [];
+    return [{ file: found.path, root, entries: found.config.forbid, commandPatterns: found.commandPatterns }];
   }
 }

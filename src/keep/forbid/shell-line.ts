@@ -1,5 +1,6 @@
 import { isAbsolute, posix, relative } from 'node:path';
 import { findWorktreeRoot } from '../../base/git/project-identity.js';
+import { mayLookAt } from '../../base/network-share.js';
 import { withSlashes } from '../../base/paths.js';
 import { parseCommandLine } from '../../base/shell/commands.js';
 import { ShellLimitError } from '../../base/shell/errors.js';
@@ -31,7 +32,7 @@ function gitWordsOf(command: SimpleCommand): string | undefined {
 function printedFolder(command: SimpleCommand): string | undefined {
   if (programName(command.words) === 'pwd') return command.cwd;
   const cwd = gitWordsOf(command) === 'rev-parse --show-toplevel' ? parseGitCall(command)?.cwd : undefined;
-  return cwd && findWorktreeRoot(cwd);
+  return cwd && mayLookAt(cwd) ? findWorktreeRoot(cwd) : undefined;
 }
 
 /** Shell options that expand wildcards and known substitutions against the real disk. */

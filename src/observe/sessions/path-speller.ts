@@ -1,7 +1,8 @@
 import { addIfNew } from '../../base/collections.js';
 import { diskSpelling, hasOtherSpellings, localSpellingDisk, type SpellingDisk } from '../../base/disk-spelling.js';
+import { isOnOtherShare } from '../../base/network-share.js';
 import { orUndefined } from '../../base/or-undefined.js';
-import { foldersDownTo, isInside, isSamePath, normalPath, pathModuleFor, relativeIfInside } from '../../base/paths.js';
+import { foldersDownTo, isSamePath, normalPath, pathModuleFor, relativeIfInside } from '../../base/paths.js';
 import { mapPaths } from './path-fields.js';
 
 // Claude Code reports a path as it was given: by the editor that started it, by the model, or in an import. This turns
@@ -33,7 +34,7 @@ export class PathSpeller {
   /** Any file or folder, as the disk spells it. */
   file(path: string): string {
     if (!hasOtherSpellings(this.disk)) return path;
-    if (this.isOnOtherShare(path)) return normalPath(path);
+    if (isOnOtherShare(path, [this.startFolder, this.home], this.disk.platform)) return normalPath(path);
     const spelled = diskSpelling(path, this.disk, this.known);
     this.start ??= this.resolveStart();
     const rest = relativeIfInside(this.start.spelled, spelled);
@@ -80,13 +81,5 @@ export class PathSpeller {
     const spelled = diskSpelling(startFolder, disk, this.known);
     const mayHaveLink = disk.platform === 'win32' && !isSamePath(startFolder, this.home);
     return { spelled, real: (mayHaveLink && orUndefined(() => disk.realPath(spelled))) || spelled };
-  }
-
-  /** Looking at a network path contacts its server, and the model can name any server in a call that is then refused. */
-  private isOnOtherShare(path: string): boolean {
-    if (this.disk.platform !== 'win32' || !/^[\\/]{2}/.test(path)) return false;
-    const normal = normalPath(path.replaceAll('/', '\\'));
-    const share = pathModuleFor(normal).parse(normal).root;
-    return normal.startsWith('\\\\') && ![this.startFolder, this.home].some((folder) => isInside(folder, share));
   }
 }
