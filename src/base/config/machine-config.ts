@@ -15,6 +15,8 @@ const modelPrice = v.strictObject({
 /** `config.json` in the data folder or the managed `briefed` folder. Unlike a project's file, it can loosen the policy. */
 export const machineConfigSchema = v.strictObject({
   policy: v.optional(policySchema),
+  /** How to get instructions approved, in the organisation's words. It counts only in the managed folder. */
+  approvalHelp: v.optional(v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(1000))),
   /** Sends personal text to the collector too. It counts only in the managed folder. */
   collectPersonalText: v.optional(v.boolean()),
   /** US dollars for a million tokens, by model. They count only in the data folder. */

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 
 /** For each setting, its values from the loosest to the strictest. */
 const VALUES = {
-  gate: ['warn', 'block'],
+  gate: ['warn', 'enforce', 'block'],
   unsigned: ['allow', 'refuse'],
   pending: ['allow', 'refuse'],
   user: ['allow', 'approve'],
@@ -14,7 +14,7 @@ const VALUES = {
 } as const;
 
 const DESCRIPTIONS: Record<keyof Policy, string> = {
-  gate: '"block" makes the gate block, even if it was installed with --gate warn.',
+  gate: 'The least strict mode that an installed gate runs in. Without the mod, "enforce" acts as "block".',
   unsigned: 'Whether a manifest without a valid signature authorises the files that it lists.',
   pending: "Whether a branch's own unsigned manifest lets its edits load, as pending review.",
   user: "Whether the user's own instructions load freely, or must be in the user's manifest.",

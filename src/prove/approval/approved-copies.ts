@@ -4,14 +4,19 @@ import { removePath, replaceFile } from '../../base/disk.js';
 import { redactCredentials } from '../../observe/sessions/privacy/credentials.js';
 import { sourceHash } from './renderings.js';
 
-/** Copies of the sources that were approved on this machine, so that the next approval can show a diff. */
+/** Copies of approved sources, so that the next approval can show a diff and `enforce` can send them after a change. */
 export class ApprovedCopies {
   private readonly folder: string;
   private readonly signedLockName: string;
 
-  constructor(data: string, namespace: string) {
+  /** @param namespace Needed only for the last signed lock. Sources are shared by all manifests. */
+  constructor(data: string, namespace = '') {
     this.folder = join(data, 'approved');
     this.signedLockName = `${sourceHash(namespace)}.lock`;
+  }
+
+  pathOf(sha256: string): string {
+    return join(this.folder, sha256);
   }
 
   source(sha256: string): string | undefined {
@@ -31,7 +36,7 @@ export class ApprovedCopies {
   save(sources: Map<string, string>, signedLock: string | undefined): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     for (const [sha256, source] of sources) {
-      const path = join(this.folder, sha256);
+      const path = this.pathOf(sha256);
       const redacted = redactCredentials(source);
       if (redacted !== source) {
         replaceFile(`${path}.redacted`, redacted, 0o600);
@@ -39,6 +44,13 @@ export class ApprovedCopies {
       } else if (this.source(sha256) === undefined) replaceFile(path, source, 0o600);
     }
     if (signedLock !== undefined) replaceFile(join(this.folder, this.signedLockName), signedLock, 0o600);
+  }
+
+  /** Keeps a source that was approved elsewhere, unless it holds credentials. Reading checks the hash, so no flush is needed. */
+  remember(sha256: string, source: string): void {
+    if (redactCredentials(source) !== source) return;
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    replaceFile(this.pathOf(sha256), source, 0o600, { flush: false });
   }
 
   private read(name: string): string | undefined {

@@ -37,6 +37,7 @@ import {
 } from './manifests.js';
 import { collectPins, isPin, type PinRequest } from './pins.js';
 import { createSignature } from './signature.js';
+import { SignedManifestCopies } from './signed-manifests.js';
 import { resolveManifestPath } from './sources.js';
 import { readTrust } from './trust.js';
 
@@ -150,6 +151,7 @@ export class LockFile {
         // A stale signature stays if git tracks it. Removing it on a branch would conflict with the next signature.
         else if (!this.isTracked(signaturePath)) removePath(signaturePath);
       }
+      if (key) new SignedManifestCopies(this.data).save(written, Math.floor(Date.now() / 1000));
       const texts = [...stored].flatMap((sha256) => sources.get(sha256) ?? this.copies.source(sha256) ?? []);
       appendToSpool(join(this.data, 'spool'), this.observationsOf(written, texts));
     } catch (error) {

@@ -23,7 +23,7 @@ export function resolveManifestPath(
 }
 
 /** The part of a file that has an entry's hash: the whole text, or for settings the keys that affect loading. */
-function sourceWithHash(
+export function sourceWithHash(
   files: HostFiles,
   { path, kind, text, sha256 }: Record<'path' | 'kind' | 'text' | 'sha256', string>,
   data: string,
@@ -59,15 +59,24 @@ export function committedSource(
   return undefined;
 }
 
-/** Reads the approved sources that are on disk. Anyone can write a manifest, so paths with `..` are skipped. */
+/** The files whose sources may be stored. Anyone can write a manifest, so paths with `..` are skipped. */
+export function storedFilesOf(
+  { scope, text }: FoundManifest,
+  bases: Required<ManifestBases>,
+): { path: string; entry: ManifestFile }[] {
+  return entriesInText(text)
+    .filter(({ path, kind }) => !PARENT_SEGMENT.test(path) && !isHashOnly(kind))
+    .map((entry) => ({ path: resolveManifestPath(scope, entry.path, bases), entry }));
+}
+
+/** Reads the approved sources that are on disk. */
 export function readApprovedSources(
   files: HostFiles,
-  { scope, text }: FoundManifest,
+  manifest: FoundManifest,
   bases: Required<ManifestBases>,
   data: string,
 ): string[] {
-  const entries = entriesInText(text).filter(({ path, kind }) => !PARENT_SEGMENT.test(path) && !isHashOnly(kind));
-  return entries.flatMap(
-    (entry) => readApprovedSource(files, resolveManifestPath(scope, entry.path, bases), entry, data) ?? [],
+  return storedFilesOf(manifest, bases).flatMap(
+    ({ path, entry }) => readApprovedSource(files, path, entry, data) ?? [],
   );
 }

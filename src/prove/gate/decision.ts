@@ -1,20 +1,21 @@
-import type { Policy } from '../../base/config/policy.js';
+import { type Policy, tightenPolicy } from '../../base/config/policy.js';
 import { identifyProject } from '../../base/git/project-identity.js';
 import { orUndefined } from '../../base/or-undefined.js';
-import { readSessionState, type SessionStateKey, writeSessionState } from '../../base/session-state.js';
 import type { DeliverableFile } from '../../keep/rule.js';
 import { type HookCall, spoolItems } from '../../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../../observe/sessions/hook-event.js';
 import type { HookProject } from '../../observe/sessions/hook-project.js';
 import type { ObservationOf } from '../../observe/sessions/observation.js';
 import { randomId } from '../../observe/sessions/spool/writer.js';
-import { type ApprovalContext, isAllowed } from '../approval/judge.js';
+import { isAllowed } from '../approval/judge.js';
+import { sessionGate } from './gate-marker.js';
+import type { Governance } from './governance.js';
 import { formatGateMessage, type GateOccasion, type Objection } from './message.js';
 import { activeOverride } from './override.js';
 import { currentGovernance } from './record-governance.js';
 import { SessionJudge } from './session-judge.js';
 
-export type GateMode = 'warn' | 'block';
+export type GateMode = Policy['gate'];
 
 export interface GateDecision {
   isRefused: boolean;
@@ -26,16 +27,22 @@ export interface GateDecision {
 interface DecisionContext {
   call: HookCall;
   project: HookProject;
-  context: ApprovalContext;
+  governance: Governance;
   mode: GateMode;
   /** Returns a file's source, if it is known, so that the ledger can record what was refused. */
   sourceOf(sha256: string): string | undefined;
 }
 
-const MAX_RECORDED_FILES = 200;
+export const MAX_RECORDED_FILES = 200;
 
+/** A policy can make a gate stricter than it was installed, but never looser. */
+export function effectiveGateMode(mode: GateMode, policy: Policy): GateMode {
+  return tightenPolicy(policy, { gate: mode }).gate;
+}
+
+/** A command hook cannot replace a text, so under `enforce` it refuses too. */
 export function isBlockingGate(mode: GateMode, policy: Policy): boolean {
-  return mode === 'block' || policy.gate === 'block';
+  return effectiveGateMode(mode, policy) !== 'warn';
 }
 
 export function recordGateAction(
@@ -51,11 +58,12 @@ export function recordGateAction(
 
 /** Decides whether to refuse, warn or apply an override. The decision is recorded before it takes effect. */
 export function decideOnObjections(
-  { call, project, context, mode, sourceOf }: DecisionContext,
+  { call, project, governance, mode, sourceOf }: DecisionContext,
   occasion: GateOccasion,
   objections: Objection[],
 ): GateDecision {
   if (objections.length === 0) return { isRefused: false };
+  const { context, approvalHelp } = governance;
   const { policy, bases } = context;
   const mayOverride = policy.override === 'allow';
   const isBlocking = isBlockingGate(mode, policy);
@@ -78,24 +86,8 @@ export function decideOnObjections(
   recordGateAction(call, { action, occasion, files, note: override?.reason.slice(0, 1000) }, sources);
   return {
     isRefused: outcome === 'refused',
-    message: formatGateMessage(objections, { occasion, outcome, bases, mayOverride }),
+    message: formatGateMessage(objections, { occasion, outcome, bases, mayOverride, approvalHelp }),
   };
-}
-
-type GateMarker = { mode: GateMode; isManaged: boolean };
-
-function markerKey({ data, session }: HookCall): SessionStateKey {
-  return { data, session, owner: 'gated' };
-}
-
-/** Records that this session has a gate, so that keep's hook obeys it. If there are several, the strictest counts. */
-export function markGated(call: HookCall, mode: GateMode): void {
-  const before = readSessionState<GateMarker>(markerKey(call));
-  const now = {
-    mode: before?.mode === 'block' ? 'block' : mode,
-    isManaged: before?.isManaged || call.via === 'managed',
-  };
-  if (now.mode !== before?.mode || now.isManaged !== before.isManaged) writeSessionState(markerKey(call), now);
 }
 
 /**
@@ -107,7 +99,7 @@ export function lacksApproval(
   project: HookProject,
   { path, scope, sourceSha256 }: DeliverableFile,
 ): boolean {
-  const isManaged = readSessionState<GateMarker>(markerKey(call))?.isManaged;
+  const isManaged = sessionGate(call)?.isManaged;
   const judgement = orUndefined(() => {
     const { context } = currentGovernance(call, project, isManaged);
     const file = { path, scope, reason: 'reinjected', lazy: true, sourceSha256 };
@@ -124,15 +116,15 @@ export function filterThroughGate(
   project: HookProject,
   files: DeliverableFile[],
 ): { files: DeliverableFile[]; notice?: string } {
-  const gate = readSessionState<GateMarker>(markerKey(call));
+  const gate = sessionGate(call);
   if (!gate || files.length === 0) return { files };
   const { mode, isManaged } = gate;
-  const { context } = currentGovernance(call, project, isManaged);
-  const objections = new SessionJudge(call, project, context, isManaged).findObjections(
+  const governance = currentGovernance(call, project, isManaged);
+  const objections = new SessionJudge(call, project, governance.context, isManaged).findObjections(
     files.map(({ path, scope, sourceSha256 }) => ({ path, scope, reason: 'reinjected', lazy: true, sourceSha256 })),
   );
   const sourceOf = (sha256: string): string | undefined => files.find((file) => file.sourceSha256 === sha256)?.source;
-  const { isRefused, message } = decideOnObjections({ call, project, context, mode, sourceOf }, 'keep', objections);
+  const { isRefused, message } = decideOnObjections({ call, project, governance, mode, sourceOf }, 'keep', objections);
   const refusedPaths = isRefused ? objections.map(({ file }) => file.path) : [];
   return { files: files.filter(({ path }) => !refusedPaths.includes(path)), notice: message };
 }

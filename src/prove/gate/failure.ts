@@ -30,10 +30,12 @@ function organisationFolder(): string {
   return join(hookArgument('managed') ?? managedDir({}), 'briefed');
 }
 
-/** Whether the gate was installed to block, or the user's or the organisation's policy tells it to block. */
+/** Whether the gate was installed to do more than warn, or the user's or the organisation's policy tells it to. */
 export function blocksAfterFailure(mode: GateMode, data: string | undefined): boolean {
   const folders = [organisationFolder(), ...(data ? [data] : [])];
-  return mode === 'block' || folders.some((folder) => setsPolicy(join(folder, 'config.json'), 'gate', 'block'));
+  const isTightenedIn = (folder: string): boolean =>
+    ['enforce', 'block'].some((value) => setsPolicy(join(folder, 'config.json'), 'gate', value));
+  return mode !== 'warn' || folders.some(isTightenedIn);
 }
 
 /** An organisation must have allowed overrides, and neither the user nor the project may have refused them. */

@@ -5,9 +5,12 @@ import type { HookCall } from '../../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../../observe/sessions/hook-event.js';
 import { HookProject, loaderBundle } from '../../observe/sessions/hook-project.js';
 import { PathSpeller } from '../../observe/sessions/path-speller.js';
+import { recordControl } from '../../observe/sessions/record-control.js';
 import { isAllowed, type RenderingCheck } from '../approval/judge.js';
-import { decideOnObjections, type GateDecision, type GateMode, isBlockingGate, markGated } from './decision.js';
+import { decideOnObjections, type GateDecision, type GateMode, isBlockingGate } from './decision.js';
 import { ExpectedLoads, fileVersionKey, type TriggeredFile } from './expected-loads.js';
+import { blocksAfterFailure } from './failure.js';
+import { markGated } from './gate-marker.js';
 import type { Governance } from './governance.js';
 import type { ExpectedFile } from './inventory.js';
 import type * as LoaderExports from './loader-exports.js';
@@ -42,11 +45,22 @@ export class Gate {
   handleEvent(): GateDecision {
     const event = this.call.payload.hook_event_name;
     try {
+      if (event === 'UserPromptSubmit') this.recordPresence();
       return event === 'SessionStart' ? this.onSessionStart() : this.check(event);
     } finally {
       // Claude Code keeps the texts that it has read even when the gate fails, so the state is always saved.
       this.tracker.save();
     }
+  }
+
+  /** This comes before any check, because the mode decides which manifests count. */
+  private recordPresence(): void {
+    const { call, mode } = this;
+    markGated(call, mode);
+    const policy = orUndefined(() => this.governance.context.policy);
+    const isBlocking = policy ? isBlockingGate(mode, policy) : blocksAfterFailure(mode, call.data);
+    const route = mode === 'enforce' ? 'standby' : 'hooks';
+    recordControl(call, { route, installed: mode, acted: isBlocking ? 'block' : 'warn', policy });
   }
 
   private get governance(): Governance {
@@ -105,7 +119,6 @@ export class Gate {
   private checkPrompt(launchFiles: ExpectedFile[]): GateDecision {
     const { call } = this;
     const { state } = this.tracker;
-    markGated(call, this.mode);
     const triggers = pathsMentionedIn(String(call.payload.prompt ?? ''), this.cwd(), call.home);
     const mentioned = this.expected.triggeredBy(triggers);
     // Launch files are sent only once, but definitions can be read again at any prompt.
@@ -181,15 +194,14 @@ export class Gate {
 
   /** Claude Code sends a text only once between two compactions, so one warning for each text is enough. */
   private decide(occasion: GateOccasion, objections: Objection[], sources: Record<string, string> = {}): GateDecision {
-    const { call, project, mode } = this;
+    const { call, project, governance, mode } = this;
     const { state } = this.tracker;
-    const { context } = this.governance;
-    const isWarning = !isBlockingGate(mode, context.policy);
+    const isWarning = !isBlockingGate(mode, governance.context.policy);
     const warned = new Set(isWarning ? state.warned : []);
     const keyOf = ({ file }: Objection): string => fileVersionKey(file);
     const unreported = uniqueBy(objections, keyOf).filter((objection) => !warned.has(keyOf(objection)));
     const sourceOf = (sha256: string): string | undefined => sources[sha256] ?? this.expected.sourceOf(sha256);
-    const decision = decideOnObjections({ call, project, context, mode, sourceOf }, occasion, unreported);
+    const decision = decideOnObjections({ call, project, governance, mode, sourceOf }, occasion, unreported);
     if (isWarning) state.warned = [...warned, ...unreported.map(keyOf)];
     return decision;
   }

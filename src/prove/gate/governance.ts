@@ -5,19 +5,22 @@ import { readProjectConfig } from '../../base/config/project-config.js';
 import { BriefedError, isBriefedError, orBriefedError } from '../../base/errors.js';
 import { findGitDirs } from '../../base/git/git-dir.js';
 import { resolveHomeLinks } from '../../base/home-links.js';
+import { orUndefined } from '../../base/or-undefined.js';
 import { foldersDownTo, isInside } from '../../base/paths.js';
 import type { Machine } from '../../loader/host.js';
 import { HostFiles } from '../../loader/host-files.js';
 import { diskHost } from '../../loader/hosts/disk.js';
 import { manifestItem } from '../../observe/sessions/manifest-item.js';
 import type { ObservationItem, ObservationOf } from '../../observe/sessions/observation.js';
+import { ApprovedCopies } from '../approval/approved-copies.js';
 import { portablePath } from '../approval/checkouts.js';
-import type { ManifestFile } from '../approval/format.js';
-import type { ApprovalContext, JudgedFile } from '../approval/judge.js';
+import { MANIFEST_SCOPES, type ManifestFile } from '../approval/format.js';
+import { type Approval, type ApprovalContext, authorises, type JudgedFile } from '../approval/judge.js';
 import type { ResolvedBases } from '../approval/manifest-paths.js';
 import {
   asCheckoutManifest,
   type FoundManifest,
+  hasProjectLock,
   type LockFolders,
   readManifests,
   type SignatureVerifier,
@@ -25,8 +28,12 @@ import {
 } from '../approval/manifests.js';
 import { isRenderingOf, sourceHash } from '../approval/renderings.js';
 import { verifySignature } from '../approval/signature.js';
-import { readApprovedSource, readApprovedSources } from '../approval/sources.js';
-import { readTrust } from '../approval/trust.js';
+import { SignedManifestCopies } from '../approval/signed-manifests.js';
+import { readApprovedSource, readApprovedSources, storedFilesOf } from '../approval/sources.js';
+import { managedTrustDir, readMachineConfig, readTrust } from '../approval/trust.js';
+import { defaultBranches } from './default-branches.js';
+import { findLastSigned } from './enforce/last-signed.js';
+import { SignedSources } from './enforce/signed-sources.js';
 
 interface GateEnvironment extends LockFolders {
   cwd: string;
@@ -38,17 +45,18 @@ interface GateEnvironment extends LockFolders {
   isManaged: boolean;
   /** True for a repository below the folder in which the session started. */
   isBelowSession?: boolean;
+  /** The mode in which the session's gate was installed, if it has a gate. */
+  gateMode?: Policy['gate'];
 }
 
-/** Whether HEAD is a branch other than the default one. `main` and `master` always count as default branches. */
+/** Whether HEAD is a branch other than the default one. */
 function isOnBranch(files: HostFiles, { root, commonDir }: GateEnvironment): boolean {
   if (!commonDir) return false;
   const { gitDir } = findGitDirs(root, (path) => files.read(path));
   const branch = /^ref: refs\/heads\/(.+)/.exec(files.read(join(gitDir, 'HEAD')) ?? '')?.[1];
-  const originHead = files.read(join(commonDir, 'refs/remotes/origin/HEAD')) ?? '';
-  const defaultBranch = /^ref: refs\/remotes\/origin\/(.+)/.exec(originHead)?.[1];
+  const defaults = defaultBranches(commonDir, (path) => files.read(path));
   // With git's reftable format, the file HEAD always names the branch `.invalid`.
-  return branch !== undefined && ![defaultBranch, 'main', 'master', '.invalid'].includes(branch);
+  return branch !== undefined && ![...defaults, '.invalid'].includes(branch);
 }
 
 /**
@@ -74,7 +82,15 @@ const verifyWithoutThrowing: SignatureVerifier = (signed, trust, at) => {
   return isBriefedError(result) ? { fault: result.message.replace(/\.$/, '') } : result;
 };
 
-/** Reads a session's manifests, and verifies them for the time `at`. The returned `policy` is the project's own. */
+function isEnforcing({ gateMode }: GateEnvironment, policy: Policy): boolean {
+  return gateMode !== undefined && tightenPolicy(policy, { gate: gateMode }).gate === 'enforce';
+}
+
+/**
+ * Reads a session's manifests, and verifies them for the time `at`. Under `enforce`, the last signed manifest is added
+ * where the one on disk authorises nothing. `manifests` and `context.approvals` have the same order. The returned
+ * `policy` is the project's own.
+ */
 export function loadApprovals(
   files: HostFiles,
   environment: GateEnvironment,
@@ -84,12 +100,23 @@ export function loadApprovals(
   const trust = readTrust(files, environment, isManaged);
   const manifests = readManifests(files, environment, project);
   const policy = projectPolicy(files, environment);
+  const verify = (manifest: FoundManifest): Approval => verifyManifest(manifest, trust, at, verifyWithoutThrowing);
   const context = {
-    approvals: manifests.map((manifest) => verifyManifest(manifest, trust, at, verifyWithoutThrowing)),
+    approvals: manifests.map(verify),
     policy: tightenPolicy(trust.policy, policy),
     bases: { root, home, managed: managedDir, ...resolveHomeLinks(home) },
     isBranch: isOnBranch(files, environment),
   };
+  for (const scope of isEnforcing(environment, context.policy) ? MANIFEST_SCOPES : []) {
+    if (context.approvals.some((each) => each.scope === scope && authorises(each, context.policy))) continue;
+    const onDisk = manifests.find((each) => each.scope === scope);
+    // A branch may be older than the project's manifest. The other two are missing only if their owner wants none.
+    if (!onDisk && !(scope === 'project' && hasProjectLock(files, environment))) continue;
+    const lastSigned = findLastSigned(files, scope, environment, onDisk, verify);
+    if (!lastSigned) continue;
+    manifests.push(lastSigned.manifest);
+    context.approvals.push(lastSigned.approval);
+  }
   return { context, manifests, policy };
 }
 
@@ -101,6 +128,8 @@ export interface Governance {
   /** When the signatures were checked, in milliseconds since 1970. */
   at: number;
   context: ApprovalContext;
+  /** How to get instructions approved, in the organisation's words. */
+  approvalHelp?: string;
   /** The fields of the session's `governed` observation. */
   record: Pick<ObservationOf<'governed'>, 'manifests' | 'managedDir' | 'isBranch' | 'policy'>;
 }
@@ -110,12 +139,30 @@ interface ManifestSpool {
   add(items: ObservationItem[]): void;
 }
 
+/** Keeps copies of a signed manifest and its sources, for when either changes. Returns the sources. */
+function rememberSigned(files: HostFiles, found: FoundManifest, environment: GateEnvironment): string[] {
+  const { data, root, home, managedDir } = environment;
+  orUndefined(() => new SignedManifestCopies(data).save(found));
+  const { sources, missing } = new SignedSources(data).collect(
+    storedFilesOf(found, { root, home, managed: managedDir }),
+  );
+  // The cached result now depends on these copies, so the manifest is spooled again when one of them is found later.
+  for (const { entry } of missing) files.stat(new ApprovedCopies(data).pathOf(entry.sha256));
+  return sources;
+}
+
 /** A repository below the session's folder is another project, so its sources are not recorded. */
-function manifestItemOf(found: FoundManifest, environment: GateEnvironment, bases: ResolvedBases): ObservationItem {
+function manifestItemOf(
+  found: FoundManifest,
+  environment: GateEnvironment,
+  bases: ResolvedBases,
+  signedSources: string[] | undefined,
+): ObservationItem {
   const { data, root, home, managedDir, isBelowSession } = environment;
   const at = new Date().toISOString();
   if (isBelowSession) return manifestItem(asCheckoutManifest(found, portablePath(root, bases)), [], at);
-  const sources = readApprovedSources(new HostFiles(diskHost), found, { root, home, managed: managedDir }, data);
+  const sources =
+    signedSources ?? readApprovedSources(new HostFiles(diskHost), found, { root, home, managed: managedDir }, data);
   return manifestItem(found, sources, at);
 }
 
@@ -131,17 +178,22 @@ function spoolOnce(item: ObservationItem, data: string, spool: ManifestSpool): v
 export function loadGovernance({ host }: Machine, environment: GateEnvironment, spool: ManifestSpool): Governance {
   const { data, managedDir, isBelowSession } = environment;
   const at = Date.now();
-  const { context, manifests, policy } = loadApprovals(new HostFiles(host), environment, new Date(at).toISOString());
-  for (const each of manifests)
-    if (each.scope === 'project' || !isBelowSession)
-      spoolOnce(manifestItemOf(each, environment, context.bases), data, spool);
+  const files = new HostFiles(host);
+  const { context, manifests, policy } = loadApprovals(files, environment, new Date(at).toISOString());
+  for (const [index, manifest] of manifests.entries()) {
+    if (manifest.scope !== 'project' && isBelowSession) continue;
+    const isEnforced = isEnforcing(environment, context.policy) && context.approvals[index]?.standing === 'signed';
+    const signedSources = isEnforced ? rememberSigned(files, manifest, environment) : undefined;
+    spoolOnce(manifestItemOf(manifest, environment, context.bases, signedSources), data, spool);
+  }
   const hashes = manifests.map(({ scope, text, signature }) => ({
     scope,
     sha256: sourceHash(text),
     signature: signature === undefined ? undefined : sourceHash(signature),
   }));
   const record = { manifests: hashes, managedDir, isBranch: context.isBranch || undefined, policy };
-  return { at, context, record };
+  const approvalHelp = readMachineConfig(files, managedTrustDir(managedDir))?.approvalHelp;
+  return { at, context, approvalHelp, record };
 }
 
 /** Whether a text in the transcript was made from the approved source, which must still be on disk. */

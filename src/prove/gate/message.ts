@@ -14,6 +14,7 @@ export interface Objection {
 }
 
 const MAX_LISTED_FILES = 8;
+const TELL_THE_USER = 'Do not work around this, but tell the user.';
 
 const REFUSAL_OPENINGS: Record<GateOccasion, string> = {
   prompt: 'This prompt was not sent, because it would load',
@@ -24,7 +25,7 @@ const REFUSAL_OPENINGS: Record<GateOccasion, string> = {
 };
 
 /** The model reads this message and an attacker may choose a file's name, so the name is sanitised and shortened. */
-function displayName(path: string, bases: ResolvedBases): string {
+export function displayName(path: string, bases: ResolvedBases): string {
   const plugin = pinnedPluginOf(path);
   const name = (plugin ? `the plugin ${plugin}` : (manifestPathOf('project', path, bases) ?? path)).replace(
     /[\p{C}<>]/gu,
@@ -33,7 +34,7 @@ function displayName(path: string, bases: ResolvedBases): string {
   return name.length > 160 ? `${name.slice(0, 60)}…${name.slice(-99)}` : name;
 }
 
-function describeCause({ verdict, approval, policy }: Judgement): string {
+export function describeCause({ verdict, approval, policy }: Judgement): string {
   if (policy) return `the policy "${policy}" forbids it`;
   if (!approval) return 'there is no manifest that could approve it';
   if (verdict === 'unlisted')
@@ -75,7 +76,7 @@ function approveCommands(objections: Objection[], bases: ResolvedBases): string 
 }
 
 /** Signing does not help against the policy, and restoring files does not help against an invalid manifest. */
-function describeRemedy(objections: Objection[], bases: ResolvedBases, clear: string): string {
+export function describeRemedy(objections: Objection[], bases: ResolvedBases, clear: string): string {
   const approvable = objections.filter(({ judgement }) => !judgement.policy);
   if (approvable.length === 0) return `remove them${clear}, or have the policy changed`;
   const commands = approveCommands(approvable, bases);
@@ -88,31 +89,42 @@ function describeRemedy(objections: Objection[], bases: ResolvedBases, clear: st
   return `have them reviewed and signed with ${commands}${naming}, or restore or remove them${clear}`;
 }
 
+export function limitFileLines(lines: string[]): string[] {
+  const rest = lines.length - MAX_LISTED_FILES;
+  return rest > 0 ? [...lines.slice(0, MAX_LISTED_FILES), `  and ${rest} more`] : lines;
+}
+
 interface MessageOptions {
   occasion: GateOccasion;
   outcome: 'refused' | 'warned' | 'overridden';
   bases: ResolvedBases;
   mayOverride: boolean;
+  /** The organisation's words, which replace the advice on signing. */
+  approvalHelp?: string;
 }
 
 /** Says what the gate did, which files caused it, and what the user can do. */
 export function formatGateMessage(objections: Objection[], options: MessageOptions): string {
-  const { occasion, outcome, bases, mayOverride } = options;
+  const { occasion, outcome, bases, mayOverride, approvalHelp } = options;
   const isRefused = outcome === 'refused';
   const openings = {
     refused: REFUSAL_OPENINGS[occasion],
     warned: 'Warning: the model gets',
     overridden: 'Under an override: the model gets',
   };
-  const files = fileLines(objections, bases);
-  const lines = [`${openings[outcome]} instructions that are not authorised:`, ...files.slice(0, MAX_LISTED_FILES)];
-  if (files.length > MAX_LISTED_FILES) lines.push(`  and ${files.length - MAX_LISTED_FILES} more`);
+  const files = limitFileLines(fileLines(objections, bases));
+  const lines = [`${openings[outcome]} instructions that are not authorised:`, ...files];
   const restart = occasion === 'transcript' ? '' : ' or restart, as Claude Code keeps the text that it has read';
   const needsClear = isRefused && objections.some(({ isAlreadyRead }) => isAlreadyRead);
   const remedy = describeRemedy(objections, bases, needsClear ? ` and then run /clear${restart}` : '');
   // The model reads the refusal of a tool call. The user reads all other messages.
-  const subject = isRefused && occasion === 'tool' ? 'Do not work around this, but tell the user. They' : 'You';
-  lines.push(`${subject} can ${remedy}.`);
+  const isForModel = isRefused && occasion === 'tool';
+  if (approvalHelp === undefined) {
+    lines.push(`${isForModel ? `${TELL_THE_USER} They` : 'You'} can ${remedy}.`);
+  } else {
+    lines.push(isForModel ? `${TELL_THE_USER} ${approvalHelp}` : approvalHelp);
+    if (needsClear) lines.push(`After restoring or removing a file, run /clear${restart}.`);
+  }
   if (isRefused && mayOverride)
     lines.push('In an emergency the user can run `briefed override REASON` in a terminal. That is recorded.');
   return lines.join('\n');

@@ -9,6 +9,7 @@ import { nonEmptyString } from '../../observe/sessions/hook-event.js';
 import { type HookProject, loaderBundle } from '../../observe/sessions/hook-project.js';
 import type { ObservationItem } from '../../observe/sessions/observation.js';
 import { randomId } from '../../observe/sessions/spool/writer.js';
+import { sessionGate } from './gate-marker.js';
 import type { Governance } from './governance.js';
 import type { ExpectedFile } from './inventory.js';
 import type * as LoaderExports from './loader-exports.js';
@@ -35,6 +36,7 @@ export function currentGovernance(
     data: call.data,
     isManaged,
     isBelowSession: checkout !== undefined,
+    gateMode: sessionGate(call)?.mode,
   };
   const spool = { name: spoolStateName(call, 'manifest'), add: (items: ObservationItem[]) => spoolItems(call, items) };
   return project.cached(
