@@ -17,6 +17,7 @@ const HOOK_NAMES = ['record', 'capture', 'keep', 'gate'];
 
 const HOOKS = {
   ...Object.fromEntries(HOOK_NAMES.map((name) => [`${name}-hook`, `src/hooks/${name}.ts`])),
+  helper: 'src/hooks/helper/main.ts',
   model: 'src/hooks/loader-bundle.ts',
   sync: 'src/server/sync/background.ts',
   'powershell-parser': 'src/base/shell/powershell/index.ts',
@@ -61,6 +62,18 @@ export function buildHooks() {
       outdir,
       banner: { js: PROJECT_LAUNCHER_BANNER },
       footer: { js: '}' },
+    }),
+    // Claude Code reads this source to see what the mod uses, so it is not minified. `init` writes options.js beside it.
+    build({
+      bundle: true,
+      format: 'esm',
+      platform: 'neutral',
+      target: 'es2023',
+      metafile: true,
+      logLevel: 'warning',
+      entryPoints: ['src/hooks/mod/register.ts'],
+      external: ['./options.js'],
+      outfile: `${outdir}/mod.mjs`,
     }),
     // Short names make less to read on every tool call.
     build({

@@ -3,6 +3,7 @@ import { defaultDataDir } from '../base/folders.js';
 import { hookArgument } from '../base/hook-argument.js';
 import { findSupportedNode, isSupportedNode, rerunWith, unsupportedNodeMessage } from '../base/node-runtime.js';
 import { resetWindowsEnvironment } from './managed-environment.js';
+import { isModWorking } from './standby.js';
 import { reportUnavailable } from './unavailable.js';
 
 // Built as NAME.cjs, which an entry names, and runs NAME-hook.cjs beside it. It starts on whatever Node the shell has,
@@ -36,6 +37,13 @@ function runHook(): void {
   process.once('beforeExit', () => process.exit());
 }
 
+async function runUnlessModWorks(): Promise<void> {
+  const hook = basename(__filename) === 'gate.cjs' ? 'gate' : 'keep';
+  if (await isModWorking(hook).catch(() => false)) process.exit();
+  runHook();
+}
+
 if (process.platform === 'win32' && hookArgument('via') === 'managed') resetWindowsEnvironment();
-if (isSupportedNode()) runHook();
-else runOnAnotherNode();
+if (!isSupportedNode()) runOnAnotherNode();
+else if (hookArgument('standby')) void runUnlessModWorks();
+else runHook();

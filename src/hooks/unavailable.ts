@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync, writeSync } from 'node:fs';
+import { writeFileSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { mayForbid } from '../base/config/unparsed.js';
-import { hookArgument } from '../base/hook-argument.js';
+import { hookArgument, readHookInput } from '../base/hook-argument.js';
 import { orUndefined } from '../base/or-undefined.js';
 
 // A launcher's answer to Claude Code when it cannot start its hook. This file uses nothing newer than Node 12.
@@ -26,7 +26,7 @@ const EVENTS_WITH_NOTICE = ['SessionStart', 'UserPromptSubmit', 'PreToolUse'];
 const GATED_EVENTS = ['UserPromptSubmit', 'PreToolUse', 'PreCompact', ''];
 
 function readPayload(): Payload {
-  return orUndefined(() => JSON.parse(readFileSync(0, 'utf8'))) ?? {};
+  return orUndefined(() => JSON.parse(readHookInput())) ?? {};
 }
 
 /** Whether this hook is a guard for the event, which must not pass what it cannot check. */

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { diskSpelling } from '../../base/disk-spelling.js';
 import { defaultDataDir, type Env } from '../../base/folders.js';
-import { hookArgument } from '../../base/hook-argument.js';
+import { hookArgument, readHookInput } from '../../base/hook-argument.js';
 import { DOCTOR_SESSION_PREFIX, SEND_FLAG } from '../../base/hook-entry.js';
 import type { SessionStateKey } from '../../base/session-state.js';
 import { isExperimentRun } from '../experiment/run-marker.js';
@@ -11,7 +11,7 @@ import { localDisk } from './privacy/disk.js';
 import { redactItem } from './privacy/redact.js';
 import { appendToSpool, type SpoolItem } from './spool/writer.js';
 
-/** One run of a hook. Its folders come from `briefed init`'s arguments, as a repository can set variables. */
+/** One run of a hook, or one message to the mod's helper. Its folders come from `briefed init`'s arguments, as a repository can set variables. */
 export interface HookCall {
   payload: HookPayload;
   session: string;
@@ -19,7 +19,7 @@ export interface HookCall {
   agent: string | undefined;
   /** The main agent's transcript, even in a subagent. Empty if the payload names none. */
   transcriptPath: string;
-  /** When the process started. This orders events better than any later time would. */
+  /** When the hook's process started, or the mod got the event. This orders events better than any later time would. */
   at: Date;
   /** Which hook entry is running: `user`, `project` or `managed`. */
   via: string;
@@ -48,10 +48,14 @@ function managedHomeAndEnv({ transcript_path }: HookPayload): { home: string; en
 
 export function readHookCall(): HookCall {
   const at = new Date(Date.now() - process.uptime() * 1000);
-  const payload: HookPayload = JSON.parse(readFileSync(0, 'utf8'));
+  return toHookCall(JSON.parse(readHookInput()), at, process.env);
+}
+
+/** @param variables Claude Code's environment variables, which the mod's helper does not inherit. */
+export function toHookCall(payload: HookPayload, at: Date, variables: Env): HookCall {
   const via = hookArgument('via') ?? 'user';
   // A committed entry serves many users, so it names no folders. A project cannot set these variables.
-  const own = { home: process.platform === 'win32' ? process.env.USERPROFILE : process.env.HOME, env: process.env };
+  const own = { home: process.platform === 'win32' ? variables.USERPROFILE : variables.HOME, env: variables };
   const { home: defaultHome, env } = via === 'managed' ? managedHomeAndEnv(payload) : own;
   const home = hookArgument('home') ?? defaultHome;
   if (!home) throw new Error('The home folder is unknown. Set HOME, or run briefed init again.');
