@@ -1,0 +1,3 @@
+import type { On } from './engine.js';
+
+export function registerCommand(_on: On): void {}
