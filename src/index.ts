@@ -19,7 +19,16 @@ export type { ContextEntry } from './loader/context/entry.js';
 export type { SourceKind } from './loader/context/source-kinds.js';
 export type { AfterCompact, ExplainQuery, Explanation } from './loader/explain.js';
 export type { FirstRead } from './loader/first-read.js';
-export type { EntryKind, FileStat as Stat, FolderEntry as Entry, Host, Machine } from './loader/host.js';
+export type {
+  DevicePolicy,
+  EntryKind,
+  FileStat as Stat,
+  FolderEntry as Entry,
+  Host,
+  Machine,
+  PolicyReader,
+  PolicyScope,
+} from './loader/host.js';
 export type { LoaderOptions as Options } from './loader/hosts/machine.js';
 export type { LaunchOptions, SettingSource } from './loader/launch-context.js';
 export type { Repository } from './loader/repository.js';

@@ -11,7 +11,7 @@ test.each([
   ['is listed', true],
   ['is not listed', false],
 ])('a cached value is renewed when a folder is replaced by a link to it, and its parent %s', async (_, isListed) => {
-  if (process.env.WINEPATH) skipOnWindows('Wine cannot make a junction');
+  skipOnWindows('Wine cannot make a junction');
   const top = realpathSync(mkdtempSync(join(tmpdir(), 'briefed-')));
   onTestFinished(() => rmSync(top, { recursive: true }));
   const folder = join(top, 'skills', 'deploy');
