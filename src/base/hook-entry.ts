@@ -1,4 +1,6 @@
 import { isAbsolute, normalize, sep } from 'node:path';
+import { STANDBY_ARGUMENTS } from './mod-options.js';
+import { standbyShellPrefix } from './mod-proof.js';
 
 /** In a hook's arguments, Claude Code replaces this with the folder that the session started in. */
 // biome-ignore lint/suspicious/noTemplateCurlyInString: this is Claude Code's placeholder
@@ -34,6 +36,10 @@ export interface BriefedHook {
   launcher?: string;
   /** True when Node is started through `EMPTY_ENVIRONMENT`. */
   clearsEnvironment?: boolean;
+  /** True when the entry does nothing while the mod runs. */
+  isStandby?: boolean;
+  /** The shell and its arguments, if a standby entry tests for the mod before Node starts. */
+  shell?: string[];
 }
 
 const NODE_PROGRAM = /(?:^|[\\/])node(?:js)?(?:\.exe)?$/i;
@@ -48,6 +54,23 @@ function parseLauncherEntry(command: string, [launcher, ...args]: string[]): Bri
   return isValid ? { command, args, script: bundle, bundle, via, launcher } : undefined;
 }
 
+/** Accepts any script, so that `init` and `uninstall` recognise the entries of another version. */
+function standbyShellIn(words: string[]): string[] | undefined {
+  const expected = standbyShellPrefix('user', 'gate');
+  const isShell = expected.every((word, index) => expected[index - 1] === '-c' || words[index] === word);
+  return isShell ? words.slice(0, expected.length) : undefined;
+}
+
+/** The words before Node in a standby entry of this bundle. */
+export function standbyShellFor(via: string, bundle: string): string[] {
+  return standbyShellPrefix(via, bundle === 'gate.cjs' ? 'gate' : 'keep');
+}
+
+/** Whether an entry runs a shell script other than the one that this version writes. */
+export function hasUnknownShell({ shell, via, bundle }: BriefedHook): boolean {
+  return shell !== undefined && standbyShellFor(via, bundle).some((word, index) => shell[index] !== word);
+}
+
 /** Parses one item of a `hooks` list in settings. Undefined unless the item has a form that `briefed init` writes. */
 export function parseHookEntry(entry: unknown): BriefedHook | undefined {
   const { type, command: program, args: allArgs } = (entry ?? {}) as Record<string, unknown>;
@@ -56,13 +79,17 @@ export function parseHookEntry(entry: unknown): BriefedHook | undefined {
   const prefix = [EMPTY_ENVIRONMENT.command, ...EMPTY_ENVIRONMENT.args];
   const words = [program, ...allArgs];
   const isCleared = prefix.every((word, index) => words[index] === word);
-  const [command = '', ...args] = words.slice(isCleared ? prefix.length : 0);
+  const afterPrefix = words.slice(isCleared ? prefix.length : 0);
+  const shell = standbyShellIn(afterPrefix);
+  const [command = '', ...args] = afterPrefix.slice(shell?.length ?? 0);
   if (args[0] === `${PROJECT_DIR}/${PROJECT_LAUNCHER}`)
-    return isCleared ? undefined : parseLauncherEntry(command, args);
+    return isCleared || shell ? undefined : parseLauncherEntry(command, args);
   const [script = '', viaFlag, via, flag, value] = args;
   const [, folder, bundle] = BUNDLE_PATH.exec(script) ?? [];
   if (!NODE_PROGRAM.test(command) || !folder || !bundle || viaFlag !== '--via' || !via) return undefined;
-  const hook = { command, args, script, bundle, via };
+  const isStandby = args.includes(STANDBY_ARGUMENTS[0]);
+  if (isStandby ? via === 'project' : shell) return undefined;
+  const hook = { command, args, script, bundle, via, ...(isStandby && { isStandby, shell }) };
   if (via === 'managed' && MANAGED_FOLDER.test(folder) && flag === '--cwd' && value === PROJECT_DIR)
     return { ...hook, clearsEnvironment: isCleared };
   if (via === 'managed' || isCleared) return undefined;
@@ -91,7 +118,8 @@ function hasOnlyKnownArguments({ command, args, data }: BriefedHook, project: st
     ['--home', isTrustedPath],
     ['--managed', isTrustedPath],
     ['--cwd', (value) => value === PROJECT_DIR],
-    ['--mode', (value) => value === 'warn' || value === 'block'],
+    ['--mode', (value) => ['warn', 'enforce', 'block'].includes(value)],
+    [STANDBY_ARGUMENTS[0], (value) => value === STANDBY_ARGUMENTS[1]],
     ['--part', (value) => /^\d+$/.test(value)],
   ]);
   // The script, `--via` and its value come first. The rest are pairs of a flag and its value.
@@ -109,6 +137,7 @@ function hasOnlyKnownArguments({ command, args, data }: BriefedHook, project: st
  */
 export function isBriefedHook(entry: unknown, data?: string, layer?: string, project: string[] = []): boolean {
   const hook = parseHookEntry(entry);
+  if (hook && hasUnknownShell(hook)) return false;
   if (hook?.via === 'managed') return layer === 'managed';
   if (hook?.launcher && layer !== undefined && layer !== 'project') return false;
   if (!hook || (data !== undefined && hook.data !== undefined && hook.data !== data)) return false;

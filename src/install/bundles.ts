@@ -1,14 +1,16 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { removePath, replaceFile } from '../base/disk.js';
 import { BriefedError } from '../base/errors.js';
 import { orUndefined } from '../base/or-undefined.js';
+import { foldersDownTo, isInside, withSlashes } from '../base/paths.js';
 import { compareVersions } from '../base/versions.js';
 import type { HostFiles } from '../loader/host-files.js';
 import type { LaunchContext } from '../loader/launch-context.js';
 import { findRepository } from '../loader/repository.js';
 import { withWriteError } from './settings-file.js';
+import { refreshUserMods } from './user-mod.js';
 
 interface Build {
   version: string;
@@ -36,11 +38,30 @@ export function packagedBundles(): HookBundles {
   return { folder: join(dirname(__filename), 'hooks'), version: BRIEFED_VERSION, builtAt: BRIEFED_BUILD_TIME };
 }
 
+/** A relative path with forward slashes that stays inside its folder. */
+function isBundleName(name: string): boolean {
+  return name.split('/').every((part) => /^[\w.-]+$/.test(part) && part !== '.' && part !== '..');
+}
+
+/** The files of a package's bundles, including those of the mod's folder, in sorted order. */
+function bundleFiles(folder: string): string[] {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map(withSlashes);
+  return names.filter((name) => statSync(join(folder, name)).isFile()).sort();
+}
+
+/** Creates a folder that those who may read a file of this mode can enter, whatever the umask is. */
+function makeFolder(folder: string, fileMode: number): void {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+  removePath(folder, { force: true });
+  mkdirSync(folder, { recursive: true });
+  chmodSync(folder, fileMode | ((fileMode & 0o444) >> 2));
+}
+
 /** Undefined if the stamp is missing or damaged. */
 function readStamp(folder: string): Stamp | undefined {
   return orUndefined(() => {
     const { version, builtAt, files, hashes } = JSON.parse(readFileSync(join(folder, STAMP_FILE), 'utf8'));
-    return { version: version.trim(), builtAt, files: files.filter((name: string) => name === basename(name)), hashes };
+    return { version: version.trim(), builtAt, files: files.filter(isBundleName), hashes };
   });
 }
 
@@ -64,7 +85,7 @@ function hashFile(path: string): string | undefined {
 
 /** Whether a folder holds exactly these bundles. */
 export function isCopyOf(from: HookBundles, folder: string): boolean {
-  return readdirSync(from.folder).every((name) => hashFile(join(folder, name)) === hashFile(join(from.folder, name)));
+  return bundleFiles(from.folder).every((name) => hashFile(join(folder, name)) === hashFile(join(from.folder, name)));
 }
 
 /** Whether every file of a copy is as its build wrote it. */
@@ -106,10 +127,11 @@ export function copyHooks(data: string, from: HookBundles, mode = 0o600): void {
   const stamp = readStamp(folder);
   const keepsNewer = stamp !== undefined && isNewer(stamp.version, from.version) && isIntact(folder, stamp);
   // Sorting puts NAME-hook.cjs in place before NAME.cjs, the launcher that runs it.
-  const files = readdirSync(from.folder).sort();
+  const files = bundleFiles(from.folder);
   const hashes = Object.fromEntries(files.map((name) => [name, hashFile(join(from.folder, name))]));
   const writeIfChanged = (name: string, content: Buffer | string): void => {
     const path = join(folder, name);
+    for (const above of foldersDownTo(dirname(path))) if (isInside(above, folder)) makeFolder(above, mode);
     if (hashFile(path) === undefined) removePath(path, { recursive: true, force: true });
     else if (readFileSync(path).equals(Buffer.from(content))) return;
     replaceFile(path, content, mode);
@@ -120,10 +142,12 @@ export function copyHooks(data: string, from: HookBundles, mode = 0o600): void {
       if (!keepsNewer || !existsSync(join(folder, name))) writeIfChanged(name, readFileSync(join(from.folder, name)));
     if (keepsNewer) return;
     const isStale = (name: string): boolean => OBSOLETE_FILES.test(name) || (stamp?.files.includes(name) ?? false);
-    for (const name of readdirSync(folder))
+    for (const name of [...readdirSync(folder), ...(stamp?.files ?? [])])
       if (isStale(name) && !files.includes(name)) removePath(join(folder, name), { recursive: true, force: true });
     writeIfChanged(STAMP_FILE, `${JSON.stringify({ version: from.version, builtAt: from.builtAt, files, hashes })}\n`);
   });
+  // A mod must be of the same build as the helper that it starts.
+  refreshUserMods(data);
 }
 
 /** Updates the installed bundles after an upgrade, unless a later build installed them. Never throws. */

@@ -9,10 +9,12 @@ import { uncheckedVersionMessage } from '../loader/version-choice.js';
 import { isCheckedVersion, isUnsupportedVersion } from '../loader/versions.js';
 import { usesPowerShellTool } from '../predict/hooks/shells-in-use.js';
 import { checkInstalledCopy, type HookBundles } from './bundles.js';
+import { dropInAvoidsMod } from './drop-in.js';
 import { effectiveSettings } from './effective-settings.js';
-import { forBashOnly, type HookSpec, hookSpecsFor, resolveFeatures } from './features.js';
+import { canUseMod, forBashOnly, type HookSpec, hookSpecsFor, resolveFeatures } from './features.js';
 import { permissionProblems } from './file-permissions.js';
-import { findInstalledHooks, hasBriefedHooks, type InstalledHook } from './hook-list.js';
+import { findInstalledHooks, hasBriefedHooks, type InstalledHook, matchesSpec } from './hook-list.js';
+import { initCommandFor, modLoadProblem, type SessionSetup } from './mod-problems.js';
 import {
   type DoctorProblem,
   doctorError,
@@ -22,8 +24,11 @@ import {
   managedHookBlockers,
 } from './problems.js';
 import { installedClaudeCodeVersion } from './programs.js';
+import { readReceipt } from './receipt.js';
+import { chooseRoute, FORCED_HOOKS, type Route } from './route.js';
 import { whyHooksAreIgnored } from './settings-file.js';
 import { projectTargets } from './targets.js';
+import { testHelper } from './test-helper.js';
 import { type HookTest, testHook } from './test-hook.js';
 
 export interface TestedHook {
@@ -36,6 +41,18 @@ export interface TestedHook {
   works: boolean;
 }
 
+/** How one settings file runs keep and `enforce`. */
+export interface InstalledRoute {
+  settings: string;
+  scope: SettingsLayer;
+  features: ('keep' | 'enforce')[];
+  via: Route['via'];
+  /** For command hooks, completes "The mod is not used, because". */
+  reason?: string;
+  /** For the mod, whether it loads here and its helper answered. */
+  works?: boolean;
+}
+
 export interface Diagnosis {
   schema: 1;
   /** True when no problem is an error. */
@@ -44,6 +61,7 @@ export interface Diagnosis {
   data: string;
   client?: { version: string; known: boolean };
   hooks: TestedHook[];
+  routes: InstalledRoute[];
   problems: DoctorProblem[];
 }
 
@@ -55,7 +73,9 @@ export function doctor(context: LaunchContext, data: string, bundles: HookBundle
   const version = installedClaudeCodeVersion(context.machine.env);
   const { settings, problems: sourceProblems } = effectiveSettings(context, version);
   const withHooks = settings.filter(({ text }) => hasBriefedHooks(text));
-  const results = withHooks.map((file) => testSettingsFile(file, { context, data, bundles }));
+  const results = withHooks.map((file) =>
+    testSettingsFile(file, { context, data, bundles }, { context, settings, version }),
+  );
   // An error about the source of managed settings already explains why there are no hooks.
   const isNotInstalled = withHooks.length === 0 && sourceProblems.every(({ severity }) => severity !== 'error');
   const allProblems = [
@@ -76,6 +96,7 @@ export function doctor(context: LaunchContext, data: string, bundles: HookBundle
     data,
     client: version ? { version, known: isCheckedVersion(version) } : undefined,
     hooks: results.flatMap(({ hooks }) => hooks),
+    routes: results.flatMap(({ routes }) => routes),
     problems,
   };
 }
@@ -95,18 +116,14 @@ function blockingProblems(withHooks: SettingsFile[], context: LaunchContext, all
   return [...forManaged, ...forOthers, ...permissions];
 }
 
-function matchesSpec({ event, matcher, bundle, args = [] }: HookSpec, hook: InstalledHook): boolean {
-  // The hooks that share one of keep's deliveries differ only in their arguments.
-  const hasArgs = args.every((arg) => hook.args.includes(arg));
-  return event === hook.event && matcher === hook.matcher && bundle === hook.bundle && hasArgs;
-}
-
 /** Checks that a settings file has every entry that its features need, and runs each entry. */
 function testSettingsFile(
-  { path, layer, text }: SettingsFile,
+  file: SettingsFile,
   setup: Pick<HookTest, 'context' | 'data' | 'bundles'>,
-): Pick<Diagnosis, 'hooks' | 'problems'> {
-  const initCommand = layer === 'local' ? 'briefed init' : `briefed init --${layer}`;
+  session: SessionSetup,
+): Pick<Diagnosis, 'hooks' | 'routes' | 'problems'> {
+  const { path, layer, text } = file;
+  const initCommand = initCommandFor(layer);
   const test = { ...setup, layer, initCommand, session: DOCTOR_SESSION_PREFIX + randomUUID() };
   const installed = findInstalledHooks(text);
   const specs = hookSpecsFor(resolveFeatures(installed));
@@ -125,7 +142,47 @@ function testSettingsFile(
   });
   if (installed[0] && problems.length === 0) problems.push(...latentProblems(installed[0], path, initCommand));
   if (missing.length === 0 && specs.some(isMissing)) problems.push(powerShellProblem(setup.context, path, initCommand));
-  return { hooks, problems };
+  const route = testRoute(
+    file,
+    test,
+    session,
+    hooks.every(({ works }) => works),
+  );
+  return { hooks, routes: route.routes, problems: [...problems, ...route.problems] };
+}
+
+/** Says how a file runs keep and `enforce`, and tests the mod. Its helper is run only if the entries were trusted to run. */
+function testRoute(
+  file: SettingsFile,
+  test: HookTest,
+  session: SessionSetup,
+  hooksWork: boolean,
+): Pick<Diagnosis, 'routes' | 'problems'> {
+  const { path, layer, text } = file;
+  const installed = findInstalledHooks(text);
+  const features = resolveFeatures(installed);
+  if (!canUseMod(features) || (!features.mod && features.gate !== 'enforce')) return { routes: [], problems: [] };
+  const names = [
+    ...(features.keep ? ['keep' as const] : []),
+    ...(features.gate === 'enforce' ? ['enforce' as const] : []),
+  ];
+  const described = { settings: path, scope: layer, features: names };
+  const standby = installed.find(({ isStandby }) => isStandby);
+  if (standby) {
+    const problem = modLoadProblem(session, file) ?? (hooksWork ? testHelper(test, standby, features) : undefined);
+    return { routes: [{ ...described, via: 'mod', works: hooksWork && !problem }], problems: problem ? [problem] : [] };
+  }
+  const isForced = layer === 'managed' ? dropInAvoidsMod(text) : readReceipt(test.data, path).avoidsMod;
+  const route = isForced ? FORCED_HOOKS : chooseRoute(test.context, layer, session.settings, session.version);
+  if (route.via === 'hooks') return { routes: [{ ...described, ...route }], problems: [] };
+  const message = 'These entries run as command hooks, although the mod can load here.';
+  const remedy = `Run ${test.initCommand} to switch to the mod, or add --no-mod to keep them.`;
+  return {
+    routes: [
+      { ...described, via: 'hooks', reason: `${test.initCommand} has not been run since the mod became usable` },
+    ],
+    problems: [doctorWarning('mod-unused', path, message, remedy)],
+  };
 }
 
 function powerShellProblem(context: LaunchContext, path: string, initCommand: string): DoctorProblem {

@@ -1,7 +1,8 @@
 import { posix, win32 } from 'node:path';
 import { invalidArgument } from '../base/errors.js';
 import { managedDir } from '../base/folders.js';
-import { EMPTY_ENVIRONMENT, PROJECT_DIR } from '../base/hook-entry.js';
+import { PROJECT_DIR } from '../base/hook-entry.js';
+import { MANAGED_MARKETPLACE, MANAGED_MOD_ID, managedMarketplaceSource } from '../base/own-mod.js';
 import { NO_TRANSCRIPT_VARIABLE } from '../loader/settings/switches.js';
 import { type HookFeatures, hookSpecsFor } from './features.js';
 import { type HookCommand, toSettingsHook } from './hook-list.js';
@@ -40,6 +41,10 @@ export interface DropInOptions {
   features: HookFeatures;
   /** Whether to set `allowManagedHooksOnly`. */
   isExclusive?: boolean;
+  /** True after `--no-mod`. The drop-in records it, so that it holds until `--mod`. */
+  avoidsMod?: boolean;
+  /** True if other managed settings have `strictKnownMarketplaces`, which must then list the mod's marketplace. */
+  restrictsMarketplaces?: boolean;
 }
 
 /** The file that briefed adds to Claude Code's `managed-settings.d` folder. */
@@ -74,6 +79,26 @@ function assertValidNodePath({ platform, node }: Fleet): void {
     throw invalid('Give --node a path without "=", which env would mistake for a variable.');
 }
 
+/**
+ * There is no `prependPlugins`: a managed mod runs before users' mods without it, and a list that the organisation
+ * did not have before would have to name the built-in guard, or switch it off.
+ */
+function modSettings(hooks: string, { features, avoidsMod, restrictsMarketplaces }: DropInOptions): object {
+  if (!features.mod) return avoidsMod ? { enabledPlugins: { [MANAGED_MOD_ID]: false } } : {};
+  const source = managedMarketplaceSource(hooks);
+  return {
+    extraKnownMarketplaces: { [MANAGED_MARKETPLACE]: { source } },
+    enabledPlugins: { [MANAGED_MOD_ID]: true },
+    // The lists of all managed files are joined. Where there is none, this one would forbid every other marketplace.
+    strictKnownMarketplaces: restrictsMarketplaces ? [source] : undefined,
+  };
+}
+
+/** Whether the text of a drop-in was written with `--no-mod`. */
+export function dropInAvoidsMod(text: string): boolean {
+  return new RegExp(`"${MANAGED_MOD_ID}"\\s*:\\s*false`).test(text);
+}
+
 /** Builds the whole file. Nothing is merged into it, because only briefed writes the drop-in. */
 export function buildDropIn(fleet: Fleet, options: DropInOptions): DropIn {
   assertValidNodePath(fleet);
@@ -82,9 +107,9 @@ export function buildDropIn(fleet: Fleet, options: DropInOptions): DropIn {
   const emptied = [NO_TRANSCRIPT_VARIABLE, ...PLATFORMS[platform].emptied];
   const isRead = fleet.managedDir === defaultFleet(platform).managedDir;
   const command: HookCommand = {
-    ...(platform === 'windows'
-      ? { command: node }
-      : { command: EMPTY_ENVIRONMENT.command, leadingArgs: [...EMPTY_ENVIRONMENT.args, node] }),
+    command: node,
+    clearsEnvironment: platform !== 'windows',
+    hasShell: platform !== 'windows',
     script: (bundle) => (platform === 'windows' ? win32 : posix).join(folder, bundle),
     args: ['--via', 'managed', '--cwd', PROJECT_DIR, ...(isRead ? [] : ['--managed', fleet.managedDir])],
   };
@@ -96,6 +121,7 @@ export function buildDropIn(fleet: Fleet, options: DropInOptions): DropIn {
   const settings = {
     allowManagedHooksOnly: options.isExclusive || undefined,
     env: Object.fromEntries(emptied.map((name) => [name, ''])),
+    ...modSettings(folder, options),
     hooks,
   };
   return { ...fleet, ...options, path, hooks: folder, emptied, isRead, text: `${JSON.stringify(settings, null, 2)}\n` };

@@ -1,4 +1,5 @@
 import { type BriefedHook, DELIVERY_HOOK_COUNTS, PROJECT_DIR, SEND_FLAG } from '../base/hook-entry.js';
+import { STANDBY_ARGUMENTS } from '../base/mod-options.js';
 import { FOREGROUND_SHELL_TOOLS, SHELL_TOOLS } from '../base/shell-tools.js';
 
 export interface HookSpec {
@@ -12,6 +13,8 @@ export interface HookSpec {
   fields?: { async?: true; timeout?: number; onFailure?: 'block' };
   /** True if every run appends to the spool. `doctor` then checks that its test event arrives there. */
   writesToSpool?: true;
+  /** True if the entry does nothing while the mod runs. */
+  isStandby?: true;
 }
 
 interface Feature {
@@ -68,12 +71,16 @@ const FEATURES = {
         event,
         bundle: 'gate.cjs',
         args: ['--cwd', PROJECT_DIR, '--mode', mode],
-        fields: mode === 'block' && REFUSABLE_EVENTS.includes(event) ? { onFailure: 'block' } : undefined,
+        fields: mode !== 'warn' && REFUSABLE_EVENTS.includes(event) ? { onFailure: 'block' } : undefined,
       })),
     installedValue: (hooks) => {
       const { args } = hooks.find(({ bundle }) => bundle === 'gate.cjs') ?? {};
-      return args && (args[args.indexOf('--mode') + 1] === 'warn' ? 'warn' : 'block');
+      return args && (['warn', 'enforce'].find((mode) => mode === args[args.indexOf('--mode') + 1]) ?? 'block');
     },
+  },
+  mod: {
+    hooks: () => [],
+    installedValue: (hooks) => (hooks.some(({ isStandby }) => isStandby) ? 'on' : undefined),
   },
   collector: {
     hooks: () => [],
@@ -91,7 +98,39 @@ export function resolveFeatures(installed: BriefedHook[], requested: HookFeature
   return Object.fromEntries(values.filter(([, value]) => value !== undefined));
 }
 
+/** Whether any of the features runs through the mod where the mod can load. */
+export function canUseMod({ keep, gate }: HookFeatures): boolean {
+  return keep !== undefined || gate === 'enforce';
+}
+
+export type RemovableFeature = 'keep' | 'gate';
+
+export function hasAnyFeature(hooks: BriefedHook[], features: RemovableFeature[]): boolean {
+  return features.some((name) => FEATURES[name].installedValue(hooks) !== undefined);
+}
+
+/** The mod goes with the last feature that uses it. */
+export function withoutFeatures(features: HookFeatures, removed: RemovableFeature[]): HookFeatures {
+  const rest = { ...features };
+  for (const name of removed) delete rest[name];
+  if (!canUseMod(rest)) delete rest.mod;
+  return rest;
+}
+
+/** Beside the mod, the hooks for its work are standby entries, and nothing runs for each loaded file. */
+function besideMod(specs: HookSpec[], { gate }: HookFeatures): HookSpec[] {
+  const standsBy = ({ bundle }: HookSpec): boolean =>
+    bundle === 'keep.cjs' || (bundle === 'gate.cjs' && gate === 'enforce');
+  // One entry checks at each prompt that the mod runs. Under `enforce`, the gate's does.
+  return [...specs, ...(gate === 'enforce' ? [] : [keepHook('UserPromptSubmit', undefined)])]
+    .filter(({ event }) => event !== 'InstructionsLoaded')
+    .map((spec) =>
+      standsBy(spec) ? { ...spec, args: [...(spec.args ?? []), ...STANDBY_ARGUMENTS], isStandby: true } : spec,
+    );
+}
+
 export function hookSpecsFor(features: HookFeatures): HookSpec[] {
-  const specs = FEATURE_LIST.flatMap(([name, { hooks }]) => (features[name] ? hooks(features[name]) : []));
+  const usual = FEATURE_LIST.flatMap(([name, { hooks }]) => (features[name] ? hooks(features[name]) : []));
+  const specs = features.mod ? besideMod(usual, features) : usual;
   return features.collector ? specs.map((spec) => ({ ...spec, args: [...(spec.args ?? []), SEND_FLAG] })) : specs;
 }

@@ -41,7 +41,9 @@ function problemsWith(paths: string[], what: string, alternative = ''): DoctorPr
 /** Warns if a user other than root can change what managed entries run, or cannot read it. Does nothing on Windows. */
 export function permissionProblems(node: string, hooks: string, settings: string): DoctorProblem[] {
   if (process.platform === 'win32') return [];
-  const bundles = existsSync(hooks) ? readdirSync(hooks).map((name) => join(hooks, name)) : [];
+  const bundles = existsSync(hooks)
+    ? readdirSync(hooks, { recursive: true, encoding: 'utf8' }).map((name) => join(hooks, name))
+    : [];
   return [
     ...problemsWith([node], "the hooks' Node", ', or give --node another path'),
     ...problemsWith([...bundles, settings, dirname(settings)], 'the hooks'),

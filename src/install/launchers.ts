@@ -34,6 +34,7 @@ export function hookCommandFor(context: LaunchContext, scope: InstallScope, data
     command: node,
     script: (bundle) => join(data, 'hooks', bundle),
     args: ['--via', 'user', '--data', data, '--home', context.home, ...managed],
+    hasShell: process.platform !== 'win32',
   };
 }
 

@@ -12,7 +12,11 @@ export function managedHooksDataDir(home: string, claudeDir: string): string {
   return defaultDataDir(managedHooksHome(home, claudeDir), {});
 }
 
+export function managedHooksFolder(managedDir: string): string {
+  return join(managedDir, 'briefed', 'hooks');
+}
+
 /** Looks for the bundles, because the entries may have been deployed in a way that leaves no file, such as MDM. */
 export function hasManagedHooks(managedDir: string): boolean {
-  return existsSync(join(managedDir, 'briefed', 'hooks'));
+  return existsSync(managedHooksFolder(managedDir));
 }

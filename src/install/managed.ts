@@ -8,40 +8,101 @@ import { foldersDownTo } from '../base/paths.js';
 import { compareVersions } from '../base/versions.js';
 import type { LaunchContext } from '../loader/launch-context.js';
 import { copyHooks, type HookBundles, newerVersionIn } from './bundles.js';
-import { buildDropIn, type DropIn, type DropInOptions, type Fleet, managedPaths, THIS_PLATFORM } from './drop-in.js';
-import { resolveFeatures } from './features.js';
+import {
+  buildDropIn,
+  type DropIn,
+  type DropInOptions,
+  dropInAvoidsMod,
+  type Fleet,
+  managedPaths,
+  THIS_PLATFORM,
+} from './drop-in.js';
+import { effectiveSettings } from './effective-settings.js';
+import { canUseMod, hasAnyFeature, type RemovableFeature, resolveFeatures, withoutFeatures } from './features.js';
 import { findInstalledHooks, hasBriefedHooks } from './hook-list.js';
 import { type Installation, installOutcome } from './init.js';
 import { findStableNode } from './programs.js';
+import { FORCED_HOOKS, type Route, routeFor, withRoute } from './route.js';
 import { readSettingsText, withWriteError } from './settings-file.js';
 
 const PUBLIC_MODE = { folder: 0o755, file: 0o644 };
 
 export interface ManagedInstallation extends DropIn {
   outcome: Installation['outcome'];
+  route?: Route;
+}
+
+export interface ManagedOptions extends Pick<DropInOptions, 'features' | 'isExclusive'> {
+  node?: string;
+  /** The value of `--mod` or `--no-mod`. */
+  allowsMod?: boolean;
 }
 
 export function localFleet({ managedDir, machine }: LaunchContext): Fleet {
   return { platform: THIS_PLATFORM, managedDir, node: findStableNode(machine.env.PATH) ?? process.execPath };
 }
 
+/** Whether managed settings other than the drop-in have an allow list of marketplaces. */
+function restrictsMarketplaces(context: LaunchContext, dropInPath: string): boolean {
+  return effectiveSettings(context).settings.some(
+    ({ layer, path, data }) => layer === 'managed' && path !== dropInPath && data.strictKnownMarketplaces !== undefined,
+  );
+}
+
+/** The drop-in for these options. Without `context` it is for other machines, whose settings are unknown. */
+export function planDropIn(
+  fleet: Fleet,
+  { features, isExclusive, allowsMod = true, node = fleet.node }: ManagedOptions,
+  context?: LaunchContext,
+): DropIn & { route?: Route } {
+  const elsewhere: Route = allowsMod ? { via: 'mod' } : FORCED_HOOKS;
+  const route =
+    canUseMod(features) && features.gate === 'enforce'
+      ? context
+        ? routeFor(context, 'managed', allowsMod)
+        : elsewhere
+      : undefined;
+  const dropIn = buildDropIn(
+    { ...fleet, node },
+    {
+      features: withRoute(features, route),
+      isExclusive,
+      avoidsMod: !allowsMod,
+      restrictsMarketplaces:
+        route?.via === 'mod' && context && restrictsMarketplaces(context, managedPaths(fleet).path),
+    },
+  );
+  return { ...dropIn, route };
+}
+
+/** The choices that the text of a drop-in records. */
+function optionsOf(text: string): ManagedOptions {
+  const installed = findInstalledHooks(text);
+  return {
+    features: resolveFeatures(installed),
+    node: installed.map(({ command }) => command).find(existsSync),
+    isExclusive: /"allowManagedHooksOnly"\s*:\s*true/.test(text),
+    allowsMod: !dropInAvoidsMod(text),
+  };
+}
+
 /** Installs an organisation's hooks. The drop-in is written last, so that it never names a missing bundle. */
 export function initManaged(
   context: LaunchContext,
-  { bundles, node, features, isExclusive }: DropInOptions & { bundles: HookBundles; node?: string },
+  { bundles, node, features, isExclusive, allowsMod }: ManagedOptions & { bundles: HookBundles },
 ): ManagedInstallation {
   const fleet = localFleet(context);
   const { path, hooks } = managedPaths(fleet);
   assertWritable([dirname(path), hooks], 'or add --print to get the drop-in for your own deployment');
   const before = readSettingsText(context, path);
-  const installed = findInstalledHooks(before ?? '');
-  const dropIn = buildDropIn(
-    { ...fleet, node: node ?? installed.map(({ command }) => command).find(existsSync) ?? fleet.node },
-    {
-      features: resolveFeatures(installed, features),
-      isExclusive: isExclusive ?? /"allowManagedHooksOnly"\s*:\s*true/.test(before ?? ''),
-    },
-  );
+  const last = optionsOf(before ?? '');
+  const options = {
+    features: resolveFeatures(findInstalledHooks(before ?? ''), features),
+    node: node ?? last.node,
+    isExclusive: isExclusive ?? last.isExclusive,
+    allowsMod: allowsMod ?? last.allowsMod,
+  };
+  const dropIn = planDropIn(fleet, options, context);
   assertNodeRuns(dropIn.node);
   const newer = newerVersionIn(hooks, bundles);
   if (newer) {
@@ -53,6 +114,28 @@ export function initManaged(
   copyHooks(dirname(hooks), bundles, PUBLIC_MODE.file);
   withWriteError(path, () => replaceFile(path, dropIn.text, PUBLIC_MODE.file));
   return { ...dropIn, outcome: installOutcome(before !== undefined, before !== dropIn.text) };
+}
+
+/** Rewrites the drop-in without some features. Returns its path, if it had any of them. */
+export function removeManagedFeatures(context: LaunchContext, features: RemovableFeature[]): string | undefined {
+  const fleet = localFleet(context);
+  const { path } = managedPaths(fleet);
+  const before = readSettingsText(context, path) ?? '';
+  const installed = findInstalledHooks(before);
+  if (!installed[0] || !hasAnyFeature(installed, features)) return undefined;
+  assertWritable([dirname(path)], 'or ask whoever manages this machine');
+  const last = optionsOf(before);
+  const { text } = buildDropIn(
+    { ...fleet, node: installed[0].command },
+    {
+      features: withoutFeatures(last.features, features),
+      isExclusive: last.isExclusive,
+      avoidsMod: !last.allowsMod,
+      restrictsMarketplaces: before.includes('"strictKnownMarketplaces"'),
+    },
+  );
+  withWriteError(path, () => replaceFile(path, text, PUBLIC_MODE.file));
+  return path;
 }
 
 /** Removes the drop-in and then the bundles, and nothing else. Returns the path of the drop-in, if there was one. */

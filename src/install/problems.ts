@@ -23,6 +23,10 @@ export interface DoctorProblem {
     | 'spool-unwritable'
     | 'hook-failed'
     | 'hook-untried'
+    | 'mod-off'
+    | 'mod-damaged'
+    | 'mod-unused'
+    | 'mod-standby'
     | 'config-broken'
     | 'keep-off'
     | 'keep-twice'
@@ -143,13 +147,17 @@ export function keepProblems(installs: SettingsFile[], review: KeepReview): Doct
   return review.needsKeep ? [doctorWarning('keep-off', review.path, message, 'Run briefed init --keep.')] : [];
 }
 
-/** Claude Code runs identical entries once, so having them in both local and user settings does no harm. */
+/** Claude Code runs identical entries once, so having the same ones in both local and user settings does no harm. */
 function duplicateInstallProblems(withKeep: SettingsFile[]): DoctorProblem[] {
   const shared = withKeep.find(({ layer }) => layer === 'managed' || layer === 'project');
   const own = withKeep.find(({ layer }) => layer !== 'managed' && layer !== shared?.layer);
-  if (!shared || !own) return [];
-  const message = `${shared.path} also has the keep hooks, so each rule is sent twice.`;
-  return [doctorWarning('keep-twice', own.path, message, 'Remove the hooks from one of the two files.')];
+  const withMod = withKeep.find(({ text }) => resolveFeatures(findInstalledHooks(text)).mod);
+  const withoutMod = withKeep.find(({ text }) => !resolveFeatures(findInstalledHooks(text)).mod);
+  const [first, second] = shared && own ? [shared, own] : [withMod, withoutMod];
+  if (!first || !second) return [];
+  const when = withMod ? ' in a session where the mod does not run' : '';
+  const message = `${first.path} also has the keep hooks, so each rule is sent twice${when}.`;
+  return [doctorWarning('keep-twice', second.path, message, 'Run briefed uninstall --keep for one of the two files.')];
 }
 
 function keepConfigProblems({ path, fault, refusesAll, unsendable }: KeepReview): DoctorProblem[] {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { removePath } from '../base/disk.js';
 import { orUndefined } from '../base/or-undefined.js';
@@ -13,6 +13,12 @@ export interface InstallReceipt {
   blank?: string;
   madeFile?: boolean;
   madeFolder?: boolean;
+  /** True if the file switched the mod off before `init` switched it on. */
+  hadModOff?: boolean;
+  /** True after `--no-mod`, which holds until `--mod`. */
+  avoidsMod?: boolean;
+  /** In the receipt of the mod's folder, the folders that were made for it, deepest first. */
+  madeFolders?: string[];
   /** What was appended to `.git/info/exclude`. */
   exclude?: { path: string; added: string };
 }
@@ -35,6 +41,15 @@ export function newReceipt(data: string, settings: string, text: string | undefi
     madeFolder: !existsSync(dirname(settings)),
     exclude: readReceipt(data, settings).exclude,
   };
+}
+
+/** The path that each receipt is for. */
+export function pathsWithReceipts(data: string): string[] {
+  const folder = join(data, 'installs');
+  return (orUndefined(() => readdirSync(folder)) ?? []).flatMap((name) => {
+    const path: unknown = orUndefined(() => JSON.parse(readFileSync(join(folder, name), 'utf8')).settings);
+    return typeof path === 'string' ? [path] : [];
+  });
 }
 
 export function writeReceipt(data: string, settings: string, receipt: InstallReceipt): void {

@@ -6,7 +6,7 @@ import { isExecutableFile, readTextFile, removePath } from '../base/disk.js';
 import { causeOf } from '../base/errors.js';
 import { findOnPath } from '../base/find-on-path.js';
 import { defaultDataDir } from '../base/folders.js';
-import { EMPTY_ENVIRONMENT, PROJECT_DIR, PROJECT_LAUNCHER } from '../base/hook-entry.js';
+import { EMPTY_ENVIRONMENT, hasUnknownShell, PROJECT_DIR, PROJECT_LAUNCHER } from '../base/hook-entry.js';
 import { OLDEST_NODE } from '../base/node-runtime.js';
 import { orUndefined } from '../base/or-undefined.js';
 import { isInside } from '../base/paths.js';
@@ -20,7 +20,7 @@ import { managedHooksDataDir, managedHooksHome } from './managed-folders.js';
 import { type DoctorProblem, doctorError } from './problems.js';
 import { visibleSettings } from './targets.js';
 
-const TIMEOUT_MS = 15_000;
+export const TIMEOUT_MS = 15_000;
 
 export interface HookTest {
   context: LaunchContext;
@@ -87,6 +87,7 @@ function untrustedCodeProblem(
   const notRun = (path: string, reason: string, remedy = `Run ${initCommand}.`): DoctorProblem =>
     doctorError('hook-untried', path, `${reason}, so the hook was not run.`, remedy);
   if (isInProject(context, node)) return notRun(node, 'This Node is inside the project');
+  if (hasUnknownShell(hook)) return notRun(script, 'Its entry has a shell script that this briefed does not write');
   if (hook.via === 'project' && !isCopyOf(bundles, dirname(script))) {
     const remedy = 'Run doctor with the briefed that they belong to, such as node_modules/.bin/briefed.';
     return notRun(dirname(script), 'These bundles differ from those of the running briefed', remedy);
@@ -103,7 +104,7 @@ function hookDataDir({ home, configDir, machine }: LaunchContext, { via, data }:
   return via === 'managed' ? managedHooksDataDir(home, configDir) : (data ?? defaultDataDir(home, machine.env));
 }
 
-function isInProject({ files, root, home }: LaunchContext, path: string): boolean {
+export function isInProject({ files, root, home }: LaunchContext, path: string): boolean {
   const folder = files.realPathSoFar(dirname(path));
   return !isInside(files.realPathSoFar(home), root) && isInside(folder, root);
 }
@@ -133,17 +134,24 @@ function spoolProblem(spool: string): DoctorProblem | undefined {
 
 type HookRun = SpawnSyncReturns<string> & { reachedSpool: boolean };
 
-/** Runs the hook, and then removes whatever the made-up event added to the spool. */
-function runHook({ context, session }: HookTest, hook: InstalledHook, script: string, node: string): HookRun {
+export function madeUpEvent({ context, session }: HookTest, hook: InstalledHook, event = hook.event) {
   const { cwd, home, configDir } = context;
-  const data = hookDataDir(context, hook);
   // A managed hook derives the home folder from the transcript's path.
-  const folder = hook.via === 'managed' ? join(managedHooksHome(home, configDir), '.claude', 'projects', '-') : data;
-  const transcript = join(folder, `${session}.jsonl`);
-  const input = JSON.stringify({ session_id: session, transcript_path: transcript, cwd, hook_event_name: hook.event });
-  const command = hook.clearsEnvironment ? EMPTY_ENVIRONMENT.command : node;
-  const args = [
-    ...(hook.clearsEnvironment ? [...EMPTY_ENVIRONMENT.args, node] : []),
+  const managedFolder = join(managedHooksHome(home, configDir), '.claude', 'projects', '-');
+  const folder = hook.via === 'managed' ? managedFolder : hookDataDir(context, hook);
+  return { session_id: session, transcript_path: join(folder, `${session}.jsonl`), cwd, hook_event_name: event };
+}
+
+/** Runs the hook, and then removes whatever the made-up event added to the spool. */
+function runHook(test: HookTest, hook: InstalledHook, script: string, node: string): HookRun {
+  const { context, session } = test;
+  const { cwd } = context;
+  const data = hookDataDir(context, hook);
+  const input = JSON.stringify(madeUpEvent(test, hook));
+  const [command = node, ...args] = [
+    ...(hook.clearsEnvironment ? [EMPTY_ENVIRONMENT.command, ...EMPTY_ENVIRONMENT.args] : []),
+    ...(hook.shell ?? []),
+    node,
     ...(hook.launcher ? [join(cwd, PROJECT_LAUNCHER), hook.script] : [script]),
     ...hook.args.slice(1).map((arg) => (arg === PROJECT_DIR ? cwd : arg)),
   ];

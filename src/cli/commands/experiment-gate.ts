@@ -5,12 +5,11 @@ import { parseHookEntry } from '../../base/hook-entry.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
 import { configuredHooks } from '../../loader/plugins/hooks.js';
 import { readTrust } from '../../prove/approval/trust.js';
-import { isBlockingGate } from '../../prove/gate/decision.js';
 import { projectPolicy } from '../../prove/gate/governance.js';
 
 /**
- * Refuses an experiment whose runs a blocking gate would judge. It would refuse either their prompt or, after tokens
- * have been spent, the tool call that loads a rule.
+ * Refuses an experiment whose runs a blocking or enforcing gate would judge. The first would refuse their prompt or,
+ * after tokens have been spent, the tool call that loads a rule. The second would withhold the text from both sides.
  * @param runsAllHooks The value of `--hooks`. Without it, only managed hooks run.
  */
 export function refuseUnderBlockingGate(context: LaunchContext, runsAllHooks: boolean): void {
@@ -19,14 +18,16 @@ export function refuseUnderBlockingGate(context: LaunchContext, runsAllHooks: bo
     const entry = parseHookEntry(handler);
     const isManaged = scope === 'Managed';
     if (off || entry?.bundle !== 'gate.cjs' || !(isManaged || runsAllHooks)) continue;
-    const mode = entry.args[entry.args.indexOf('--mode') + 1] === 'warn' ? 'warn' : 'block';
+    const mode = entry.args[entry.args.indexOf('--mode') + 1];
     const { policy } = readTrust(
       files,
       { data: entry.data ?? defaultDataDir(home, isManaged ? {} : machine.env), managedDir },
       isManaged,
     );
-    if (!isBlockingGate(mode, tightenPolicy(policy, projectPolicy(files, context)))) continue;
-    const cause = `The gate in ${path} blocks unapproved instructions, and no manifest covers an experiment's copies of the project.`;
+    const { gate } = tightenPolicy(policy, projectPolicy(files, context));
+    if (mode === 'warn' && (gate ?? 'warn') === 'warn') continue;
+    const action = mode === 'enforce' && gate !== 'block' ? 'withholds' : 'blocks';
+    const cause = `The gate in ${path} ${action} unapproved instructions, and no manifest covers an experiment's copies of the project.`;
     const remedy = isManaged ? 'Run the experiment on a machine without this managed gate.' : 'Leave out --hooks.';
     throw new BriefedError('refused', `${cause}\nNothing was spent. ${remedy}`);
   }

@@ -5,12 +5,13 @@ import { dataDir } from '../../base/folders.js';
 import { identifyProject } from '../../base/git/project-identity.js';
 import { packagedBundles } from '../../install/bundles.js';
 import { doctor } from '../../install/doctor.js';
-import { buildDropIn, defaultFleet } from '../../install/drop-in.js';
+import { defaultFleet } from '../../install/drop-in.js';
 import { effectiveSettings } from '../../install/effective-settings.js';
 import { type HookFeatures, resolveFeatures } from '../../install/features.js';
 import { permissionProblems } from '../../install/file-permissions.js';
 import { init } from '../../install/init.js';
-import { initManaged, localFleet, uninstallManaged } from '../../install/managed.js';
+import { initManaged, localFleet, planDropIn, removeManagedFeatures, uninstallManaged } from '../../install/managed.js';
+import { modLoadProblems } from '../../install/mod-problems.js';
 import { type DoctorProblem, hookBlockers, managedHookBlockers } from '../../install/problems.js';
 import type { InstallScope } from '../../install/targets.js';
 import { uninstall } from '../../install/uninstall.js';
@@ -24,7 +25,7 @@ import { collectorProblems, prepareCollector } from '../collector-setup.js';
 import type { DoctorFlags, InitFlags, UninstallFlags } from '../declare/install.js';
 import { printJson, printLines, printNotes, printText, screenFor } from '../terminal/output.js';
 import {
-  deploymentNote,
+  deploymentNotes,
   doctorView,
   dropInNotes,
   initView,
@@ -82,34 +83,41 @@ export async function runInit(dir: string, flags: InitFlags): Promise<void> {
   else {
     const [scope = 'local'] = selectedScopes(flags);
     const screen = screenFor(context);
-    const installation = init(context, { scope, data, bundles: packagedBundles(), features });
+    const installation = init(context, { scope, data, bundles: packagedBundles(), features, allowsMod: flags.mod });
     printLines(initView(installation, installation.features.gate && unapprovedReason(context, data), screen));
-    printNotes(hookBlockers(context, effectiveSettings(context).settings).map(problemAsNote), screen);
+    // The settings are read again, now that the entries are among them.
+    const after = openContext(dir).context;
+    const { settings } = effectiveSettings(after);
+    printNotes([...hookBlockers(after, settings), ...modLoadProblems(after, settings)].map(problemAsNote), screen);
   }
   if (saveCollector) printNotes(saveCollector(), screenFor(context, true));
 }
 
 function printDropIn(context: LaunchContext, features: HookFeatures, flags: InitFlags): void {
-  const { platform, node, managedHooksOnly } = flags;
-  const fleet = platform ? defaultFleet(platform) : localFleet(context);
-  const choices = { features: resolveFeatures([], features), isExclusive: managedHooksOnly };
-  const dropIn = buildDropIn({ ...fleet, node: node ?? fleet.node }, choices);
+  const { platform, node, managedHooksOnly, mod } = flags;
+  const options = { features: resolveFeatures([], features), isExclusive: managedHooksOnly, node, allowsMod: mod };
+  const dropIn = platform
+    ? planDropIn(defaultFleet(platform), options)
+    : planDropIn(localFleet(context), options, context);
   printText(dropIn.text);
-  const notes = [deploymentNote(dropIn, packagedBundles().folder), ...dropInNotes(dropIn)];
+  const notes = [...deploymentNotes(dropIn, packagedBundles().folder), ...dropInNotes(dropIn)];
   if (!platform) notes.push(...permissionProblems(dropIn.node, dropIn.hooks, dropIn.path).map(problemAsNote));
   printNotes(notes, screenFor(context, true));
 }
 
-function installDropIn(context: LaunchContext, features: HookFeatures, { node, managedHooksOnly }: InitFlags): void {
+function installDropIn(context: LaunchContext, features: HookFeatures, flags: InitFlags): void {
+  const { node, managedHooksOnly: isExclusive, mod: allowsMod } = flags;
   const screen = screenFor(context, true);
-  const installed = initManaged(context, { bundles: packagedBundles(), node, features, isExclusive: managedHooksOnly });
+  const installed = initManaged(context, { bundles: packagedBundles(), node, features, isExclusive, allowsMod });
   const signers = join(managedTrustDir(context.managedDir), TRUST_FILES.signers);
   printLines(managedView(installed, existsSync(signers), screen));
   // The settings are read again, now that the drop-in is among them.
-  const effective = effectiveSettings(openContext(context.cwd).context);
+  const after = openContext(context.cwd).context;
+  const effective = effectiveSettings(after);
   const problems = [
     ...effective.problems,
     ...managedHookBlockers(context, effective.settings),
+    ...modLoadProblems(after, effective.settings),
     ...permissionProblems(installed.node, installed.hooks, installed.path),
   ];
   printNotes([...dropInNotes(installed), ...problems.map(problemAsNote)], screen);
@@ -119,8 +127,14 @@ export function runUninstall(dir: string, flags: UninstallFlags): void {
   const { context, data } = openContext(dir);
   const scopes = selectedScopes(flags);
   const screen = screenFor(context);
-  if (flags.managed) printLines(managedRemovalView(uninstallManaged(context), screen));
-  else printLines(uninstallView(uninstall(context, scopes.length > 0 ? scopes : ['local', 'project'], data), screen));
+  const features = (['keep', 'gate'] as const).filter((name) => flags[name]);
+  if (flags.managed) {
+    const path = features.length > 0 ? removeManagedFeatures(context, features) : uninstallManaged(context);
+    printLines(managedRemovalView(path, features, screen));
+    return;
+  }
+  const result = uninstall(context, scopes.length > 0 ? scopes : ['local', 'project'], data, features);
+  printLines(uninstallView(result, screen));
 }
 
 export function runDoctor(dir: string, flags: DoctorFlags): void {

@@ -7,6 +7,7 @@ const HOOK_OPTIONS = [
   'managed',
   'keep',
   'gate',
+  'mod',
   'collector',
   'tokenFile',
   'ca',
@@ -23,7 +24,15 @@ export const init = new Command('init')
   .option('--project', 'install for the team, in settings that you commit; briefed must be a dependency')
   .addOption(new Option('--managed', 'install for everyone on this machine').conflicts(['user', 'project']))
   .option('--keep', 'also keep rules in force through compaction and shell edits, and apply "forbid"')
-  .addOption(new Option('--gate <mode>', 'also warn of or block unapproved instructions').choices(['warn', 'block']))
+  .addOption(
+    new Option('--gate <mode>', 'also warn of, replace or block unapproved instructions').choices([
+      'warn',
+      'enforce',
+      'block',
+    ]),
+  )
+  .option('--mod', "run keep and enforce inside Claude Code, through briefed's mod, wherever it can load (default)")
+  .option('--no-mod', 'run them as command hooks, where enforce acts as block')
   .option('--collector <url>', 'also send what is recorded to this collector')
   .option('--token-file <file>', 'with --collector: read the ingest token here (default: BRIEFED_TOKEN, or as saved)')
   .option('--ca <file>', 'with --collector: trust the certificates in this PEM file')
@@ -45,8 +54,10 @@ export const doctor = new Command('doctor')
 
 export type UninstallFlags = FlagsOf<typeof uninstall>;
 export const uninstall = new Command('uninstall')
-  .description('remove the hooks from this project, and keep the recorded data')
+  .description('remove the hooks and the mod from this project, and keep the recorded data')
   .argument(...DIR_ARGUMENT)
   .option('--user', 'remove those that `init --user` installed instead')
   .option('--project', 'remove only those that `init --project` installed')
-  .addOption(new Option('--managed', "remove the organisation's hooks instead").conflicts(['user', 'project']));
+  .addOption(new Option('--managed', "remove the organisation's hooks instead").conflicts(['user', 'project']))
+  .option('--keep', 'remove only keep')
+  .option('--gate', 'remove only the gate');

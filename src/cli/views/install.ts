@@ -1,10 +1,12 @@
 import { groupBy } from '../../base/collections.js';
-import type { Diagnosis, TestedHook } from '../../install/doctor.js';
+import { managedMarketplaceSource } from '../../base/own-mod.js';
+import type { Diagnosis, InstalledRoute, TestedHook } from '../../install/doctor.js';
 import type { DropIn } from '../../install/drop-in.js';
-import type { HookFeatures } from '../../install/features.js';
+import type { HookFeatures, RemovableFeature } from '../../install/features.js';
 import type { Installation } from '../../install/init.js';
 import type { ManagedInstallation } from '../../install/managed.js';
 import type { DoctorProblem } from '../../install/problems.js';
+import type { Route } from '../../install/route.js';
 import type { InstallScope } from '../../install/targets.js';
 import type { UninstallResult } from '../../install/uninstall.js';
 import type { LoaderNote } from '../../loader/types.js';
@@ -24,18 +26,42 @@ const INSTALL_OUTCOMES = {
   unchanged: 'The hooks are already in',
 };
 
-function featureLines({ keep, gate }: HookFeatures): string[] {
-  const lines = keep
-    ? ['Keep is on: the hooks also keep rules in force, and apply "forbid" in .claude/briefed.json.']
-    : [];
-  const action = gate === 'block' ? 'refuses' : 'warns of';
-  if (gate) lines.push(`The gate is on: it ${action} instructions that are not approved.`);
-  return lines;
+const GATE_ACTIONS: Record<string, string> = {
+  warn: 'warns of instructions that are not approved',
+  enforce: 'replaces an unapproved instruction with its signed version, or withholds it',
+  block: 'refuses instructions that are not approved',
+};
+
+/** Says whether keep and `enforce` run through the mod, and otherwise why not. */
+function routeLine({ keep, gate }: HookFeatures, route: Route | undefined): string {
+  if (!route) return '';
+  const isEnforcing = gate === 'enforce';
+  const both = keep && isEnforcing;
+  const subject = both ? 'Keep and the gate run' : `${keep ? 'Keep' : 'The gate'} runs`;
+  if (route.via === 'mod') {
+    const fallback = isEnforcing ? ', and enforce then acts as block' : '';
+    return `${subject} inside Claude Code, through briefed's mod. Command hooks take over in a session where the mod does not run${fallback}.`;
+  }
+  const effect = isEnforcing ? ' Without the mod, enforce acts as block.' : '';
+  return `${subject} as command hooks, and not through briefed's mod, because ${route.reason}.${effect}`;
+}
+
+function featureLines(features: HookFeatures, route: Route | undefined): string[] {
+  const { keep, gate, mod } = features;
+  return [
+    keep ? 'Keep is on: it keeps rules in force, and applies "forbid" in .claude/briefed.json.' : '',
+    gate ? `The gate is on: it ${GATE_ACTIONS[gate === 'enforce' && !mod ? 'block' : gate]}.` : '',
+    routeLine(features, route),
+  ];
+}
+
+function featureNames(features: RemovableFeature[]): string {
+  return features.map((name) => (name === 'gate' ? 'the gate' : name)).join(' and ');
 }
 
 /** `unapproved` says why no manifest authorises this project's instructions, when that matters. */
 export function initView(installation: Installation, unapproved: string | undefined, screen: Screen): string[] {
-  const { scope, path, outcome, data, features, excludedIn, launcherPath } = installation;
+  const { scope, path, outcome, data, features, route, excludedIn, launcherPath } = installation;
   const howToApprove = 'Next run briefed trust KEY.pub and briefed approve --key KEY, with an SSH key.';
   return [
     `${INSTALL_OUTCOMES[outcome]} ${screen.showPath(path)}, ${AUDIENCES[scope]}.`,
@@ -43,20 +69,29 @@ export function initView(installation: Installation, unapproved: string | undefi
     launcherPath
       ? `To share them, commit that file and ${screen.showPath(launcherPath)}, which they run.`
       : `They record to ${screen.showPath(data)}.`,
-    ...featureLines(features),
+    ...featureLines(features, route),
     unapproved ? `Nothing is approved here yet, as ${unapproved}. ${howToApprove}` : '',
     'To test them, run briefed doctor.',
   ].flatMap((text) => paragraph(screen, text));
 }
 
-export function uninstallView({ removed, remaining, data }: UninstallResult, screen: Screen): string[] {
+export function uninstallView(result: UninstallResult, screen: Screen): string[] {
+  const { features, removed, removedMod, remaining, data } = result;
+  const isPartial = features.length > 0;
+  const what = isPartial ? featureNames(features) : 'the hooks';
+  const nothing = isPartial ? `Found no hooks for ${what} to remove.` : 'There were no hooks to remove.';
+  const flagsFor = (scope: string): string =>
+    [...(scope === 'local' ? [] : [scope]), ...features].map((flag) => ` --${flag}`).join('');
   return [
-    ...removed.map(({ path }) => `Removed the hooks from ${screen.showPath(path)}.`),
-    removed.length > 0 ? '' : 'There were no hooks to remove.',
-    `What was recorded stays in ${screen.showPath(data)}. To delete part of it, run briefed ledger erase. To delete all of it, remove the hooks from every project and then delete that folder: hooks that remain need the files in it.`,
+    ...removed.map(({ path }) => `Removed ${what} from ${screen.showPath(path)}.`),
+    removedMod ? `Removed the mod from ${screen.showPath(removedMod)}.` : '',
+    removed.length > 0 ? '' : nothing,
+    isPartial
+      ? ''
+      : `What was recorded stays in ${screen.showPath(data)}. To delete part of it, run briefed ledger erase. To delete all of it, remove the hooks from every project and then delete that folder: hooks that remain need the files in it.`,
     ...remaining.map(
       ({ scope, path }) =>
-        `Hooks remain in ${screen.showPath(path)}, ${AUDIENCES[scope]}. To remove them, run briefed uninstall${scope === 'local' ? '' : ` --${scope}`}.`,
+        `Hooks${isPartial ? ` for ${what}` : ''} remain in ${screen.showPath(path)}, ${AUDIENCES[scope]}. To remove them, run briefed uninstall${flagsFor(scope)}.`,
     ),
   ].flatMap((text) => paragraph(screen, text));
 }
@@ -80,54 +115,77 @@ function hookRows(hooks: TestedHook[]): Row[] {
   });
 }
 
+function routeResult({ features, via, reason = '', works }: InstalledRoute): string {
+  const installed = {
+    keep: features.includes('keep') ? 'on' : undefined,
+    gate: features.find((name) => name === 'enforce'),
+  };
+  if (via === 'hooks') return routeLine(installed, { via, reason });
+  return works
+    ? `${routeLine(installed, { via })} The mod's helper works.`
+    : 'These are standby entries for a mod that does not work.';
+}
+
 function doctorConclusion({ ok, problems, client, data }: Diagnosis, screen: Screen): string {
   const version = client?.known ? ` briefed knows Claude Code ${client.version}.` : '';
   if (ok) return `The hooks work, and record to ${screen.showPath(data)}.${version}`;
-  return problems.every(({ severity, code }) => severity !== 'error' || code === 'config-broken')
+  const errors = problems.filter(({ severity }) => severity === 'error');
+  if (errors.every(({ code }) => code.startsWith('mod-'))) return 'The command hooks work, but the mod does not.';
+  return errors.every(({ code }) => code === 'config-broken')
     ? 'The hooks run, but cannot follow the configuration.'
     : 'Sessions that start here may go unrecorded.';
 }
 
 export function doctorView(diagnosis: Diagnosis, screen: Screen): string[] {
-  const { hooks, problems } = diagnosis;
+  const { hooks, routes, problems } = diagnosis;
   const installs = [...groupBy(hooks, ({ settings }) => settings)].map(([path, group]) => [
     ...paragraph(screen, screen.showPath(path), 0, 'bold'),
     ...table(screen, [{ shrink: 'end' }, { shrink: 'end' }, {}], hookRows(group)),
+    ...routes.filter(({ settings }) => settings === path).flatMap((route) => paragraph(screen, routeResult(route), 2)),
   ]);
   const conclusion = doctorConclusion(diagnosis, screen);
   return sections(...installs, ...problems.map((each) => problemLines(each, screen)), paragraph(screen, conclusion));
 }
 
 export function managedView(installed: ManagedInstallation, hasSigners: boolean, screen: Screen): string[] {
-  const { outcome, path, hooks, features } = installed;
+  const { outcome, path, hooks, features, route } = installed;
   const noSigners =
     "The organisation has no signers yet, so each user's own signers apply. Next run briefed trust --managed KEY.pub, and briefed approve --key KEY in each project.";
   return [
     `${INSTALL_OUTCOMES[outcome]} ${path}, ${AUDIENCES.managed}.`,
     `They run from ${hooks}, and record to each user's own data folder.`,
-    ...featureLines(features),
+    ...featureLines(features, route),
     features.gate && !hasSigners ? noSigners : '',
     'To test them, run briefed doctor as a user.',
   ].flatMap((text) => paragraph(screen, text));
 }
 
-export function managedRemovalView(path: string | undefined, screen: Screen): string[] {
+export function managedRemovalView(path: string | undefined, features: RemovableFeature[], screen: Screen): string[] {
+  const what = featureNames(features);
+  if (what) return paragraph(screen, path ? `Removed ${what} from ${path}.` : `Found no hooks for ${what} to remove.`);
   const kept =
     'The signers and the policy stay. So does what was recorded: each user can delete part of it with briefed ledger erase, or all of it by deleting their data folder.';
   return paragraph(screen, path ? `Removed ${path} and the bundles. ${kept}` : 'There was no drop-in to remove.');
 }
 
 /** What to do with a drop-in that was only printed. */
-export function deploymentNote({ path, hooks }: DropIn, bundles: string): LoaderNote {
-  return {
-    message: `On each machine, first copy the files of ${bundles} to ${hooks}, then save this as ${path}. Everyone must be able to read them, and only an administrator may write to them.`,
-  };
+export function deploymentNotes(dropIn: DropIn & { route?: Route }, bundles: string): LoaderNote[] {
+  const { path, hooks, features, route, restrictsMarketplaces } = dropIn;
+  const source = JSON.stringify(managedMarketplaceSource(hooks));
+  return [
+    `On each machine, first copy all that is in ${bundles}, including hidden folders, to ${hooks}, then save this as ${path}. Everyone must be able to read them, and only an administrator may write to them.`,
+    routeLine(features, route),
+    features.mod && !restrictsMarketplaces
+      ? `If your managed settings have "strictKnownMarketplaces", add ${source} to that list, or the mod does not load.`
+      : '',
+  ].flatMap((message) => (message ? [{ message }] : []));
 }
 
 /** The side effects of a drop-in, which an administrator should know before deploying it. */
 export function dropInNotes(dropIn: DropIn): LoaderNote[] {
   const { platform, node, features, isExclusive, emptied, isRead, managedDir } = dropIn;
-  const withoutNode = features.gate === 'block' ? 'every prompt is refused' : 'sessions go on, and no hook runs';
+  const withoutNode =
+    features.gate && features.gate !== 'warn' ? 'every prompt is refused' : 'sessions go on, and no hook runs';
   return [
     ...(isRead ? [] : [`Claude Code does not read ${managedDir}, which BRIEFED_MANAGED_DIR names.`]),
     `On a machine without ${node}, ${withoutNode}, and nothing is recorded.`,

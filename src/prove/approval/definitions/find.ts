@@ -4,6 +4,7 @@ import { resolveHomeLinks } from '../../../base/home-links.js';
 import { foldersDownTo, isInside, isSamePath } from '../../../base/paths.js';
 import { definitionFolders } from '../../../loader/definitions.js';
 import type { LaunchContext } from '../../../loader/launch-context.js';
+import { isOwnMod } from '../../../loader/plugins/own-mod.js';
 import type { Plugin } from '../../../loader/plugins/plugin.js';
 import { parseSettings, type SettingsFile } from '../../../loader/settings/read.js';
 import { belongsToRepository } from '../ownership.js';
@@ -69,9 +70,9 @@ function isInRepository({ root, home, files }: LaunchContext, plugin: Plugin): b
   );
 }
 
-/** The plugins that load from outside the repository. The `plugins` policy applies to them. */
+/** The plugins that load from outside the repository. The `plugins` policy applies to them, and not to briefed's mod. */
 export function installedPlugins(context: LaunchContext): Plugin[] {
-  return context.plugins.filter((plugin) => !isInRepository(context, plugin));
+  return context.plugins.filter((plugin) => !isInRepository(context, plugin) && !isOwnMod(context, plugin));
 }
 
 /** Every definition of a session that starts now, apart from those of installed plugins. */
@@ -94,7 +95,7 @@ export function launchDefinitions(context: LaunchContext, data: string): Definit
 function userEnabledPluginFiles(context: LaunchContext, known: DefinitionFile[]): DefinitionFile[] {
   const paths = new Set(known.map(({ path }) => path));
   return context.plugins
-    .filter((plugin) => isInRepository(context, plugin))
+    .filter((plugin) => isInRepository(context, plugin) && !isOwnMod(context, plugin))
     .flatMap((plugin) => repositoryPluginFiles(context, { ...plugin, scope: 'Local' }))
     .filter(({ path }) => !paths.has(path));
 }

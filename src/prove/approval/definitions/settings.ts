@@ -6,6 +6,7 @@ import type { SettingsFile } from '../../../loader/settings/read.js';
 import { NO_TRANSCRIPT_VARIABLE } from '../../../loader/settings/switches.js';
 import type { DefinitionFile } from './kinds.js';
 import { describeUnknownLauncher } from './launcher.js';
+import { pluginKeysWithoutOwnMod } from './own-mod-settings.js';
 import { hookNamesIn } from './scripts.js';
 
 /** The keys that add text, or change what is loaded or listed. A key that a file lacks does not affect its hash. */
@@ -90,24 +91,27 @@ function runsLauncher(hooks: unknown): boolean {
  */
 export function loadingSettingsOf(
   files: HostFiles,
-  { path, layer, data: settings }: SettingsFile,
+  file: SettingsFile,
   data: string | undefined,
   root?: string,
 ): DefinitionFile[] {
+  const { path, layer, data: settings } = file;
   const projectFolders =
     layer === 'project' || layer === 'local' ? [dirname(dirname(path)), ...(root ? [root] : [])] : [];
+  const isOwnHook = (entry: unknown): boolean => isBriefedHook(entry, data, layer, projectFolders);
   const values = settings as Record<string, unknown>;
   const { deny = [], additionalDirectories } = settings.permissions ?? {};
   const launcher =
     layer === 'project' && runsLauncher(settings.hooks) ? describeUnknownLauncher(files, path) : undefined;
   const relevant = sortAndPrune({
     ...Object.fromEntries(LOADING_KEYS.map((key) => [key, values[key]])),
+    ...pluginKeysWithoutOwnMod(file, isOwnHook),
     env: Object.fromEntries(Object.entries(settings.env ?? {}).filter(affectsLoading)),
     permissions: {
       deny: deny.filter((rule) => /^(?:Read|Agent|Task|Skill)\b/.test(String(rule))),
       additionalDirectories,
     },
-    hooks: withoutOwnHooks(settings.hooks, (entry) => isBriefedHook(entry, data, layer, projectFolders)),
+    hooks: withoutOwnHooks(settings.hooks, isOwnHook),
     unknownHookLauncher: launcher,
   });
   if (!relevant) return [];
