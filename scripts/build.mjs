@@ -7,6 +7,7 @@ import { buildDeclarations } from './build/declarations.mjs';
 import { buildHooks } from './build/hooks.mjs';
 import { buildLibraries, withoutP12Reader } from './build/libraries.mjs';
 import { licences } from './build/licences.mjs';
+import { buildManagedMod } from './build/managed-mod.mjs';
 import { bundle } from './build/options.mjs';
 
 function buildDashboard() {
@@ -44,6 +45,7 @@ const results = await Promise.all([
     format: 'esm',
   }),
 ]);
+buildManagedMod();
 buildDeclarations();
 for (const path of results.flatMap(({ metafile }) => Object.keys(metafile.outputs)))
   if (path.endsWith('.cjs')) escapeNonAscii(path);

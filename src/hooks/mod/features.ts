@@ -1,4 +1,4 @@
-import { type ModFeatures, STANDBY_ARGUMENTS } from '../../base/mod-options.js';
+import { type ModFeatures, type ModOptions, STANDBY_ARGUMENTS } from '../../base/mod-options.js';
 import type { Engine, SettingsSource } from './engine.js';
 import options from './options.js';
 
@@ -11,13 +11,14 @@ function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
-/** The arguments of each command hook in one source of settings. */
+/** The command and arguments of each command hook in one source of settings. */
 async function hookArguments($: Engine, source: SettingsSource): Promise<unknown[][]> {
   const settings = await $.settings.read({ source });
   return Object.values(settings?.hooks ?? {})
     .flatMap(listOf)
     .flatMap((group) => listOf((group as { hooks?: unknown } | null)?.hooks))
-    .map((entry) => listOf((entry as { args?: unknown } | null)?.args));
+    .map((entry) => (entry ?? {}) as { command?: unknown; args?: unknown })
+    .map(({ command, args }) => [command, ...listOf(args)]);
 }
 
 function flagValue(args: unknown[], flag: string): unknown {
@@ -49,4 +50,14 @@ async function readFeatures($: Engine): Promise<ModFeatures> {
 export function features($: Engine): Promise<ModFeatures> {
   known ??= readFeatures($);
   return known;
+}
+
+/** The organisation's copy is the same on every machine, so it takes its paths from the managed standby entries. */
+export async function installedOptions($: Engine): Promise<ModOptions> {
+  if (options.via !== 'managed') return options;
+  const words = (await hookArguments($, 'policy')).find(isOwnStandby)?.map(String) ?? [];
+  const [node, script] = words.slice(0, words.indexOf('--via')).slice(-2);
+  if (!node || !script) throw new Error('the managed settings have no standby entry');
+  const hooks = script.replace(/[\\/][^\\/]+$/, '');
+  return { via: 'managed', node, hooks, managed: flagValue(words, '--managed') as string | undefined };
 }

@@ -1,7 +1,6 @@
 import type { HelperSetup } from '../helper/protocol.js';
 import type { Engine, SettingsSource } from './engine.js';
-import { features } from './features.js';
-import options from './options.js';
+import { features, installedOptions } from './features.js';
 
 // How the helper is started. A child inherits Claude Code's variables, including the API key and a repository's `env`.
 
@@ -63,7 +62,8 @@ async function variablesSetBy($: Engine, source: SettingsSource): Promise<string
 
 /** The command for `$.process.open` or `$.process.spawn`. The helper takes the same arguments as a command hook. */
 export async function helperCommand($: Engine) {
-  const [work, { version }, root, variables, ...fromRepository] = await Promise.all([
+  const [options, work, { version }, root, variables, ...fromRepository] = await Promise.all([
+    installedOptions($),
     features($),
     $.session.version(),
     $.session.root(),

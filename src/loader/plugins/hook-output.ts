@@ -12,8 +12,10 @@ const SILENT_BUNDLES = ['record.cjs', 'capture.cjs', 'gate.cjs'];
 
 /** A prompt or agent hook only decides. At the start of a session, only a command can run. */
 export function canAddText({ type, event, handler, layer }: ConfiguredHook): boolean {
-  const isSilent =
-    SILENT_BUNDLES.includes(parseHookEntry(handler)?.bundle ?? '') && isBriefedHook(handler, undefined, layer);
+  const own = parseHookEntry(handler);
+  // At a prompt, keep's standby entry only checks that the mod runs.
+  const printsNothing = SILENT_BUNDLES.includes(own?.bundle ?? '') || (own?.isStandby && event === 'UserPromptSubmit');
+  const isSilent = printsNothing && isBriefedHook(handler, undefined, layer);
   if (isSilent) return false;
   return type === 'command' || (event !== 'SessionStart' && (type === 'http' || type === 'mcp_tool'));
 }

@@ -7,6 +7,7 @@ import type { LoaderNote } from '../types.js';
 import { hooksSwitchedOff } from './hooks.js';
 import { configurationParts } from './manifest.js';
 import { projectMcpFiles } from './mcp-servers.js';
+import { isOwnMod } from './own-mod.js';
 import type { PluginSkipCause, SkippedPlugin } from './plugin.js';
 
 /** The user chose these states, so they are no gap in the prediction. */
@@ -24,7 +25,7 @@ function ignoredFileNote({ path, error }: JsonFile): LoaderNote[] {
 /** The plugins whose text is missing from the prediction, and the mods that can change it. */
 export function* pluginNotes(context: LaunchContext): Generator<LoaderNote> {
   const { skipped, enabled } = context.pluginSet;
-  const unintended = skipped.filter(({ problem }) => !INTENDED.includes(problem.cause));
+  const unintended = skipped.filter((plugin) => !INTENDED.includes(plugin.problem.cause) && !isOwnMod(context, plugin));
   // The plugins of one missing marketplace share a note.
   const sharedCause = (plugin: SkippedPlugin) => {
     const { cause, by, reason } = plugin.problem;
@@ -42,7 +43,7 @@ export function* pluginNotes(context: LaunchContext): Generator<LoaderNote> {
     yield { path: by ?? plugin.root, line, message: message + same };
   }
   for (const plugin of enabled) {
-    if (hooksSwitchedOff(context, { scope: plugin.scope, plugin: plugin.id })) continue;
+    if (hooksSwitchedOff(context, { scope: plugin.scope, plugin: plugin.id }) || isOwnMod(context, plugin)) continue;
     const parts = configurationParts(context.files, plugin, 'hooks', plugin.manifest);
     yield* parts.flatMap((part) => ignoredFileNote(part.file));
     const file = parts.find(({ data }) => asList(data.modules).length > 0)?.file;

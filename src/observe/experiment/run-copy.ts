@@ -6,6 +6,7 @@ import { isInside, withSlashes } from '../../base/paths.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
 import { type InstructionNode, importRootOf } from '../../loader/load-pass.js';
 import { Loader } from '../../loader/loader.js';
+import { isOwnMod } from '../../loader/plugins/own-mod.js';
 import { copyTree } from './copy-tree.js';
 import { commitCopy } from './git-copy.js';
 import { mirrored, type Snapshot } from './snapshot.js';
@@ -93,8 +94,9 @@ export async function makeRunCopy(
     ...matchLaunchFiles(inCopy.launch.nodes, target.launch[side], folder),
     ...absoluteExcludes.map((pattern) => withSlashes(mirrored(folder, pattern))),
   ];
-  // A plugin that is installed for one project does not load in another folder.
+  // A plugin that is installed for one project does not load in another folder. briefed's mod goes with its hook entries.
   const pluginDirs = context.plugins
+    .filter((plugin) => !isOwnMod(context, plugin))
     .filter(({ id }) => !inCopy.context.plugins.some((plugin) => plugin.id === id))
     .map(({ root }) => (isInside(root, context.root) ? mirrored(folder, root) : root));
   const root = mirrored(folder, context.root);
