@@ -1,109 +1,17 @@
 import { writeSync } from 'node:fs';
-import { mayForbid } from '../base/config/unparsed.js';
 import { causeOf } from '../base/errors.js';
-import { findWorktreeRoot } from '../base/git/project-identity.js';
-import { checkForbid } from '../keep/forbid/forbid.js';
-import { type ForbidConfigFile, ForbidScope, withCommandPatterns } from '../keep/forbid/scope.js';
-import type * as LoaderExports from '../keep/loader-exports.js';
-import { deliverAfterScript, deliverBeforeChange } from '../keep/on-change.js';
-import { deliverAfterCompaction, deliverToSubagent, recordResume } from '../keep/on-start.js';
-import { type HookReply, sendHookReply } from '../keep/reply.js';
-import type { KeepRun, KeepSettings } from '../keep/settings.js';
-import type { ToolCall } from '../keep/tool-call.js';
-import { currentHookProject } from '../keep/worktree.js';
-import { HostFiles } from '../loader/host-files.js';
+import { answerKeepEvent, refusalAfterCrash } from '../keep/answer.js';
+import { HOOK_ROUTE } from '../keep/hook-route.js';
+import { sendHookReply } from '../keep/reply.js';
 import { type HookCall, readHookCall } from '../observe/sessions/hook-call.js';
-import { nonEmptyString } from '../observe/sessions/hook-event.js';
-import { HookProject, loaderBundle, startFolderArgument } from '../observe/sessions/hook-project.js';
-import { filterThroughGate, lacksApproval } from '../prove/gate/decision.js';
 import { debugLog } from './debug.js';
 
-// keep's hook. It enforces `forbid`, and delivers the rules that the model lacks.
-
-/** Reads a configuration with a function of the loader's bundle, unless the cache has the result. */
-function cachedConfig<T>(
-  project: HookProject,
-  key: string[],
-  read: (bundle: typeof LoaderExports, files: HostFiles) => T,
-): T {
-  return project.cached(key, ({ host }) => ({ head: read(loaderBundle(), new HostFiles(host)), body: null })).head;
-}
-
-function settingsOf(project: HookProject): KeepSettings {
-  const root = findWorktreeRoot(project.cwd) ?? project.cwd;
-  return cachedConfig(project, ['settings', root], (bundle, files) =>
-    bundle.readKeepSettings(files, project.cwd, root),
-  );
-}
-
-/** A worktree lacks a configuration that is not committed, so the starting folder's is used in its place. */
-function currentSettings(call: HookCall, project: HookProject): KeepSettings {
-  const own = settingsOf(project);
-  const started = new HookProject(call);
-  return own.exists || started.cwd === project.cwd ? own : { ...settingsOf(started), root: own.root };
-}
-
-/** The bans are those of the folder that the session started in, whichever worktree it has entered since. */
-function forbidRefusal(call: HookCall, tool: ToolCall): string | undefined {
-  const project = new HookProject(call);
-  const read = (folder: string): ForbidConfigFile =>
-    cachedConfig(project, ['config', folder], (bundle, files) =>
-      withCommandPatterns(bundle.readProjectConfig(files, folder), call.home),
-    );
-  const scope = new ForbidScope(new HostFiles(project.machine.host), project.cwd, read, call.via === 'project');
-  return checkForbid(scope, tool, call.home);
-}
-
-/** After a crash, a tool call is allowed only if no configuration file mentions `forbid`. */
-function refusalAfterCrash(cause: string, cwd = '.'): string | undefined {
-  if (!mayForbid([startFolderArgument() ?? cwd, cwd])) return undefined;
-  return `Nothing was run or changed: "forbid" cannot be checked, as briefed failed (${cause}). Tell the user to run briefed doctor.`;
-}
+// keep's command hook.
 
 function handle(call: HookCall): void {
-  const { hook_event_name: event, source, tool_name, tool_input, cwd } = call.payload;
-  let hasPassedForbid = false;
-  let settingsProblem: string | undefined;
-
-  function prepare(): KeepRun {
-    const project = currentHookProject(call);
-    const settings = currentSettings(call, project);
-    settingsProblem = settings.problem;
-    return {
-      call,
-      project,
-      settings,
-      gate: (files) => filterThroughGate(call, project, files),
-      lacksApproval: (file) => lacksApproval(call, project, file),
-    };
-  }
-
-  function answerEvent(): HookReply {
-    if (event === 'SessionStart' && source === 'compact') return deliverAfterCompaction(call, prepare);
-    if (event === 'SessionStart') return source === 'resume' || source === 'fork' ? recordResume(call) : {};
-    const run = prepare();
-    if (event === 'SubagentStart') return run.settings.keep.subagents ? deliverToSubagent(run) : {};
-    const tool = { tool: String(tool_name), input: tool_input, cwd: nonEmptyString(cwd) ?? run.project.cwd };
-    if (event === 'PostToolUse' || event === 'PostToolUseFailure') return deliverAfterScript(run, tool);
-    if (event !== 'PreToolUse') return {};
-    const refusal = forbidRefusal(call, tool);
-    if (refusal) return { refusal };
-    hasPassedForbid = true;
-    return deliverBeforeChange(run, tool);
-  }
-
-  try {
-    const answer = answerEvent();
-    sendHookReply(call, { ...answer, notices: [settingsProblem, ...(answer.notices ?? [])] });
-    debugLog(call, answer.refusal ? 'refused' : `delivered ${answer.context?.length ?? 0} characters`);
-  } catch (error) {
-    debugLog(call, error);
-    const cause = causeOf(error);
-    const notice = `keep failed (${cause}), so rules may be missing from this session. Run briefed doctor.`;
-    const isUncheckedCall = event === 'PreToolUse' && !hasPassedForbid;
-    const refusal = isUncheckedCall ? refusalAfterCrash(cause, nonEmptyString(cwd)) : undefined;
-    sendHookReply(call, { refusal, notices: [notice] });
-  }
+  const reply = answerKeepEvent(call, HOOK_ROUTE);
+  sendHookReply(call, reply);
+  debugLog(call, reply.error ?? (reply.refusal ? 'refused' : `delivered ${reply.context?.length ?? 0} characters`));
 }
 
 try {

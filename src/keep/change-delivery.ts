@@ -1,5 +1,6 @@
 import { INJECTED_PREFIX } from '../observe/sessions/injected-context.js';
-import { listFilesToRead, OUTPUT_LIMITS, packFiles } from './pack.js';
+import { listFilesToRead, packFiles } from './pack.js';
+import type { DeliveryLimits } from './route.js';
 import type { DeliverableFile } from './rule.js';
 
 // What the model is told when it gets the rules for a change.
@@ -25,19 +26,19 @@ const INTRODUCTIONS = {
 export const SAME_MESSAGE_REFUSAL = `${INJECTED_PREFIX}${REFUSAL_INTRO} They came with the result of an earlier call of this message. ${RETRY_ADVICE}`;
 
 /** Sends the missing rules as context if they fit, or else as the reason for the refusal, or else by name only. */
-export function planChangeDelivery(missing: DeliverableFile[], mode: 'refuse' | 'advise'): ChangeDelivery {
-  const { outputs, files, named } = packFiles(missing, { introduction: INTRODUCTIONS[mode], hooks: 1 });
+export function planChangeDelivery(missing: DeliverableFile[], mode: 'refuse' | 'advise', limits: DeliveryLimits): ChangeDelivery {
+  const { outputs, files, named } = packFiles(missing, { introduction: INTRODUCTIONS[mode], hooks: 1, maxLength: limits.context });
   if (mode === 'advise') return { context: outputs[0], files, filesInRefusal: [] };
   const refusal = `${INJECTED_PREFIX}${REFUSAL_INTRO} They are attached. ${RETRY_ADVICE}`;
-  if (named.length === 0) return { refusal, context: outputs[0], files, filesInRefusal: [] };
+  if (named.length === 0 || limits.reason <= limits.context) return { refusal, context: outputs[0], files, filesInRefusal: [] };
 
   const inReason = packFiles(missing, {
     introduction: `${REFUSAL_INTRO} They are given or named below. ${RETRY_ADVICE}`,
     hooks: 1,
-    maxLength: OUTPUT_LIMITS.reason,
+    maxLength: limits.reason,
   });
   const introduction = `${INJECTED_PREFIX}Instructions apply to the files that you are about to change. The refusal holds them, unless another hook's took its place.`;
-  const room = OUTPUT_LIMITS.context - introduction.length - 2;
+  const room = limits.context - introduction.length - 2;
   const context = `${introduction}\n\n${listFilesToRead(missing, room, 'Read each of these that you did not get:')}`;
   return { refusal: inReason.outputs[0], context, files: inReason.files, filesInRefusal: inReason.files };
 }

@@ -1,5 +1,5 @@
 import type { KeepConfig } from '../base/config/keep.js';
-import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
+import { type DeliveryLimits, HOOK_LIMITS } from './route.js';
 import { isSamePath } from '../base/paths.js';
 import { type InstructionNode, LoadPass } from '../loader/load-pass.js';
 import type { Loader } from '../loader/loader.js';
@@ -17,23 +17,27 @@ const SUBAGENT_INTRODUCTION = "These are this project's instructions. Parts come
 export interface KeepDelivery extends PackedFiles {
   /** What the user should know, such as a configured file that cannot be sent. */
   problems: string[];
+  /** In tokens. */
+  budget: number;
 }
 
 /** A preview has no gate. */
-export type DeliverySettings = KeepSettings & Partial<Pick<KeepRun, 'gate' | 'lacksApproval'>>;
+export type DeliverySettings = KeepSettings & Partial<Pick<KeepRun, 'gate' | 'lacksApproval'>> & { limits?: DeliveryLimits };
 
 /** Packs the files that the gate allows into the project's budget. */
 export function packDelivery(
   wanted: DeliverableFile[],
-  { keep, gate }: DeliverySettings,
-  options: Pick<PackOptions, 'introduction' | 'hooks' | 'nameOnly'>,
+  { keep, gate, limits = HOOK_LIMITS }: DeliverySettings,
+  occasion: 'compaction' | 'subagent',
+  options: Pick<PackOptions, 'introduction' | 'nameOnly'>,
   problems: string[],
 ): KeepDelivery {
   const isNameOnly = ({ path }: DeliverableFile): boolean => options.nameOnly?.includes(path) ?? false;
   const { files: allowed = wanted, notice } = gate?.(wanted.filter((file) => !isNameOnly(file))) ?? {};
-  const files = wanted.filter((file) => isNameOnly(file) || allowed.includes(file));
-  const packed = packFiles(files, { ...options, budget: keep.budget ?? DEFAULT_KEEP_BUDGET });
-  return { ...packed, problems: notice ? [...problems, notice] : problems };
+  const files = wanted.flatMap((file) => (isNameOnly(file) ? file : (allowed.find(({ path }) => path === file.path) ?? [])));
+  const budget = keep.budget ?? DEFAULT_KEEP_BUDGET;
+  const packed = packFiles(files, { ...options, hooks: limits.outputs[occasion], maxLength: limits.context, budget });
+  return { ...packed, budget, problems: notice ? [...problems, notice] : problems };
 }
 
 /** Resolves the files that the configuration names. Each is checked as if the project had imported it. */
@@ -90,6 +94,5 @@ export function planSubagentDelivery(loader: Loader, settings: DeliverySettings,
   const names = subagentFileNames(settings.keep, type);
   const nodes = configuredFiles(loader, settings.root, names, 'keep.subagents', problems);
   const files = nodes.map((node) => deliverableFromNode(loader.context, node));
-  const options = { introduction: SUBAGENT_INTRODUCTION, hooks: DELIVERY_HOOK_COUNTS.subagent };
-  return packDelivery(files, settings, options, problems);
+  return packDelivery(files, settings, 'subagent', { introduction: SUBAGENT_INTRODUCTION }, problems);
 }

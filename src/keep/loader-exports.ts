@@ -2,7 +2,7 @@
 
 export { readProjectConfig } from '../base/config/project-config.js';
 export { planSubagentDelivery } from './configured.js';
-export { onDemandRulesFor } from './on-demand-rules.js';
+export { deliverableWithSource, onDemandRulesFor } from './on-demand-rules.js';
 export { agentReadsIn } from './pointer-targets.js';
 export { planCompactionDelivery } from './restore.js';
 export { readKeepSettings } from './settings.js';

@@ -2,9 +2,9 @@ import { checksum } from '../base/checksum.js';
 import { getOrCreate } from '../base/collections.js';
 import { findWorktreeRoot } from '../base/git/project-identity.js';
 import { isInside, isSamePath } from '../base/paths.js';
-import { type AgentContext, hasFileInContext } from '../observe/sessions/agent-context.js';
+import { type AgentContext, hasFileInContext, shortDigest } from '../observe/sessions/agent-context.js';
 import { type HookProject, loaderBundle } from '../observe/sessions/hook-project.js';
-import { AgentTracker, type SentInstruction } from './agent-state.js';
+import type { AgentTracker, SentInstruction } from './route.js';
 import { planChangeDelivery, SAME_MESSAGE_REFUSAL } from './change-delivery.js';
 import { filesChangedByCall, filesChangedSince, mayChangeUnnamedFiles, stagesFiles } from './changes.js';
 import { realWritePath } from './forbid/disk.js';
@@ -95,10 +95,14 @@ function deliver(run: KeepRun, agent: AgentTracker, candidates: TriggeredRule[],
   const rules = candidates.some(mayBeNeeded) ? confirmRules(project.cwd, candidates) : [];
   if (!rules.some(mayBeNeeded)) return {};
 
-  const message = agent.waitForCall(id);
+  const message = agent.catchUpTo(id);
   const wanted = rules.filter(isLacking);
   const { files: allowed, notice } = run.gate(wanted.map(({ file }) => file()));
-  const missing = wanted.filter(({ file }) => allowed.includes(file()));
+  // The gate may have put the signed text in a file's place, and the model may have that text already.
+  const missing = wanted.flatMap((each): TriggeredRule[] => {
+    const file = allowed.find(({ path }) => path === each.rule.path);
+    return file ? [{ ...each, rule: { ...each.rule, digest: shortDigest(file.sha256) }, file: () => file }] : [];
+  }).filter(isLacking);
   // The state is saved to disk, and a path can hold the value of a shell variable.
   const triggers = rules.map(({ trigger }) => checksum(trigger));
   if (missing.length === 0) {
@@ -109,7 +113,7 @@ function deliver(run: KeepRun, agent: AgentTracker, candidates: TriggeredRule[],
     return { refusal: SAME_MESSAGE_REFUSAL };
   }
 
-  const { refusal, context, files, filesInRefusal } = planChangeDelivery(allowed, mode);
+  const { refusal, context, files, filesInRefusal } = planChangeDelivery(missing.map(({ file }) => file()), mode, run.route.limits);
   const sent = missing.map((each): SentInstruction => {
     const { path, digest } = each.rule;
     const includedText = files.some((file) => file.path === path);
@@ -120,6 +124,7 @@ function deliver(run: KeepRun, agent: AgentTracker, candidates: TriggeredRule[],
   state.refused = triggers;
   // If saving throws, the call is not refused. Otherwise the retry would be refused too.
   agent.save();
+  agent.noteDelivery(files);
   recordDelivery(call, agent.id, 'change', files, missing[0]?.trigger);
   return { refusal, context, notices: [notice] };
 }
@@ -136,7 +141,7 @@ export function deliverBeforeChange(run: KeepRun, tool: ToolCall): HookReply {
   const candidates = candidateRules(project, filesChangedByCall(tool, call.home));
   const rules = candidates.filter((each) => !isAttachedByClaudeCode(each));
   if (rules.length === 0) return {};
-  const agent = new AgentTracker(call);
+  const agent = run.route.agentOf(call);
   const reply = deliver(run, agent, rules, mode);
   agent.saveIfNeeded();
   return reply;
@@ -148,7 +153,7 @@ export function deliverAfterScript(run: KeepRun, tool: ToolCall): HookReply {
   const { keep } = run.settings;
   if (keep.beforeChange === 'off' || keep.afterScripts === 'off') return {};
   if (!mayChangeUnnamedFiles(tool, call.home, keep.afterScripts === 'all')) return {};
-  const agent = new AgentTracker(call);
+  const agent = run.route.agentOf(call);
   if (agent.state.isGitSlow) return {};
   const started = call.at.getTime() - Number(call.payload.duration_ms ?? 0) - HOOK_DELAY_MS;
   // Git does not look into a worktree below the project, where an isolated subagent works.

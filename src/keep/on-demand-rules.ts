@@ -1,3 +1,6 @@
+import { basename } from 'node:path';
+import { parseDocument } from '../loader/text/document.js';
+import { readFrontmatter } from '../loader/text/frontmatter.js';
 import { isInside } from '../base/paths.js';
 import { estimateTokens } from '../base/tokens/estimate.js';
 import { tokenizerOf } from '../base/tokens/tokenizer.js';
@@ -32,6 +35,17 @@ export function deliverableFromNode(
   { path, scope, parent, document }: InstructionNode,
 ): DeliverableFile {
   return toDeliverable(context, { path, scope, parent: parent?.path, text: document.text, source: document.source });
+}
+
+/** A skill's text, which keeps its comments. */
+export function skillTextOf({ claudeCode }: LaunchContext, source: string): string {
+  return source.slice(readFrontmatter(source, claudeCode)?.end ?? 0);
+}
+
+/** A file as it would be sent if it had another source. */
+export function deliverableWithSource({ context }: Loader, { path, scope, parent }: DeliverableFile, source: string): DeliverableFile {
+  const text = basename(path) === 'SKILL.md' ? skillTextOf(context, source) : parseDocument(source, context.claudeCode).text;
+  return toDeliverable(context, { path, scope, parent, text, source });
 }
 
 export function toOnDemandRule({ node, base, scoped, matchesAsMainCheckout }: OnDemandCandidate): OnDemandRule {

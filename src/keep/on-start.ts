@@ -1,146 +1,58 @@
-import { removePath } from '../base/disk.js';
-import { hookArgument } from '../base/hook-argument.js';
-import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
 import { orUndefined } from '../base/or-undefined.js';
-import { readSessionState, type SessionStateKey, sessionStatePath, writeSessionState } from '../base/session-state.js';
-import { hasBehaviour } from '../loader/versions.js';
-import { addContextFiles } from '../observe/sessions/agent-context.js';
-import { agentStateKey, claudeCodeVersionFromEnv, type HookCall, sleepSync } from '../observe/sessions/hook-call.js';
+import { readSessionState, writeSessionState } from '../base/session-state.js';
+import { agentStateKey, type HookCall } from '../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
 import { loaderBundle } from '../observe/sessions/hook-project.js';
-import { transcriptsOfSession } from '../observe/sessions/transcripts/find.js';
-import { lastVersionInTranscript } from '../observe/sessions/transcripts/version.js';
-import { AgentTracker } from './agent-state.js';
-import type { KeepDelivery } from './configured.js';
+import { recordLeftOut } from '../observe/sessions/record-rewrites.js';
+import type { DeliverySettings, KeepDelivery } from './configured.js';
 import type * as LoaderExports from './loader-exports.js';
 import { type HookReply, recordDelivery } from './reply.js';
+import type { KeepRoute } from './route.js';
 import type { KeepRun } from './settings.js';
-import { decryptSharedText, encryptIfSecret, type SharedText } from './shared-text.js';
-
-// One hook can add only limited context, so several hooks run for one event. The first plans the delivery, and leaves a
-// part in the data folder for each of the others.
-
-/** How long Claude Code needs to write the records from just before a compaction. */
-const TRANSCRIPT_DELAY_MS = 300;
-const WAIT = { maxMs: 20_000, withoutFirstHookMs: 3000, pollMs: 15, staleMs: 30_000 };
-
-interface SharedPart extends SharedText {
-  at: number;
-  promptId?: string;
-}
-
-/** False when the data folder is full or read-only. */
-function tryWriteState(key: SessionStateKey, value: unknown): boolean {
-  try {
-    writeSessionState(key, value);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-function isFirstHookRunning(call: HookCall): boolean {
-  const pid = readSessionState<number>(agentStateKey(call, 'hook1'));
-  return pid !== undefined && orUndefined(() => process.kill(pid, 0)) === true;
-}
-
-/** Waits for the part that the first hook leaves. Returns undefined if the part cannot be decrypted. */
-function waitForPart(call: HookCall, number: number): HookReply | undefined {
-  const key = agentStateKey(call, `part${number}`);
-  for (let isLast = false; !isLast; sleepSync(WAIT.pollMs)) {
-    const waited = Date.now() - call.at.getTime();
-    isLast = waited > WAIT.maxMs || (waited > WAIT.withoutFirstHookMs && !isFirstHookRunning(call));
-    const part = readSessionState<SharedPart>(key);
-    if (!part) continue;
-    removePath(sessionStatePath(key), { force: true });
-    if (part.promptId !== call.payload.prompt_id || call.at.getTime() - part.at >= WAIT.staleMs) continue;
-    const context = decryptSharedText(part);
-    return context === false ? undefined : { context };
-  }
-  return {};
-}
-
-/** Runs in the first hook. It leaves a part for each other hook even if planning fails, so that they stop waiting. */
-function planAndShare(call: HookCall, hooks: number, plan: () => KeepDelivery): KeepDelivery {
-  let delivery: KeepDelivery | undefined;
-  try {
-    delivery = plan();
-    return delivery;
-  } finally {
-    for (let number = 2; number <= hooks; number++) {
-      const part: SharedPart = {
-        at: Date.now(),
-        promptId: nonEmptyString(call.payload.prompt_id),
-        ...encryptIfSecret(delivery?.outputs[number - 1], delivery?.files ?? []),
-      };
-      tryWriteState(agentStateKey(call, `part${number}`), part);
-    }
-  }
-}
-
-/** Returns this hook's part of a delivery. If the data folder cannot be written, each hook plans for itself. */
-function deliverPart(call: HookCall, hooks: number, plan: (isFirst: boolean) => KeepDelivery): HookReply {
-  const number = Number(hookArgument('part') ?? 1);
-  const own = agentStateKey(call, `hook${number}`);
-  const canWrite = tryWriteState(own, process.pid);
-  try {
-    if (number > 1) return (canWrite && waitForPart(call, number)) || { context: plan(false).outputs[number - 1] };
-    const { outputs, problems } = planAndShare(call, hooks, () => plan(true));
-    return { context: outputs[0], notices: problems };
-  } finally {
-    if (canWrite) removePath(sessionStatePath(own), { force: true });
-  }
-}
-
-/** Older versions of Claude Code do not say which agent compacts, so this takes the one whose transcript changed last. */
-function compactingAgent({ agent, transcriptPath }: HookCall): string | undefined {
-  if (agent) return agent;
-  // A managed hook runs with an empty environment.
-  const version = claudeCodeVersionFromEnv() ?? lastVersionInTranscript(transcriptPath);
-  if (hasBehaviour(version, 'namesCompactingAgent')) return undefined;
-  return transcriptsOfSession(transcriptPath).sort((a, b) => b.mtimeMs - a.mtimeMs)[0]?.agent;
-}
 
 export function recordResume(call: HookCall): HookReply {
   writeSessionState(agentStateKey(call, 'resumed'), call.at.getTime());
   return {};
 }
 
-/** @param prepare Reads the settings. Only a hook that plans calls it. */
-export function deliverAfterCompaction(call: HookCall, prepare: () => KeepRun): HookReply {
-  return deliverPart(call, DELIVERY_HOOK_COUNTS.compaction, (isFirst) => {
-    const { project, settings, gate, lacksApproval } = prepare();
-    const loader = project.loader();
-    const { agentReadsIn, planCompactionDelivery } = loaderBundle<typeof LoaderExports>();
-    sleepSync(TRANSCRIPT_DELAY_MS - (Date.now() - call.at.getTime()));
-    const agent = new AgentTracker(call, compactingAgent(call));
-    const hasTranscript = agent.catchUp() !== undefined;
-    const { context: agentContext, sent } = agent.state;
-    // Without a transcript, only the files that keep has sent are known to be in context.
-    if (!hasTranscript) addContextFiles(agentContext, sent, 'kept');
+function deliverySettings({ settings, route, gate, lacksApproval }: KeepRun): DeliverySettings {
+  return { ...settings, limits: route.limits, gate, lacksApproval };
+}
+
+function record(call: HookCall, agent: string | undefined, occasion: 'compaction' | 'subagent', delivery: KeepDelivery): void {
+  recordDelivery(call, agent, occasion, delivery.files);
+  orUndefined(() => recordLeftOut({ ...call, agent }, occasion, delivery.overBudget, delivery.budget));
+}
+
+/** @param prepare Reads the settings. Only a run that plans calls it. */
+export function deliverAfterCompaction(call: HookCall, route: KeepRoute, prepare: () => KeepRun): HookReply {
+  return route.share(call, route.limits.outputs.compaction, (isFirst) => {
+    const run = prepare();
+    const loader = run.project.loader();
+    const { planCompactionDelivery } = loaderBundle<typeof LoaderExports>();
+    const agent = route.compactingAgentOf(call);
     const agentType = agent.id && (nonEmptyString(call.payload.agent_type) ?? '');
     const resumedAt = readSessionState<number>(agentStateKey(call, 'resumed')) ?? 0;
-    const input = { agentContext, resumedAt, agentType, listReads: () => agentReadsIn(agent.allRecords()) };
-    const delivery = planCompactionDelivery(loader, { ...settings, gate, lacksApproval }, input);
-    if (!isFirst) return delivery;
-    if (!hasTranscript) {
-      agentContext.files = [];
-      addContextFiles(agentContext, delivery.files, 'kept');
-      addContextFiles(agentContext, delivery.named, 'named');
+    const input = { ...agent.beforeCompaction(), resumedAt, agentType };
+    const delivery = planCompactionDelivery(loader, deliverySettings(run), input);
+    if (isFirst) {
+      agent.noteCompaction(delivery);
+      record(call, agent.id, 'compaction', delivery);
     }
-    agent.forgetSent();
-    orUndefined(() => agent.save()); // If this fails, the next hook replays the same records.
-    recordDelivery(call, agent.id, 'compaction', delivery.files);
     return delivery;
   });
 }
 
-export function deliverToSubagent({ call, project, settings, gate }: KeepRun): HookReply {
-  return deliverPart(call, DELIVERY_HOOK_COUNTS.subagent, (isFirst) => {
+export function deliverToSubagent(run: KeepRun): HookReply {
+  const { call, project, route } = run;
+  return route.share(call, route.limits.outputs.subagent, (isFirst) => {
     const { planSubagentDelivery } = loaderBundle<typeof LoaderExports>();
     const agentType = nonEmptyString(call.payload.agent_type) ?? '';
-    const delivery = planSubagentDelivery(project.loader(), { ...settings, gate }, agentType);
-    if (isFirst) recordDelivery(call, call.agent, 'subagent', delivery.files);
+    const delivery = planSubagentDelivery(project.loader(), deliverySettings(run), agentType);
+    if (isFirst) {
+      route.agentOf(call).noteDelivery(delivery.files);
+      record(call, call.agent, 'subagent', delivery);
+    }
     return delivery;
   });
 }

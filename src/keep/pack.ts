@@ -16,6 +16,8 @@ export interface PackedFiles {
   files: DeliverableFile[];
   /** The files that the model is told to read. */
   named: DeliverableFile[];
+  /** Those of `named` that the budget left out. */
+  overBudget: DeliverableFile[];
 }
 
 export interface PackOptions {
@@ -78,9 +80,11 @@ function fillOutputs(
   const rooms = outputs.map((_, index) => maxLength - start.length - (index === hooks - 1 ? reserved + 2 : 0));
   const files: DeliverableFile[] = [];
   const named: DeliverableFile[] = [];
+  const overBudget: DeliverableFile[] = [];
   let budgetLeft = budget;
   for (const file of wanted) {
     const maySend = file.tokens <= budgetLeft && !nameOnly.includes(file.path);
+    if (!maySend && !nameOnly.includes(file.path)) overBudget.push(file);
     const pieces = maySend ? splitAcrossOutputs(file, rooms) : undefined;
     if (pieces) {
       files.push(file);
@@ -93,7 +97,7 @@ function fillOutputs(
   }
   if (named.length > 0) outputs.at(-1)?.push(listFilesToRead(named, reserved));
   const texts = outputs.filter((pieces) => pieces.length > 0).map((pieces) => [start, ...pieces].join('\n\n'));
-  return { outputs: texts, files, named };
+  return { outputs: texts, files, named, overBudget };
 }
 
 /** Spreads files over the outputs of several hooks, in order of priority. A file is either sent whole or only named. */

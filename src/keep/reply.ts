@@ -42,15 +42,20 @@ export function printHookJson(value: unknown): void {
   }
 }
 
-export function sendHookReply(call: HookCall, { refusal, context, notices = [] }: HookReply): void {
-  const newNotices = notices.flatMap((notice) => (notice && claimNotice(call, notice) ? [`briefed: ${notice}`] : []));
+/** The notices that the user has not yet seen in this session, as one message. */
+export function newNoticesOf(call: HookCall, notices: HookReply['notices'] = [], prefix = 'briefed: '): string | undefined {
+  const newNotices = notices.flatMap((notice) => (notice && claimNotice(call, notice) ? [prefix + notice] : []));
+  return newNotices.map((notice) => notice.replace(/[^\P{Cc}\n]/gu, '\uFFFD')).join('\n') || undefined;
+}
+
+export function sendHookReply(call: HookCall, { refusal, context, notices }: HookReply): void {
   const hookOutput = {
     hookEventName: call.payload.hook_event_name,
     permissionDecision: refusal && 'deny',
     permissionDecisionReason: refusal,
     additionalContext: context,
   };
-  const systemMessage = newNotices.map((notice) => notice.replace(/[^\P{Cc}\n]/gu, '\uFFFD')).join('\n') || undefined;
+  const systemMessage = newNoticesOf(call, notices);
   if (systemMessage || refusal || context)
     printHookJson({ systemMessage, hookSpecificOutput: refusal || context ? hookOutput : undefined });
 }

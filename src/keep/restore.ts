@@ -1,12 +1,10 @@
 import { basename, dirname, relative } from 'node:path';
-import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
 import { isInside, isSamePath } from '../base/paths.js';
 import { compactionFates } from '../loader/compaction.js';
 import type { InstructionNode } from '../loader/load-pass.js';
 import type { Loader } from '../loader/loader.js';
 import type { OnDemandCandidate } from '../loader/on-demand.js';
 import { restoredSkills } from '../loader/skills/compaction.js';
-import { readFrontmatter } from '../loader/text/frontmatter.js';
 import { type AgentContext, type ContextFile, hasFileInContext } from '../observe/sessions/agent-context.js';
 import {
   configuredFiles,
@@ -15,7 +13,7 @@ import {
   packDelivery,
   subagentFileNames,
 } from './configured.js';
-import { deliverableFromNode, onDemandCandidates, toDeliverable, toOnDemandRule } from './on-demand-rules.js';
+import { deliverableFromNode, onDemandCandidates, skillTextOf, toDeliverable, toOnDemandRule } from './on-demand-rules.js';
 import { type AgentRead, heldTargets } from './pointer-targets.js';
 import { type DeliverableFile, isTriggeredBy, type OnDemandRule } from './rule.js';
 
@@ -29,8 +27,8 @@ function pathsThatReturn(
   targets: InstructionNode[],
 ): Set<string> {
   const launch = new Set(agentContext.files.flatMap(({ path, origin }) => (origin === 'launch' ? [path] : [])));
-  const isInTail = ({ afterMessage, origin }: ContextFile): boolean =>
-    origin !== 'named' && afterMessage !== undefined && afterMessage === agentContext.lastMessage;
+  const isInTail = ({ afterMessage, origin, rewrite }: ContextFile): boolean =>
+    origin !== 'named' && rewrite !== 'removed' && afterMessage !== undefined && afterMessage === agentContext.lastMessage;
   // The main agent keeps the records after its last answer. A subagent keeps none.
   const tail = new Set((agentType === undefined ? agentContext.files : []).filter(isInTail).map(({ path }) => path));
   const onDemand = agentContext.files.filter(({ path, origin }) => origin === 'lazy' && !tail.has(path));
@@ -51,21 +49,23 @@ function pathsThatReturn(
   const lazy = loaded.flatMap(({ path }) => nodes.get(path) ?? []);
   const restorable = [...lazy, ...targets.filter(({ path }) => opened.has(path))];
   const fates = compactionFates(context, restorable, opened, readTimes);
-  const returning = restorable.filter((_, index) => fates[index]?.fate === 'returns');
+  // A file that the mod has changed still takes a slot, but its text does not return.
+  const rewritten = new Set(loaded.flatMap(({ path, rewrite }) => (rewrite ? path : [])));
+  const returning = restorable.filter(({ path }, index) => fates[index]?.fate === 'returns' && !rewritten.has(path));
   return new Set([...launch, ...tail, ...returning.map(({ path }) => path)]);
 }
 
 /** The invoked skills that Claude Code will shorten or drop, read from disk, each with the time when it was invoked. */
-function lostSkills({ context }: Loader, { skills }: AgentContext, resumedAt: number): [DeliverableFile, number][] {
+function lostSkills({ context }: Loader, { skills }: AgentContext, resumedAt: number): [DeliverableFile, Need][] {
   const known = skills.filter(({ at, restoredAt = Infinity }) => at > resumedAt || restoredAt < resumedAt);
   const restoredWhole = restoredSkills(known);
-  return skills.flatMap((skill): [DeliverableFile, number][] => {
+  return skills.flatMap((skill): [DeliverableFile, Need][] => {
     const { path, at } = skill;
     const isExcluded = [...context.excludes, ...context.denials].some(({ covers }) => covers(path));
     const source = restoredWhole.includes(skill) || isExcluded ? undefined : context.files.read(path);
     if (source === undefined) return [];
-    const text = source.slice(readFrontmatter(source, context.claudeCode)?.end ?? 0);
-    return [[toDeliverable(context, { path, scope: skillScope(context, path), text, source }), at]];
+    const text = skillTextOf(context, source);
+    return [[toDeliverable(context, { path, scope: skillScope(context, path), text, source }), { at }]];
   });
 }
 
@@ -79,10 +79,26 @@ export interface CompactionInput {
   resumedAt: number;
   /** The type of the subagent that compacts. */
   agentType?: string;
+  /** Whether to add the rules of opened files that never arrived, because they were withheld or are still on their way. */
+  includesUnsent?: boolean;
   listReads(): AgentRead[];
 }
 
-/** Plans what to send after a compaction: the configured files, then the others with the most recently needed first. */
+/** When a file was last needed, or 0 or -1 if that is unknown. */
+interface Need {
+  at: number;
+  /** True if it applies to a file that the model has changed. `at` is then the time of that change. */
+  isForChange?: boolean;
+}
+
+function byUrgency(a: Need, b: Need): number {
+  return Number(b.isForChange ?? false) - Number(a.isForChange ?? false) || b.at - a.at;
+}
+
+/**
+ * Plans what to send after a compaction: the configured files, the rules of changed files, and then the others. The
+ * most recently needed come first.
+ */
 export function planCompactionDelivery(
   loader: Loader,
   settings: DeliverySettings,
@@ -99,20 +115,20 @@ export function planCompactionDelivery(
   const withRealPaths = withRealTouchPaths(loader, agentContext);
   const candidates = candidatesFor(loader, withRealPaths);
   const nodes = new Map(candidates.map(({ node }) => [node.path, node]));
-  const needed = [...nodes.values()].flatMap((node): [DeliverableFile, number][] => {
+  const needed = [...nodes.values()].flatMap((node): [DeliverableFile, Need][] => {
     const rules = candidates.filter((each) => each.node.path === node.path).map(toOnDemandRule);
-    const time = lastNeeded(withRealPaths, node.path, rules, context.cwd);
-    return time === undefined ? [] : [[deliverableFromNode(context, node), time]];
+    const need = needFor({ ...input, agentContext: withRealPaths }, node.path, rules, context.cwd);
+    return need ? [[deliverableFromNode(context, node), need]] : [];
   });
   const instructions = [...needed, ...lostSkills(loader, agentContext, resumedAt)];
   const holders = [...loader.launch.nodes, ...configured, ...needed.flatMap(([{ path }]) => nodes.get(path) ?? [])];
   const known = new Set([...holders, ...instructions.map(([file]) => file)].map(({ path }) => path));
   const targets = heldTargets(context, holders, agentContext, listReads).filter(({ node }) => !known.has(node.path));
-  const targetFiles = targets.map(({ node, lastNeeded }): [DeliverableFile, number] => [
+  const targetFiles = targets.map(({ node, lastNeeded }): [DeliverableFile, Need] => [
     deliverableFromNode(context, node),
-    lastNeeded,
+    { at: lastNeeded },
   ]);
-  const byNeed = [...instructions, ...targetFiles].sort(([, a], [, b]) => b - a);
+  const byNeed = [...instructions, ...targetFiles].sort(([, a], [, b]) => byUrgency(a, b));
   const returning = pathsThatReturn(
     loader,
     input,
@@ -130,8 +146,7 @@ export function planCompactionDelivery(
     lacking.includes(file) && settings.lacksApproval?.(file) ? [file.path] : [],
   );
   for (const path of nameOnly) problems.push(unapprovedTargetNotice(relative(context.root, path)));
-  const options = { introduction: AFTER_COMPACTION, hooks: DELIVERY_HOOK_COUNTS.compaction, nameOnly };
-  return packDelivery(lacking, settings, options, problems);
+  return packDelivery(lacking, settings, 'compaction', { introduction: AFTER_COMPACTION, nameOnly }, problems);
 }
 
 function unapprovedTargetNotice(name: string): string {
@@ -159,14 +174,19 @@ function candidatesFor(loader: Loader, { files, touches }: AgentContext): OnDema
   return [...nearTouches, ...elsewhere];
 }
 
-/** When a file in context was last needed, or 0 or -1 if that is unknown. Undefined if it is not in context. */
-function lastNeeded(agentContext: AgentContext, path: string, rules: OnDemandRule[], cwd: string): number | undefined {
+/** How urgently the agent needs an on-demand file. Undefined if it is not in context. */
+function needFor({ agentContext, includesUnsent }: CompactionInput, path: string, rules: OnDemandRule[], cwd: string): Need | undefined {
   const entries = agentContext.files.filter((file) => isSamePath(file.path, path));
-  if (entries.length === 0 && !hasFileInContext(agentContext, path)) return undefined;
-  const touched = agentContext.touches.findLast((touch) => rules.some(isTriggeredBy(cwd, touch.path)));
-  if (touched) return touched.at;
+  const isHeld = entries.length > 0 || hasFileInContext(agentContext, path);
+  if (!isHeld && !includesUnsent) return undefined;
+  const touches = agentContext.touches.filter((touch) => rules.some(isTriggeredBy(cwd, touch.path)));
+  if (!isHeld && touches.every(({ openedAt }) => openedAt === undefined)) return undefined;
+  const changeTimes = touches.flatMap(({ changedAt }) => changedAt ?? []);
+  if (changeTimes.length > 0) return { at: Math.max(...changeTimes), isForChange: true };
+  const latest = touches.at(-1);
+  if (latest) return { at: latest.at };
   // A rule that the model only opened was perhaps being edited, not followed.
   if (entries.length === 0) return undefined;
   // A fork lacks the earlier touches, but the files that fitted in the last delivery were the most recently needed.
-  return entries.every(({ origin }) => origin === 'named') ? -1 : 0;
+  return { at: entries.every(({ origin }) => origin === 'named') ? -1 : 0 };
 }

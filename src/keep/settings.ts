@@ -3,6 +3,7 @@ import { findProjectConfig } from '../base/config/project-config.js';
 import type { HostFiles } from '../loader/host-files.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
 import type { HookProject } from '../observe/sessions/hook-project.js';
+import type { GatedFiles, KeepRoute } from './route.js';
 import type { DeliverableFile } from './rule.js';
 
 /** The `keep` section of a project's `.claude/briefed.json`. */
@@ -16,13 +17,14 @@ export interface KeepSettings {
   problem?: string;
 }
 
-/** What the hook's entry point gives to each of keep's deliveries. */
+/** What each of keep's deliveries is given. */
 export interface KeepRun {
   call: HookCall;
   project: HookProject;
   settings: KeepSettings;
+  route: KeepRoute;
   /** Returns the files that the session's gate allows keep to send, and what to tell the user about the others. */
-  gate(files: DeliverableFile[]): { files: DeliverableFile[]; notice?: string };
+  gate(files: DeliverableFile[]): GatedFiles;
   /** Whether a manifest covers the file's scope, but does not list the file with this text. */
   lacksApproval(file: DeliverableFile): boolean;
 }

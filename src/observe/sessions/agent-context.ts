@@ -17,6 +17,8 @@ export interface ContextFile {
   afterMessage?: string;
   /** For a `kept` file, the short hash of its text. The label proves nothing, since any hook or tool can print it. */
   digest?: string;
+  /** What the mod did to a `lazy` file. Claude Code does not restore the text of a file that a mod has changed. */
+  rewrite?: 'replaced' | 'removed' | 'unknown';
 }
 
 /** A file that the model read or changed. */
@@ -25,6 +27,8 @@ export interface TouchedFile {
   at: number;
   /** When the model last saw its content, if that was since the last compaction. Claude Code may restore such a file. */
   openedAt?: number;
+  /** When the model last changed it, or tried to. */
+  changedAt?: number;
 }
 
 export interface InvokedSkill {
@@ -89,7 +93,7 @@ export function replayRecord(context: AgentContext, record: TranscriptObservatio
         for (const path of reads) touchFile(context, { path, at, openedAt: at }, id);
         // A shell command changes a file without showing it to the model.
         for (const path of changes)
-          touchFile(context, { path, at, openedAt: SHELL_TOOLS.has(tool) ? undefined : at }, id);
+          touchFile(context, { path, at, changedAt: at, openedAt: SHELL_TOOLS.has(tool) ? undefined : at }, id);
       }
       break;
     case 'mention':
@@ -126,7 +130,7 @@ export function hasFileInContext({ files, touches }: AgentContext, path: string,
   const copies = files.filter((file) => isSamePath(file.path, path));
   const kept = copies.findLast(({ origin }) => origin === 'kept');
   if (kept && (!digest || !kept.digest || kept.digest === digest)) return true;
-  if (copies.some(({ origin }) => origin === 'launch' || origin === 'lazy')) return true;
+  if (copies.some(({ origin, rewrite }) => origin === 'launch' || (origin === 'lazy' && rewrite !== 'removed'))) return true;
   return touches.some((touch) => isSamePath(touch.path, path) && touch.openedAt !== undefined);
 }
 
@@ -141,7 +145,7 @@ export function shortDigest(sha256: string): string {
 function touchFile({ touches, recentOpens }: AgentContext, touch: TouchedFile, call?: string): void {
   const index = touches.findLastIndex(({ path }) => path === touch.path);
   const [earlier] = index < 0 ? [] : touches.splice(index, 1);
-  touches.push({ ...touch, openedAt: touch.openedAt ?? earlier?.openedAt });
+  touches.push({ ...touch, openedAt: touch.openedAt ?? earlier?.openedAt, changedAt: touch.changedAt ?? earlier?.changedAt });
   if (touches.length > LIMITS.touches) {
     const oldest = touches.findIndex((each) => !isOpenedInstruction(each));
     if (oldest >= 0) touches.splice(oldest, 1);

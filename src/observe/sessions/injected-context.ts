@@ -29,10 +29,14 @@ function unquotePath(text: string): string {
   return orUndefined(() => JSON.parse(text)) ?? text;
 }
 
+export function labelStartOf(path: string): string {
+  return `<briefed-file path=${quotePath(path)} `;
+}
+
 /** `part` counts from 1. The parts of a file are its text when they are joined with nothing between. */
 export function labelFile({ path, scope, text }: LabelledFile, part = 1, parts = 1): string {
   const position = parts > 1 ? ` part="${part}/${parts}"` : '';
-  return `<briefed-file path=${quotePath(path)} scope="${scope}"${position}>\n${text}\n</briefed-file>`;
+  return `${labelStartOf(path)}scope="${scope}"${position}>\n${text}\n</briefed-file>`;
 }
 
 /** Names a file that the model should read itself. */

@@ -1,3 +1,9 @@
+import { orUndefined } from '../base/or-undefined.js';
+import { addContextFiles } from '../observe/sessions/agent-context.js';
+import { loaderBundle } from '../observe/sessions/hook-project.js';
+import type * as LoaderExports from './loader-exports.js';
+import type { PackedFiles } from './pack.js';
+import type { AgentState, AgentTracker } from './route.js';
 import { readSessionState, type SessionStateKey, writeSessionState } from '../base/session-state.js';
 import { agentStateKey, type HookCall, sleepSync } from '../observe/sessions/hook-call.js';
 import type { TranscriptObservation } from '../observe/sessions/observation.js';
@@ -14,36 +20,26 @@ const TRANSCRIPT_WAIT = { maxMs: 700, pollMs: 5, idleMs: 5000 };
 /** Reading this much of a transcript again costs less than saving the state. */
 const SAVE_THRESHOLD = { records: 8, bytes: 1 << 16 };
 
-/** A file that keep has sent since the last compaction. */
-export interface SentInstruction {
-  path: string;
-  digest?: string;
-  /** True when its text was sent, and not only its name. */
-  includedText?: boolean;
-  /** True when it was sent as the reason for a refusal, which another hook's refusal can replace. */
-  inRefusal?: boolean;
-  tries: number;
-  /** The tool call that triggered the delivery, and the model's message that held the call. */
-  call: string;
-  message?: string;
-}
-
-interface KeepState extends TranscriptReplay {
-  sent: SentInstruction[];
-  /** The checksums of the paths that were refused since the last delivery, so that none is refused twice. */
-  refused: string[];
+interface KeepState extends TranscriptReplay, AgentState {
   /** True after waiting for the transcript has timed out, until the transcript shows a call again. */
   isTranscriptLate?: boolean;
-  /** True once git was too slow to list what a script changed. */
-  isGitSlow?: boolean;
 }
 
-/** What keep knows about one agent: its context, replayed from its transcript, and what keep has sent to it. */
-export class AgentTracker {
+/** Reads an agent's whole transcript. The stored state holds only what every tool call needs. */
+export function recordsOfAgent({ transcriptPath, home }: HookCall, agent: string | undefined): TranscriptObservation[] {
+  const records: TranscriptObservation[] = [];
+  const transcript = transcriptOfAgent(transcriptPath, agent);
+  if (transcript) continueReplay(emptyReplay(), transcript, home, (record) => records.push(record));
+  return records;
+}
+
+/** Tracks an agent for the command hooks, by replaying its transcript. The state is stored between their runs. */
+export class TranscriptAgent implements AgentTracker {
   readonly state: KeepState;
   private readonly key: SessionStateKey;
   private saved: { deliveries: string; offset: number };
   private unsavedRecords = 0;
+  private hasTranscript = true;
 
   constructor(
     private readonly call: HookCall,
@@ -67,16 +63,8 @@ export class AgentTracker {
     return transcript;
   }
 
-  /** Reads the whole transcript again. The stored state holds only what every tool call needs. */
-  allRecords(): TranscriptObservation[] {
-    const records: TranscriptObservation[] = [];
-    const transcript = transcriptOfAgent(this.call.transcriptPath, this.id);
-    if (transcript) continueReplay(emptyReplay(), transcript, this.call.home, (record) => records.push(record));
-    return records;
-  }
-
   /** Waits until the transcript shows a call, and thus everything before it. Returns the id of the call's message. */
-  waitForCall(id: string): string | undefined {
+  catchUpTo(id: string): string | undefined {
     const { state, call } = this;
     for (; ; sleepSync(TRANSCRIPT_WAIT.pollMs)) {
       const transcript = this.catchUp();
@@ -93,7 +81,31 @@ export class AgentTracker {
     }
   }
 
-  forgetSent(): void {
+  noteDelivery(): void {
+    // Only the transcript shows whether it arrives.
+  }
+
+  beforeCompaction(): ReturnType<AgentTracker['beforeCompaction']> {
+    this.hasTranscript = this.catchUp() !== undefined;
+    const { context, sent } = this.state;
+    // Without a transcript, only the files that keep has sent are known to be in context.
+    if (!this.hasTranscript) addContextFiles(context, sent, 'kept');
+    const listReads = () => loaderBundle<typeof LoaderExports>().agentReadsIn(recordsOfAgent(this.call, this.id));
+    return { agentContext: context, listReads };
+  }
+
+  noteCompaction({ files, named }: PackedFiles): void {
+    const { context } = this.state;
+    if (!this.hasTranscript) {
+      context.files = [];
+      addContextFiles(context, files, 'kept');
+      addContextFiles(context, named, 'named');
+    }
+    this.forgetSent();
+    orUndefined(() => this.save()); // If this fails, the next hook replays the same records.
+  }
+
+  private forgetSent(): void {
     this.state.sent = [];
     this.state.refused = [];
   }
