@@ -1,21 +1,21 @@
 import { mayForbid } from '../base/config/unparsed.js';
 import { causeOf } from '../base/errors.js';
 import { findWorktreeRoot } from '../base/git/project-identity.js';
+import { HostFiles } from '../loader/host-files.js';
+import type { HookCall } from '../observe/sessions/hook-call.js';
+import { nonEmptyString } from '../observe/sessions/hook-event.js';
+import { HookProject, loaderBundle, startFolderArgument } from '../observe/sessions/hook-project.js';
+import { lacksApproval } from '../prove/gate/decision.js';
 import { checkForbid } from './forbid/forbid.js';
 import { type ForbidConfigFile, ForbidScope, withCommandPatterns } from './forbid/scope.js';
 import type * as LoaderExports from './loader-exports.js';
 import { deliverAfterScript, deliverBeforeChange } from './on-change.js';
 import { deliverAfterCompaction, deliverToSubagent, recordResume } from './on-start.js';
-import { type HookReply } from './reply.js';
+import type { HookReply } from './reply.js';
+import type { KeepRoute } from './route.js';
 import type { KeepRun, KeepSettings } from './settings.js';
 import type { ToolCall } from './tool-call.js';
 import { currentHookProject } from './worktree.js';
-import { HostFiles } from '../loader/host-files.js';
-import { type HookCall } from '../observe/sessions/hook-call.js';
-import { nonEmptyString } from '../observe/sessions/hook-event.js';
-import { HookProject, loaderBundle, startFolderArgument } from '../observe/sessions/hook-project.js';
-import { lacksApproval } from '../prove/gate/decision.js';
-import type { KeepRoute } from './route.js';
 
 // keep's answer to one event, by either route. It enforces `forbid`, and delivers the rules that the model lacks.
 
@@ -104,4 +104,3 @@ export function answerKeepEvent(call: HookCall, route: KeepRoute): HookReply & {
     return { refusal, notices: [notice], error };
   }
 }
-

@@ -26,11 +26,20 @@ const INTRODUCTIONS = {
 export const SAME_MESSAGE_REFUSAL = `${INJECTED_PREFIX}${REFUSAL_INTRO} They came with the result of an earlier call of this message. ${RETRY_ADVICE}`;
 
 /** Sends the missing rules as context if they fit, or else as the reason for the refusal, or else by name only. */
-export function planChangeDelivery(missing: DeliverableFile[], mode: 'refuse' | 'advise', limits: DeliveryLimits): ChangeDelivery {
-  const { outputs, files, named } = packFiles(missing, { introduction: INTRODUCTIONS[mode], hooks: 1, maxLength: limits.context });
+export function planChangeDelivery(
+  missing: DeliverableFile[],
+  mode: 'refuse' | 'advise',
+  limits: DeliveryLimits,
+): ChangeDelivery {
+  const { outputs, files, named } = packFiles(missing, {
+    introduction: INTRODUCTIONS[mode],
+    hooks: 1,
+    maxLength: limits.context,
+  });
   if (mode === 'advise') return { context: outputs[0], files, filesInRefusal: [] };
   const refusal = `${INJECTED_PREFIX}${REFUSAL_INTRO} They are attached. ${RETRY_ADVICE}`;
-  if (named.length === 0 || limits.reason <= limits.context) return { refusal, context: outputs[0], files, filesInRefusal: [] };
+  if (named.length === 0 || limits.reason <= limits.context)
+    return { refusal, context: outputs[0], files, filesInRefusal: [] };
 
   const inReason = packFiles(missing, {
     introduction: `${REFUSAL_INTRO} They are given or named below. ${RETRY_ADVICE}`,

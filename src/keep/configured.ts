@@ -1,5 +1,4 @@
 import type { KeepConfig } from '../base/config/keep.js';
-import { type DeliveryLimits, HOOK_LIMITS } from './route.js';
 import { isSamePath } from '../base/paths.js';
 import { type InstructionNode, LoadPass } from '../loader/load-pass.js';
 import type { Loader } from '../loader/loader.js';
@@ -7,22 +6,17 @@ import { adviceForSkip } from '../loader/skip-advice.js';
 import { resolveImport } from '../loader/text/import-path.js';
 import type { SkippedFile } from '../loader/types.js';
 import { deliverableFromNode } from './on-demand-rules.js';
-import { type PackedFiles, type PackOptions, packFiles } from './pack.js';
+import { type PackOptions, packFiles } from './pack.js';
+import { type DeliveryLimits, HOOK_LIMITS, type KeepDelivery } from './route.js';
 import type { DeliverableFile } from './rule.js';
 import type { KeepRun, KeepSettings } from './settings.js';
 
 const DEFAULT_KEEP_BUDGET = 12_000;
 const SUBAGENT_INTRODUCTION = "These are this project's instructions. Parts come in any order.";
 
-export interface KeepDelivery extends PackedFiles {
-  /** What the user should know, such as a configured file that cannot be sent. */
-  problems: string[];
-  /** In tokens. */
-  budget: number;
-}
-
 /** A preview has no gate. */
-export type DeliverySettings = KeepSettings & Partial<Pick<KeepRun, 'gate' | 'lacksApproval'>> & { limits?: DeliveryLimits };
+export type DeliverySettings = KeepSettings &
+  Partial<Pick<KeepRun, 'gate' | 'lacksApproval'>> & { limits?: DeliveryLimits };
 
 /** Packs the files that the gate allows into the project's budget. */
 export function packDelivery(
@@ -34,7 +28,9 @@ export function packDelivery(
 ): KeepDelivery {
   const isNameOnly = ({ path }: DeliverableFile): boolean => options.nameOnly?.includes(path) ?? false;
   const { files: allowed = wanted, notice } = gate?.(wanted.filter((file) => !isNameOnly(file))) ?? {};
-  const files = wanted.flatMap((file) => (isNameOnly(file) ? file : (allowed.find(({ path }) => path === file.path) ?? [])));
+  const files = wanted.flatMap((file) =>
+    isNameOnly(file) ? file : (allowed.find(({ path }) => path === file.path) ?? []),
+  );
   const budget = keep.budget ?? DEFAULT_KEEP_BUDGET;
   const packed = packFiles(files, { ...options, hooks: limits.outputs[occasion], maxLength: limits.context, budget });
   return { ...packed, budget, problems: notice ? [...problems, notice] : problems };

@@ -5,14 +5,13 @@ import { readSessionState, type SessionStateKey, sessionStatePath, writeSessionS
 import { hasBehaviour } from '../loader/versions.js';
 import { agentStateKey, claudeCodeVersionFromEnv, type HookCall, sleepSync } from '../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
-import { filterThroughGate } from '../prove/gate/decision.js';
 import { transcriptsOfSession } from '../observe/sessions/transcripts/find.js';
 import { lastVersionInTranscript } from '../observe/sessions/transcripts/version.js';
-import { TranscriptAgent } from './transcript-agent.js';
-import type { KeepDelivery } from './configured.js';
+import { filterThroughGate } from '../prove/gate/decision.js';
 import type { HookReply } from './reply.js';
-import { HOOK_LIMITS, type KeepRoute } from './route.js';
+import { HOOK_LIMITS, type KeepDelivery, type KeepRoute } from './route.js';
 import { decryptSharedText, encryptIfSecret, type SharedText } from './shared-text.js';
+import { TranscriptAgent } from './transcript-agent.js';
 
 // One hook can add only limited context, so several hooks run for one event. The first plans the delivery, and leaves a
 // part in the data folder for each of the others.

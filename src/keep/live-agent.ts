@@ -1,16 +1,11 @@
-import { pathKey, isSamePath } from '../base/paths.js';
-import {
-  type ContextFile,
-  emptyAgentContext,
-  replayRecord,
-  shortDigest,
-} from '../observe/sessions/agent-context.js';
+import { isSamePath, pathKey } from '../base/paths.js';
+import { type ContextFile, emptyAgentContext, replayRecord, shortDigest } from '../observe/sessions/agent-context.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
 import { loaderBundle } from '../observe/sessions/hook-project.js';
 import type { RecordedToolCall, TranscriptObservation } from '../observe/sessions/observation.js';
 import type * as LoaderExports from './loader-exports.js';
 import type { PackedFiles } from './pack.js';
-import type { AgentState, AgentTracker } from './route.js';
+import type { AgentHistory, AgentState, AgentTracker } from './route.js';
 import type { DeliverableFile } from './rule.js';
 import { recordsOfAgent } from './transcript-agent.js';
 
@@ -109,7 +104,7 @@ export class LiveAgent implements AgentTracker {
     this.add({ kind: 'parcel', files: kept, named: named.map(({ path }) => path) });
   }
 
-  beforeCompaction(): ReturnType<AgentTracker['beforeCompaction']> {
+  beforeCompaction(): AgentHistory {
     // No event says which agent invoked a skill. The transcript has had the time of the summary's request to show it.
     const written = emptyAgentContext();
     for (const record of recordsOfAgent(this.call, this.id)) replayRecord(written, record);

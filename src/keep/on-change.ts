@@ -4,12 +4,12 @@ import { findWorktreeRoot } from '../base/git/project-identity.js';
 import { isInside, isSamePath } from '../base/paths.js';
 import { type AgentContext, hasFileInContext, shortDigest } from '../observe/sessions/agent-context.js';
 import { type HookProject, loaderBundle } from '../observe/sessions/hook-project.js';
-import type { AgentTracker, SentInstruction } from './route.js';
 import { planChangeDelivery, SAME_MESSAGE_REFUSAL } from './change-delivery.js';
 import { filesChangedByCall, filesChangedSince, mayChangeUnnamedFiles, stagesFiles } from './changes.js';
 import { realWritePath } from './forbid/disk.js';
 import type * as LoaderExports from './loader-exports.js';
 import { type HookReply, recordDelivery } from './reply.js';
+import type { AgentTracker, SentInstruction } from './route.js';
 import { type DeliverableFile, isTriggeredBy, mayBeTriggeredBy, type OnDemandRule } from './rule.js';
 import type { KeepRun } from './settings.js';
 import type { ToolCall } from './tool-call.js';
@@ -99,10 +99,12 @@ function deliver(run: KeepRun, agent: AgentTracker, candidates: TriggeredRule[],
   const wanted = rules.filter(isLacking);
   const { files: allowed, notice } = run.gate(wanted.map(({ file }) => file()));
   // The gate may have put the signed text in a file's place, and the model may have that text already.
-  const missing = wanted.flatMap((each): TriggeredRule[] => {
-    const file = allowed.find(({ path }) => path === each.rule.path);
-    return file ? [{ ...each, rule: { ...each.rule, digest: shortDigest(file.sha256) }, file: () => file }] : [];
-  }).filter(isLacking);
+  const missing = wanted
+    .flatMap((each): TriggeredRule[] => {
+      const file = allowed.find(({ path }) => path === each.rule.path);
+      return file ? [{ ...each, rule: { ...each.rule, digest: shortDigest(file.sha256) }, file: () => file }] : [];
+    })
+    .filter(isLacking);
   // The state is saved to disk, and a path can hold the value of a shell variable.
   const triggers = rules.map(({ trigger }) => checksum(trigger));
   if (missing.length === 0) {
@@ -113,7 +115,11 @@ function deliver(run: KeepRun, agent: AgentTracker, candidates: TriggeredRule[],
     return { refusal: SAME_MESSAGE_REFUSAL };
   }
 
-  const { refusal, context, files, filesInRefusal } = planChangeDelivery(missing.map(({ file }) => file()), mode, run.route.limits);
+  const { refusal, context, files, filesInRefusal } = planChangeDelivery(
+    missing.map(({ file }) => file()),
+    mode,
+    run.route.limits,
+  );
   const sent = missing.map((each): SentInstruction => {
     const { path, digest } = each.rule;
     const includedText = files.some((file) => file.path === path);

@@ -1,6 +1,4 @@
 import { basename } from 'node:path';
-import { parseDocument } from '../loader/text/document.js';
-import { readFrontmatter } from '../loader/text/frontmatter.js';
 import { isInside } from '../base/paths.js';
 import { estimateTokens } from '../base/tokens/estimate.js';
 import { tokenizerOf } from '../base/tokens/tokenizer.js';
@@ -9,7 +7,9 @@ import type { LaunchContext } from '../loader/launch-context.js';
 import { type InstructionNode, importRootOf } from '../loader/load-pass.js';
 import type { Loader } from '../loader/loader.js';
 import { candidatesIn, type OnDemandCandidate } from '../loader/on-demand.js';
+import { parseDocument } from '../loader/text/document.js';
 import { escapeLabels } from '../loader/text/escape-labels.js';
+import { readFrontmatter } from '../loader/text/frontmatter.js';
 import { onDemandDisabledBy } from '../loader/triggers.js';
 import { shortDigest } from '../observe/sessions/agent-context.js';
 import { TextCollector } from '../observe/sessions/texts.js';
@@ -43,8 +43,13 @@ export function skillTextOf({ claudeCode }: LaunchContext, source: string): stri
 }
 
 /** A file as it would be sent if it had another source. */
-export function deliverableWithSource({ context }: Loader, { path, scope, parent }: DeliverableFile, source: string): DeliverableFile {
-  const text = basename(path) === 'SKILL.md' ? skillTextOf(context, source) : parseDocument(source, context.claudeCode).text;
+export function deliverableWithSource(
+  { context }: Loader,
+  { path, scope, parent }: DeliverableFile,
+  source: string,
+): DeliverableFile {
+  const text =
+    basename(path) === 'SKILL.md' ? skillTextOf(context, source) : parseDocument(source, context.claudeCode).text;
   return toDeliverable(context, { path, scope, parent, text, source });
 }
 

@@ -4,10 +4,10 @@ import { agentStateKey, type HookCall } from '../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
 import { loaderBundle } from '../observe/sessions/hook-project.js';
 import { recordLeftOut } from '../observe/sessions/record-rewrites.js';
-import type { DeliverySettings, KeepDelivery } from './configured.js';
+import type { DeliverySettings } from './configured.js';
 import type * as LoaderExports from './loader-exports.js';
 import { type HookReply, recordDelivery } from './reply.js';
-import type { KeepRoute } from './route.js';
+import type { KeepDelivery, KeepRoute } from './route.js';
 import type { KeepRun } from './settings.js';
 
 export function recordResume(call: HookCall): HookReply {
@@ -19,7 +19,12 @@ function deliverySettings({ settings, route, gate, lacksApproval }: KeepRun): De
   return { ...settings, limits: route.limits, gate, lacksApproval };
 }
 
-function record(call: HookCall, agent: string | undefined, occasion: 'compaction' | 'subagent', delivery: KeepDelivery): void {
+function record(
+  call: HookCall,
+  agent: string | undefined,
+  occasion: 'compaction' | 'subagent',
+  delivery: KeepDelivery,
+): void {
   recordDelivery(call, agent, occasion, delivery.files);
   orUndefined(() => recordLeftOut({ ...call, agent }, occasion, delivery.overBudget, delivery.budget));
 }

@@ -43,7 +43,11 @@ export function printHookJson(value: unknown): void {
 }
 
 /** The notices that the user has not yet seen in this session, as one message. */
-export function newNoticesOf(call: HookCall, notices: HookReply['notices'] = [], prefix = 'briefed: '): string | undefined {
+export function newNoticesOf(
+  call: HookCall,
+  notices: HookReply['notices'] = [],
+  prefix = 'briefed: ',
+): string | undefined {
   const newNotices = notices.flatMap((notice) => (notice && claimNotice(call, notice) ? [prefix + notice] : []));
   return newNotices.map((notice) => notice.replace(/[^\P{Cc}\n]/gu, '\uFFFD')).join('\n') || undefined;
 }

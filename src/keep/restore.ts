@@ -6,15 +6,16 @@ import type { Loader } from '../loader/loader.js';
 import type { OnDemandCandidate } from '../loader/on-demand.js';
 import { restoredSkills } from '../loader/skills/compaction.js';
 import { type AgentContext, type ContextFile, hasFileInContext } from '../observe/sessions/agent-context.js';
+import { configuredFiles, type DeliverySettings, packDelivery, subagentFileNames } from './configured.js';
 import {
-  configuredFiles,
-  type DeliverySettings,
-  type KeepDelivery,
-  packDelivery,
-  subagentFileNames,
-} from './configured.js';
-import { deliverableFromNode, onDemandCandidates, skillTextOf, toDeliverable, toOnDemandRule } from './on-demand-rules.js';
-import { type AgentRead, heldTargets } from './pointer-targets.js';
+  deliverableFromNode,
+  onDemandCandidates,
+  skillTextOf,
+  toDeliverable,
+  toOnDemandRule,
+} from './on-demand-rules.js';
+import { heldTargets } from './pointer-targets.js';
+import type { AgentHistory, KeepDelivery } from './route.js';
 import { type DeliverableFile, isTriggeredBy, type OnDemandRule } from './rule.js';
 
 const AFTER_COMPACTION = 'The conversation was summarised. These instructions still apply. Parts come in any order.';
@@ -28,7 +29,10 @@ function pathsThatReturn(
 ): Set<string> {
   const launch = new Set(agentContext.files.flatMap(({ path, origin }) => (origin === 'launch' ? [path] : [])));
   const isInTail = ({ afterMessage, origin, rewrite }: ContextFile): boolean =>
-    origin !== 'named' && rewrite !== 'removed' && afterMessage !== undefined && afterMessage === agentContext.lastMessage;
+    origin !== 'named' &&
+    rewrite !== 'removed' &&
+    afterMessage !== undefined &&
+    afterMessage === agentContext.lastMessage;
   // The main agent keeps the records after its last answer. A subagent keeps none.
   const tail = new Set((agentType === undefined ? agentContext.files : []).filter(isInTail).map(({ path }) => path));
   const onDemand = agentContext.files.filter(({ path, origin }) => origin === 'lazy' && !tail.has(path));
@@ -74,14 +78,10 @@ function skillScope({ managedDir, configDir }: Loader['context'], path: string):
   return isInside(path, configDir) ? 'User' : 'Project';
 }
 
-export interface CompactionInput {
-  agentContext: AgentContext;
+interface CompactionInput extends AgentHistory {
   resumedAt: number;
   /** The type of the subagent that compacts. */
   agentType?: string;
-  /** Whether to add the rules of opened files that never arrived, because they were withheld or are still on their way. */
-  includesUnsent?: boolean;
-  listReads(): AgentRead[];
 }
 
 /** When a file was last needed, or 0 or -1 if that is unknown. */
@@ -175,7 +175,12 @@ function candidatesFor(loader: Loader, { files, touches }: AgentContext): OnDema
 }
 
 /** How urgently the agent needs an on-demand file. Undefined if it is not in context. */
-function needFor({ agentContext, includesUnsent }: CompactionInput, path: string, rules: OnDemandRule[], cwd: string): Need | undefined {
+function needFor(
+  { agentContext, includesUnsent }: CompactionInput,
+  path: string,
+  rules: OnDemandRule[],
+  cwd: string,
+): Need | undefined {
   const entries = agentContext.files.filter((file) => isSamePath(file.path, path));
   const isHeld = entries.length > 0 || hasFileInContext(agentContext, path);
   if (!isHeld && !includesUnsent) return undefined;

@@ -2,10 +2,9 @@ import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
 import type { AgentContext } from '../observe/sessions/agent-context.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
 import type { HookProject } from '../observe/sessions/hook-project.js';
-import type { KeepDelivery } from './configured.js';
 import { OUTPUT_LIMITS, type PackedFiles } from './pack.js';
+import type { AgentRead } from './pointer-targets.js';
 import type { HookReply } from './reply.js';
-import type { CompactionInput } from './restore.js';
 import type { DeliverableFile } from './rule.js';
 
 // keep runs as command hooks or in the mod. Its decisions are the same, and this file lists all that differs.
@@ -43,6 +42,20 @@ export interface AgentState {
   isGitSlow?: boolean;
 }
 
+export interface AgentHistory {
+  agentContext: AgentContext;
+  /** Whether to add the rules of opened files that never arrived, because they were withheld or are still on their way. */
+  includesUnsent?: boolean;
+  listReads(): AgentRead[];
+}
+
+export interface KeepDelivery extends PackedFiles {
+  /** What the user should know, such as a configured file that cannot be sent. */
+  problems: string[];
+  /** In tokens. */
+  budget: number;
+}
+
 /** What keep knows about one agent: what is in its context, and what keep has sent to it. */
 export interface AgentTracker {
   readonly id: string | undefined;
@@ -54,7 +67,7 @@ export interface AgentTracker {
   /** Notes a delivery for a change or to a new subagent. */
   noteDelivery(files: DeliverableFile[]): void;
   /** What the agent had before the compaction that has just happened. */
-  beforeCompaction(): Omit<CompactionInput, 'resumedAt' | 'agentType'>;
+  beforeCompaction(): AgentHistory;
   noteCompaction(delivery: PackedFiles): void;
   save(): void;
   saveIfNeeded(): void;

@@ -1,11 +1,8 @@
 import { orUndefined } from '../base/or-undefined.js';
-import { addContextFiles } from '../observe/sessions/agent-context.js';
-import { loaderBundle } from '../observe/sessions/hook-project.js';
-import type * as LoaderExports from './loader-exports.js';
-import type { PackedFiles } from './pack.js';
-import type { AgentState, AgentTracker } from './route.js';
 import { readSessionState, type SessionStateKey, writeSessionState } from '../base/session-state.js';
+import { addContextFiles } from '../observe/sessions/agent-context.js';
 import { agentStateKey, type HookCall, sleepSync } from '../observe/sessions/hook-call.js';
+import { loaderBundle } from '../observe/sessions/hook-project.js';
 import type { TranscriptObservation } from '../observe/sessions/observation.js';
 import { type TranscriptFile, transcriptOfAgent } from '../observe/sessions/transcripts/find.js';
 import {
@@ -14,6 +11,9 @@ import {
   REPLAY_VERSION,
   type TranscriptReplay,
 } from '../observe/sessions/transcripts/replay.js';
+import type * as LoaderExports from './loader-exports.js';
+import type { PackedFiles } from './pack.js';
+import type { AgentHistory, AgentState, AgentTracker } from './route.js';
 
 /** Claude Code writes its transcript about ten times a second. */
 const TRANSCRIPT_WAIT = { maxMs: 700, pollMs: 5, idleMs: 5000 };
@@ -85,7 +85,7 @@ export class TranscriptAgent implements AgentTracker {
     // Only the transcript shows whether it arrives.
   }
 
-  beforeCompaction(): ReturnType<AgentTracker['beforeCompaction']> {
+  beforeCompaction(): AgentHistory {
     this.hasTranscript = this.catchUp() !== undefined;
     const { context, sent } = this.state;
     // Without a transcript, only the files that keep has sent are known to be in context.

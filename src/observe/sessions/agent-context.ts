@@ -130,7 +130,8 @@ export function hasFileInContext({ files, touches }: AgentContext, path: string,
   const copies = files.filter((file) => isSamePath(file.path, path));
   const kept = copies.findLast(({ origin }) => origin === 'kept');
   if (kept && (!digest || !kept.digest || kept.digest === digest)) return true;
-  if (copies.some(({ origin, rewrite }) => origin === 'launch' || (origin === 'lazy' && rewrite !== 'removed'))) return true;
+  if (copies.some(({ origin, rewrite }) => origin === 'launch' || (origin === 'lazy' && rewrite !== 'removed')))
+    return true;
   return touches.some((touch) => isSamePath(touch.path, path) && touch.openedAt !== undefined);
 }
 
@@ -145,7 +146,11 @@ export function shortDigest(sha256: string): string {
 function touchFile({ touches, recentOpens }: AgentContext, touch: TouchedFile, call?: string): void {
   const index = touches.findLastIndex(({ path }) => path === touch.path);
   const [earlier] = index < 0 ? [] : touches.splice(index, 1);
-  touches.push({ ...touch, openedAt: touch.openedAt ?? earlier?.openedAt, changedAt: touch.changedAt ?? earlier?.changedAt });
+  touches.push({
+    ...touch,
+    openedAt: touch.openedAt ?? earlier?.openedAt,
+    changedAt: touch.changedAt ?? earlier?.changedAt,
+  });
   if (touches.length > LIMITS.touches) {
     const oldest = touches.findIndex((each) => !isOpenedInstruction(each));
     if (oldest >= 0) touches.splice(oldest, 1);
