@@ -124,6 +124,19 @@ describe('the ruling', () => {
   });
 });
 
+test('the context is judged again once after a new approval, and only if a text was held back', () => {
+  const { sign, enforcer, offered } = repository();
+  sign();
+  sign({ 'CLAUDE.md': 'Two.' });
+  const event = enforcer();
+  expect(event.takeApprovalChange()).toBe(false);
+  event.decide(offered(EDITED));
+  event.finish();
+  expect(enforcer().takeApprovalChange()).toBe(false);
+  sign({ 'CLAUDE.md': EDITED });
+  expect([enforcer().takeApprovalChange(), enforcer().takeApprovalChange()]).toEqual([true, false]);
+});
+
 describe('the manifest', () => {
   test('before a merged change is signed, the last signed manifest counts, and it is recorded with its sources', () => {
     const { sign, write, writeLock, commit, gets, enforcer, spooled, git } = repository();

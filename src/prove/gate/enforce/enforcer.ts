@@ -1,6 +1,5 @@
 import { groupBy, uniqueBy } from '../../../base/collections.js';
 import { identifyProject } from '../../../base/git/project-identity.js';
-import { readSessionState, writeSessionState } from '../../../base/session-state.js';
 import type { HookCall } from '../../../observe/sessions/hook-call.js';
 import { HookProject } from '../../../observe/sessions/hook-project.js';
 import { TextCollector } from '../../../observe/sessions/texts.js';
@@ -22,11 +21,9 @@ import type { Governance } from '../governance.js';
 import { activeOverride, type GateOverride } from '../override.js';
 import { currentGovernance, recordGovernance } from '../record-governance.js';
 import { SessionJudge } from '../session-judge.js';
+import { HeldBackTexts } from './held-back.js';
 import { type EnforcedAction, type Enforcement, formatEnforcementNotice } from './notice.js';
 import { type SignedFile, SignedSources } from './signed-sources.js';
-
-/** A text that drops out of the list is reported to the user again. */
-const MAX_REPORTED = 5000;
 
 /** A text that Claude Code is about to send. It needs `text`, `source` or one of their hashes. */
 export interface OfferedFile extends JudgedFile {
@@ -160,13 +157,26 @@ export class Enforcer {
     const noted = uniqueBy(this.noted, enforcementKey);
     this.noted = [];
     recordGovernance(this.call, this.governance);
+    if (noted.length === 0) return undefined;
     // If a source has just been found in the history, this spools its manifest again with that source.
-    if (noted.length > 0) currentGovernance(this.call, this.project, this.isManaged);
+    currentGovernance(this.call, this.project, this.isManaged);
     const recorded = noted.filter(({ action, file }) => action === 'overridden' || file.reason === 'reinjected');
     for (const [action, group] of groupBy(recorded, (each) => each.action)) this.record(action, occasion, group);
-    const unreported = this.takeUnreported(noted);
+    const added = new HeldBackTexts(this.call).add(noted.map(enforcementKey), this.approvalsKey());
+    const unreported = noted.filter((each) => added.has(enforcementKey(each)));
     if (unreported.length === 0) return undefined;
     return formatEnforcementNotice(unreported, this.context.bases, this.governance.approvalHelp);
+  }
+
+  /** Whether a manifest, the policy or an override has changed since a text was held back. True once for each change. */
+  takeApprovalChange(): boolean {
+    return new HeldBackTexts(this.call).takeOutdated(this.approvalsKey());
+  }
+
+  private approvalsKey(): string {
+    const { approvals, policy, isBranch } = this.context;
+    const manifests = approvals.map(({ sha256, standing }) => [sha256, standing]);
+    return sourceHash(JSON.stringify([manifests, policy, isBranch, this.isOverridden]));
   }
 
   private rule(file: OfferedFile): Ruling {
@@ -178,6 +188,7 @@ export class Enforcer {
 
   /** The entry that would authorise the file on this route, if the file had the signed text. */
   private signedFileFor(file: JudgedFile): SignedFile | undefined {
+    // The hash is a placeholder, since the check below accepts any text as a form of the signed source.
     const asSigned = { ...file, sha256: 'signed', sourceSha256: undefined };
     const { verdict, entry } = this.sessionJudge.judge(asSigned, () => true);
     return verdict === 'authorised' && entry ? { path: file.path, entry } : undefined;
@@ -204,17 +215,6 @@ export class Enforcer {
     });
     const note = action === 'overridden' ? this.override?.reason.slice(0, 1000) : undefined;
     recordGateAction(this.call, { action, occasion, files, note }, texts.byHash);
-  }
-
-  /** The user hears of a text once in a session, whichever agent it was meant for. */
-  private takeUnreported(noted: NotedEnforcement[]): NotedEnforcement[] {
-    if (noted.length === 0) return [];
-    const key = { data: this.call.data, session: this.call.session, owner: 'enforced' };
-    const reported = new Set(readSessionState<string[]>(key));
-    const unreported = noted.filter((each) => !reported.has(enforcementKey(each)));
-    if (unreported.length > 0)
-      writeSessionState(key, [...reported, ...unreported.map(enforcementKey)].slice(-MAX_REPORTED));
-    return unreported;
   }
 }
 
