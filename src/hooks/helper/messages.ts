@@ -1,3 +1,4 @@
+import { approvalHandlers } from './approvals.js';
 import { commandHandlers } from './command.js';
 import { definitionHandlers } from './definitions.js';
 import { instructionHandlers } from './instructions.js';
@@ -9,6 +10,7 @@ import type { Session } from './session.js';
 /** Every message that the mod can send. Handlers are synchronous, so they run one at a time and in order. */
 export const HANDLERS = {
   ...proofHandlers,
+  ...approvalHandlers,
   ...instructionHandlers,
   ...definitionHandlers,
   ...keepHandlers,

@@ -1,3 +1,4 @@
+import { registerApprovals } from './approvals.js';
 import { registerCommand } from './command.js';
 import { registerDefinitions } from './definitions.js';
 import type { On } from './engine.js';
@@ -12,6 +13,7 @@ import { registerRecord } from './record.js';
 /** Handlers of one event nest in this order, so an earlier one sees what a later one returns. */
 export function register(on: On): void {
   registerLifecycle(on);
+  registerApprovals(on);
   registerRecord(on);
   registerCommand(on);
   registerKeep(on);
