@@ -11,7 +11,7 @@ function run(args, options) {
   return { ...result, ms: performance.now() - start };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /**
  * Runs Node with `args` in turn with `node -e 0`, after one run to warm the disk's cache, and compares the medians.

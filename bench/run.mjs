@@ -9,8 +9,9 @@ import { gate } from './gate.mjs';
 import { keep } from './keep.mjs';
 import { fleet, million, observe } from './observe.mjs';
 import { predict } from './predict.mjs';
+import { session } from './session.mjs';
 
-const SUITES = { predict, editor, observe, million, fleet, keep, gate, collector };
+const SUITES = { predict, editor, observe, million, fleet, keep, gate, session, collector };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);

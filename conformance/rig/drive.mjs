@@ -1,5 +1,6 @@
 // Runs inside the sandbox. Serves a scripted Messages API on loopback, drives Claude Code through
 // the case's steps, and writes every request and InstructionsLoaded event to /out/raw.json.
+// A `timed` case has no hook that reports the events, and also gives the session's duration.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -62,8 +63,7 @@ function launch(extraArgs) {
       '--output-format',
       'stream-json',
       '--verbose',
-      '--settings',
-      JSON.stringify(witness),
+      ...(testCase.timed ? [] : ['--settings', JSON.stringify(witness)]),
       '--permission-mode',
       'acceptEdits',
       '--allowedTools',
@@ -103,6 +103,7 @@ async function untilEventsSettle() {
   for (let seen = -1; seen !== raw.events.length; await sleep(200)) seen = raw.events.length;
 }
 
+const startedAt = performance.now();
 let claude = launch([]);
 for (const [index, { shell, restart, prompt = 'go', tools = [] }] of testCase.steps.entries()) {
   if (restart) await claude.stop();
@@ -112,8 +113,9 @@ for (const [index, { shell, restart, prompt = 'go', tools = [] }] of testCase.st
   if (restart) claude = launch(restart);
   calls = [...tools];
   await claude.ask(prompt);
-  await untilEventsSettle();
+  if (!testCase.timed) await untilEventsSettle();
 }
 await claude.stop();
+if (testCase.timed) raw.ms = performance.now() - startedAt;
 server.close();
 writeFileSync('/out/raw.json', JSON.stringify(raw, null, 1));

@@ -6,6 +6,9 @@ import { win32 } from 'node:path';
 /** The hooks that have standby entries. */
 export type StandbyHook = 'gate' | 'keep';
 
+/** Replaces the helper's process id in the gate's proof when the mod runs, but a policy needs the gate to refuse too. */
+export const POLICY_BLOCKS = 'blocking';
+
 /** The folder is fixed, because a repository can set the variables that name the temporary folder. */
 export function proofFolder(): string {
   if (process.platform !== 'win32') return '/tmp';

@@ -7,13 +7,14 @@ import type { GateDecision, GateMode } from '../prove/gate/decision.js';
 import { blocksAfterFailure, verdictAfterFailure } from '../prove/gate/failure.js';
 import { Gate } from '../prove/gate/gate.js';
 import { debugLog } from './debug.js';
+import { standbyNotice } from './standby-notice.js';
 
 // The gate's hook. It asks the gate about an event, and answers in the form that Claude Code expects for that event.
 
 /** The events that can be refused, with the name that the ledger has for each. */
 const OCCASIONS: Record<string, string> = { UserPromptSubmit: 'prompt', PreToolUse: 'tool', PreCompact: 'compaction' };
 
-const mode: GateMode = hookArgument('mode') === 'warn' ? 'warn' : 'block';
+const mode: GateMode = (['warn', 'enforce'] as const).find((name) => name === hookArgument('mode')) ?? 'block';
 
 /** Exit code 2 refuses any event, so this works even when the event is unknown. */
 function refuseByExit(message: string): void {
@@ -50,7 +51,8 @@ let call: HookCall | undefined;
 try {
   call = readHookCall();
   const verdict = decide(call);
-  printVerdict(call, verdict);
+  const message = [standbyNotice(call, 'gate'), verdict.message].filter(Boolean).join('\n') || undefined;
+  printVerdict(call, { ...verdict, message });
   debugLog(call, verdict.isRefused ? 'refused' : 'allowed');
 } catch (error) {
   debugLog(call, error);

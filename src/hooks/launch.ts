@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { defaultDataDir } from '../base/folders.js';
 import { hookArgument } from '../base/hook-argument.js';
+import type { StandbyHook } from '../base/mod-proof.js';
 import { findSupportedNode, isSupportedNode, rerunWith, unsupportedNodeMessage } from '../base/node-runtime.js';
 import { resetWindowsEnvironment } from './managed-environment.js';
 import { isModWorking } from './standby.js';
@@ -37,13 +38,20 @@ function runHook(): void {
   process.once('beforeExit', () => process.exit());
 }
 
-async function runUnlessModWorks(): Promise<void> {
-  const hook = basename(__filename) === 'gate.cjs' ? 'gate' : 'keep';
-  if (await isModWorking(hook).catch(() => false)) process.exit();
+/** The work that the mod can do in place of this entry. Any entry for it yields, so that nothing is done twice. */
+function workOfMod(): StandbyHook | undefined {
+  const name = basename(__filename);
+  if (name === 'gate.cjs') return hookArgument('mode') === 'enforce' ? 'gate' : undefined;
+  return name === 'keep.cjs' ? 'keep' : undefined;
+}
+
+async function runUnlessModWorks(work: StandbyHook): Promise<void> {
+  if (await isModWorking(work).catch(() => false)) process.exit();
   runHook();
 }
 
 if (process.platform === 'win32' && hookArgument('via') === 'managed') resetWindowsEnvironment();
+const work = workOfMod();
 if (!isSupportedNode()) runOnAnotherNode();
-else if (hookArgument('standby')) void runUnlessModWorks();
+else if (work) void runUnlessModWorks(work);
 else runHook();

@@ -1,19 +1,38 @@
 import { lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { hookArgument, readHookInput } from '../base/hook-argument.js';
-import { proofFolder, proofName, type StandbyHook } from '../base/mod-proof.js';
+import { POLICY_BLOCKS, proofFolder, proofName, type StandbyHook } from '../base/mod-proof.js';
 import { orUndefined } from '../base/or-undefined.js';
 
 // The full check of the proof that the mod runs. The launchers include this file, so it uses nothing newer than Node 12.
 
-function isOwnFile(path: string): boolean {
-  const stat = lstatSync(path);
-  return stat.isFile() && (process.platform === 'win32' || stat.uid === process.getuid?.());
+interface Proof {
+  path: string;
+  /** The helper's process id, or `POLICY_BLOCKS`. */
+  helper?: string;
+  session?: string;
+  socket?: string;
+}
+
+function readProof(via: string, hook: StandbyHook): Proof | undefined {
+  return orUndefined(() => {
+    const path = join(proofFolder(), proofName(process.ppid, via, hook));
+    const stat = lstatSync(path, { throwIfNoEntry: false });
+    if (!stat?.isFile() || (process.platform !== 'win32' && stat.uid !== process.getuid?.())) return undefined;
+    const [, helper, session, socket] = /^(\S+) (\S+) (.+)\n$/.exec(readFileSync(path, 'utf8')) ?? [];
+    return { path, helper, session, socket };
+  });
+}
+
+/** The proofs that this entry obeys. A managed entry never yields to a user's mod. */
+export function proofsFor(hook: StandbyHook): Proof[] {
+  const installs = hookArgument('via') === 'managed' ? ['managed'] : ['managed', 'user'];
+  return installs.flatMap((via) => readProof(via, hook) ?? []);
 }
 
 function isListening(path: string): Promise<boolean> {
   return new Promise((resolve) => {
-    const socket = process.getBuiltinModule('node:net').connect(path);
+    const socket = process.getBuiltinModule('node:net').connect({ path });
     socket.on('error', () => resolve(false));
     socket.on('connect', () => {
       socket.destroy();
@@ -23,18 +42,27 @@ function isListening(path: string): Promise<boolean> {
 }
 
 /**
- * Whether the mod does this hook's work in this session. The proof must name the session, and its helper must accept a
- * connection, because process ids are reused. A prompt removes a false proof, so the shell's shorter test fails too.
+ * Process ids are reused, so the helper must accept a connection. At a prompt the proof must also name this session, and
+ * a false one is removed, so that the shell's shorter test fails from then on.
  */
-export async function isModWorking(hook: StandbyHook): Promise<boolean> {
-  const path = join(proofFolder(), proofName(process.ppid, hookArgument('via') ?? 'user', hook));
-  const proof = orUndefined(() => (isOwnFile(path) ? readFileSync(path, 'utf8') : undefined));
-  if (proof === undefined) return false;
-  const [, session, socket = ''] = /^\d+ (\S+) (.+)\n$/.exec(proof) ?? [];
+async function isGenuine({ path, session, socket }: Proof): Promise<boolean> {
   const { session_id, hook_event_name } = JSON.parse(readHookInput());
-  const isPrompt = hook_event_name === 'UserPromptSubmit';
-  // After /clear, the proof names the earlier session until the next prompt.
-  const isGenuine = (session === session_id || !isPrompt) && socket !== '' && (await isListening(socket));
-  if (!isGenuine && isPrompt) rmSync(path, { force: true });
-  return isGenuine;
+  const isAlive = socket !== undefined && (await isListening(socket));
+  if (hook_event_name !== 'UserPromptSubmit') return isAlive;
+  if (isAlive && session === session_id) return true;
+  rmSync(path, { force: true });
+  return false;
+}
+
+async function genuineProofs(hook: StandbyHook): Promise<Proof[]> {
+  const proofs = proofsFor(hook);
+  const results = await Promise.all(proofs.map(isGenuine));
+  return proofs.filter((_, index) => results[index]);
+}
+
+/** Whether the mod does this hook's work in this session. */
+export async function isModWorking(hook: StandbyHook): Promise<boolean> {
+  // Beside the gate, keep has no entry of its own that would remove a false proof at a prompt.
+  if (hook === 'gate') await genuineProofs('keep');
+  return (await genuineProofs(hook)).some(({ helper }) => helper !== POLICY_BLOCKS);
 }

@@ -6,6 +6,7 @@ import options from './options.js';
 // and the command hooks therefore never do the same work. A repository can add an entry, but cannot remove the user's.
 
 let known: Promise<ModFeatures> | undefined;
+let isKeepOnStandby = false;
 
 function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
@@ -46,8 +47,8 @@ async function readFeatures($: Engine): Promise<ModFeatures> {
   };
 }
 
-/** The work of this session. The settings are read once, and this never rejects. */
-export function features($: Engine): Promise<ModFeatures> {
+/** The work that the settings ask for. They are read once, and this never rejects. */
+export function installedFeatures($: Engine): Promise<ModFeatures> {
   known ??= readFeatures($);
   return known;
 }
@@ -60,4 +61,15 @@ export async function installedOptions($: Engine): Promise<ModOptions> {
   if (!node || !script) throw new Error('the managed settings have no standby entry');
   const hooks = script.replace(/[\\/][^\\/]+$/, '');
   return { via: 'managed', node, hooks, managed: flagValue(words, '--managed') as string | undefined };
+}
+
+/** A mod that is shown no texts still gets tool calls, and must leave them to keep's standby hooks. */
+export function leaveKeepToStandby(isLeft: boolean): void {
+  isKeepOnStandby = isLeft;
+}
+
+/** The work that the mod does now. This never rejects. */
+export async function features($: Engine): Promise<ModFeatures> {
+  const installed = await installedFeatures($);
+  return isKeepOnStandby ? { ...installed, keep: false } : installed;
 }

@@ -1,6 +1,6 @@
 import type { HelperSetup } from '../helper/protocol.js';
 import type { Engine, SettingsSource } from './engine.js';
-import { features, installedOptions } from './features.js';
+import { installedFeatures, installedOptions } from './features.js';
 
 // How the helper is started. A child inherits Claude Code's variables, including the API key and a repository's `env`.
 
@@ -64,7 +64,7 @@ async function variablesSetBy($: Engine, source: SettingsSource): Promise<string
 export async function helperCommand($: Engine) {
   const [options, work, { version }, root, variables, ...fromRepository] = await Promise.all([
     installedOptions($),
-    features($),
+    installedFeatures($),
     $.session.version(),
     $.session.root(),
     loaderVariables($),

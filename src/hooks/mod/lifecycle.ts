@@ -1,5 +1,5 @@
 import type { Engine, On } from './engine.js';
-import { features } from './features.js';
+import { installedFeatures, leaveKeepToStandby } from './features.js';
 import { ask, flush, rememberSession, reportFailure, whenHelperEnds } from './relay.js';
 
 // Follows the session's start, prompts and end, and has the helper prove to the standby hooks that the mod runs.
@@ -22,12 +22,12 @@ let restarts = 0;
 let isExiting = false;
 
 async function prove($: Engine): Promise<void> {
-  const { enforce, keep } = await features($);
-  if (isExiting || !seesTexts || !(enforce || keep)) return;
+  const { enforce, keep } = await installedFeatures($);
+  if (isExiting || !(enforce || keep)) return;
   try {
-    await ask($, 'prove', {});
+    await ask($, 'prove', { isProvisional: !seesTexts });
     whenHelperEnds(() => {
-      if (++restarts <= MAX_RESTARTS_PER_PROMPT) $.clock.after(RESTART_DELAY_MS, () => void prove($));
+      if (seesTexts && ++restarts <= MAX_RESTARTS_PER_PROMPT) $.clock.after(RESTART_DELAY_MS, () => void prove($));
     });
   } catch (error) {
     reportFailure($, 'the standby hooks do its work', error as Error);
@@ -35,8 +35,10 @@ async function prove($: Engine): Promise<void> {
 }
 
 export function registerLifecycle(on: On): void {
-  on<ClassicEvent, unknown>('classic.SessionStart', {}, (_, event, next) => {
-    if (!event.agent_id) rememberSession(event);
+  on<ClassicEvent, unknown>('classic.SessionStart', {}, async ($, event, next) => {
+    if (event.agent_id) return next(event);
+    rememberSession(event);
+    await prove($);
     return next(event);
   });
   on<ClassicEvent, unknown>('classic.UserPromptSubmit', {}, (_, event, next) => {
@@ -46,12 +48,14 @@ export function registerLifecycle(on: On): void {
   on('prompt.context', {}, async ($, event, next) => {
     const isFirst = !seesTexts;
     seesTexts = true;
+    leaveKeepToStandby(false);
     if (isFirst) await prove($);
     return next(event);
   });
   on('prompt.submit', {}, async ($, event, next) => {
     restarts = 0;
-    await prove($);
+    leaveKeepToStandby(!seesTexts);
+    if (seesTexts) await prove($);
     return next(event);
   });
   on('turn.complete', {}, async ($, event, next) => {
