@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, mkdirSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checksum } from '../../base/checksum.js';
 import { addIfNew, getOrCreate } from '../../base/collections.js';
@@ -13,10 +13,10 @@ import type { Host, Machine } from '../host.js';
 const MIN_FILE_AGE_MS = 20;
 /** Every new version, worktree and folder adds entries, so old ones are deleted. One that is still needed is recomputed. */
 const MAX_ENTRY_AGE_MS = 7 * 86_400_000;
-/** A cache file starts with the length of its header in this many digits, so that the body need not be read. */
+/** A cache file starts with the length of its header in this many digits, so that the body need not be parsed. */
 const HEADER_LENGTH_DIGITS = 10;
 
-/** `head` is read at once. `body` is for data that is large and seldom needed, and is read on first use. */
+/** `head` is parsed at once. `body` is for data that is large and seldom needed, and is parsed on first use. */
 export interface CachedValue<Head, Body> {
   head: Head;
   body(): Body;
@@ -91,12 +91,7 @@ function withoutImpliedFolders(paths: CacheInputs['paths']): CacheInputs['paths'
   return paths.filter(([path, , signature]) => !(/^\d+$/.test(signature) && isImplied(path)));
 }
 
-function readText(fd: number, length: number): string {
-  const bytes = Buffer.allocUnsafe(length);
-  return bytes.toString('utf8', 0, readSync(fd, bytes));
-}
-
-/** The file stays open after a hit, so that the body matches the head even if another hook replaces the file. */
+/** The body is read with the head, so that it matches even if another hook replaces the file. It is parsed on use. */
 function readCache<Head, Body>(
   file: string,
   key: string,
@@ -107,12 +102,12 @@ function readCache<Head, Body>(
     signatures && !isListed
       ? getOrCreate(signatures, path, () => statSignature(path, false).signature)
       : statSignature(path, isListed).signature;
-  let opened: number | undefined;
   try {
-    const fd = openSync(file, 'r');
-    opened = fd;
-    const headerLength = Number(readText(fd, HEADER_LENGTH_DIGITS));
-    const header: CacheInputs & { key: string; head: Head } = JSON.parse(readText(fd, headerLength));
+    const bytes = readFileSync(file);
+    const headerEnd = HEADER_LENGTH_DIGITS + Number(bytes.toString('utf8', 0, HEADER_LENGTH_DIGITS));
+    const header: CacheInputs & { key: string; head: Head } = JSON.parse(
+      bytes.toString('utf8', HEADER_LENGTH_DIGITS, headerEnd),
+    );
     const isUnchanged =
       header.key === key &&
       Object.entries(header.env).every(([name, value]) => (env[name] ?? null) === value) &&
@@ -120,14 +115,13 @@ function readCache<Head, Body>(
       header.paths.every((input) => signatureOf(input[0], input[1]) === input[2]);
     let parsed: { body: Body } | undefined;
     const body = (): Body => {
-      parsed ??= { body: JSON.parse(readFileSync(fd, 'utf8')) };
+      parsed ??= { body: JSON.parse(bytes.toString('utf8', headerEnd)) };
       return parsed.body;
     };
     if (isUnchanged) return { head: header.head, body };
   } catch {
     // A missing or damaged cache file is written again.
   }
-  if (opened !== undefined) closeSync(opened);
   return undefined;
 }
 
