@@ -15,14 +15,24 @@ let step = 0;
 let calls = [];
 let serial = 0;
 
-function answer(request, response) {
-  const call = request.tools?.length ? calls.shift() : undefined;
+function blockEvents(call, index) {
   const block = call
     ? { type: 'tool_use', id: `toolu_${++serial}`, name: call.tool, input: {} }
     : { type: 'text', text: '' };
   const delta = call
     ? { type: 'input_json_delta', partial_json: JSON.stringify(call.input) }
     : { type: 'text_delta', text: '<summary>ok</summary>' };
+  return [
+    { type: 'content_block_start', index, content_block: block },
+    { type: 'content_block_delta', index, delta },
+    { type: 'content_block_stop', index },
+  ];
+}
+
+/** An array among a step's tools is one message with parallel calls. */
+function answer(request, response) {
+  const call = request.tools?.length ? calls.shift() : undefined;
+  const blocks = [call].flat().flatMap(blockEvents);
   const usage = { input_tokens: testCase.steps[step].inputTokens ?? 10, output_tokens: 1 };
   response.setHeader('content-type', 'text/event-stream');
   for (const event of [
@@ -30,9 +40,7 @@ function answer(request, response) {
       type: 'message_start',
       message: { id: `msg_${++serial}`, type: 'message', role: 'assistant', model: request.model, content: [], usage },
     },
-    { type: 'content_block_start', index: 0, content_block: block },
-    { type: 'content_block_delta', index: 0, delta },
-    { type: 'content_block_stop', index: 0 },
+    ...blocks,
     { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage: { output_tokens: 1 } },
     { type: 'message_stop' },
   ])

@@ -18,6 +18,7 @@ interface SessionFacts {
 let helper: Promise<Connection> | undefined;
 let onHelperEnd: (() => void) | undefined;
 let queue: Promise<HelperMessage>[] = [];
+let queueDelivery: Promise<unknown> = Promise.resolve();
 let facts: SessionFacts = {};
 const reportedFailures = new Set<string>();
 
@@ -54,15 +55,26 @@ async function toMessage($: Engine, name: string, input: unknown, source: EventS
   return { name, input, atMs, root, payload };
 }
 
-async function send($: Engine, question?: Promise<HelperMessage>): Promise<unknown> {
-  const waiting = queue;
-  queue = [];
-  const [helper, settled, asked] = await Promise.all([connection($), Promise.allSettled(waiting), question]);
+async function sendAfter(
+  $: Engine,
+  earlier: Promise<unknown>,
+  waiting: Promise<HelperMessage>[],
+  question?: Promise<HelperMessage>,
+): Promise<unknown> {
+  const [settled, asked] = await Promise.all([Promise.allSettled(waiting), question, earlier]);
   const queued = settled.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
-  const { output, error, notices } = await exchange($, helper, { queued, question: asked });
+  const { output, error, notices } = await exchange($, await connection($), { queued, question: asked });
   for (const notice of notices) $.ui.log(notice);
   if (error !== undefined) throw new Error(error);
   return output;
+}
+
+/** Requests can overtake each other, so each waits for the last one that carried queued messages. */
+function send($: Engine, question?: Promise<HelperMessage>): Promise<unknown> {
+  const sending = sendAfter($, queueDelivery, queue, question);
+  if (queue.length > 0) queueDelivery = sending.catch(() => {});
+  queue = [];
+  return sending;
 }
 
 /** Sends a message and waits for its answer. Rejects if the handler throws or the helper ends, and does not retry. */
@@ -77,8 +89,8 @@ export function ask<Name extends MessageName>(
 
 /** Sends the queued messages. Never rejects. */
 export async function flush($: Engine): Promise<void> {
-  if (queue.length === 0) return;
-  await send($).catch((error: Error) => reportFailure($, 'some events were not recorded', error));
+  if (queue.length > 0) await send($).catch((error: Error) => reportFailure($, 'some events were not recorded', error));
+  await queueDelivery;
 }
 
 /** Queues a message that needs no answer. The helper handles it before any question that is asked later. */
