@@ -16,6 +16,8 @@ export interface Approval {
   signer?: string;
   /** Why the manifest is not `signed`, as a clause such as "it is not signed". */
   fault?: string;
+  /** Set when `enforce` uses this manifest in place of the one on disk: a clause that says what is wrong with that one. */
+  faultOnDisk?: string;
 }
 
 /** The manifests and policy that decide whether a load is authorised. */

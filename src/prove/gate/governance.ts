@@ -114,8 +114,9 @@ export function loadApprovals(
     if (!onDisk && !(scope === 'project' && hasProjectLock(files, environment))) continue;
     const lastSigned = findLastSigned(files, scope, environment, onDisk, verify);
     if (!lastSigned) continue;
+    const faultOnDisk = context.approvals.find((each) => each.scope === scope)?.fault ?? 'it does not exist';
     manifests.push(lastSigned.manifest);
-    context.approvals.push(lastSigned.approval);
+    context.approvals.push({ ...lastSigned.approval, faultOnDisk });
   }
   return { context, manifests, policy };
 }

@@ -344,6 +344,7 @@ describe('the notice', () => {
       'Some instructions are not authorised:',
       '  CLAUDE.md: replaced by its signed version, because the manifest that lists it has no valid signature yet',
       '  AGENTS.md: withheld, because it is not in the manifest',
+      'The last signed project manifest applies. The one on disk does not, since it was changed after it was signed.',
       expect.stringMatching(/^You can have them reviewed and signed with `briefed approve --key KEY`/),
     ]);
     expect(noticeFor(...files, offered('One.'))).toBeUndefined();
@@ -353,6 +354,7 @@ describe('the notice', () => {
     write({ '%/briefed/config.json': { json: { approvalHelp: 'Ask in #agents.' } } });
     expect(noticeFor(offered('Once more.')).split('\n').slice(1)).toEqual([
       '  CLAUDE.md: replaced by its signed version, because it has changed since it was approved',
+      expect.stringContaining('The last signed project manifest applies.'),
       'Ask in #agents.',
     ]);
   });

@@ -26,6 +26,16 @@ function causeOf({ judgement, awaitsSignature, lacksSource }: Enforcement): stri
   return lacksSource ? `${cause}, and its signed version was not found` : cause;
 }
 
+/** On an old branch, a file can differ from the manifest in force although nobody has edited it. */
+function fallbackLines(enforcements: Enforcement[]): string[] {
+  const lines = enforcements.flatMap(({ judgement: { approval }, awaitsSignature }) =>
+    approval?.faultOnDisk && !awaitsSignature
+      ? `The last signed ${approval.scope} manifest applies. The one on disk does not, since ${approval.faultOnDisk}.`
+      : [],
+  );
+  return unique(lines);
+}
+
 /** Tells the user what the model did not get as it is on disk, and how to get it approved. */
 export function formatEnforcementNotice(
   enforcements: Enforcement[],
@@ -36,7 +46,8 @@ export function formatEnforcementNotice(
     (each) => `  ${displayName(each.file.path, bases)}: ${ACTION_PHRASES[each.action]}, because ${causeOf(each)}`,
   );
   const remedy = approvalHelp ?? `You can ${describeRemedy(enforcements, bases, '')}.`;
-  return ['Some instructions are not authorised:', ...limitFileLines(unique(files)), remedy].join('\n');
+  const details = [...limitFileLines(unique(files)), ...fallbackLines(enforcements)];
+  return ['Some instructions are not authorised:', ...details, remedy].join('\n');
 }
 
 /**
