@@ -10,6 +10,10 @@ import { confirm, median, report } from './measure.mjs';
 const RUNS = 5;
 const AREAS = 5;
 const UNAPPROVED = 'UNAPPROVED-TEXT';
+const BANS = [
+  { push: 'main', reason: 'Open a pull request.' },
+  { path: 'vendor/**', reason: 'It is generated.' },
+];
 const DRIVE_SCRIPT = fileURLToPath(new URL('../conformance/rig/drive.mjs', import.meta.url));
 const { mounts, command } = product(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -31,7 +35,7 @@ function projectFiles(launchRules) {
     // ssh-keygen does not start for a user who has no name.
     ['/etc/passwd', `dev:x:${process.getuid()}:0::/home/dev:/bin/sh\n`],
     ['/repo/CLAUDE.md', advice('this project')],
-    ['/repo/.claude/briefed.json', { json: { forbid: [{ push: 'main' }, { path: 'vendor/**' }] } }],
+    ['/repo/.claude/briefed.json', { json: { forbid: BANS } }],
     ...times(launchRules, (rule) => [`/repo/.claude/rules/always-${rule}.md`, advice(`topic ${rule}`)]),
     ...times(AREAS, (area) => [
       `/repo/.claude/rules/area${area}.md`,
