@@ -47,11 +47,14 @@ function asMemory({ claudeCode }: LaunchContext, text: string): DeliveredText {
   return { text: claudeCode.quotesMemory ? sent.replace(/^(?:> )+/gm, '') : sent, cut };
 }
 
+export function escapeHookOutput(text: string): string {
+  return text.replace(REMINDER_TAG_IN_HOOK_OUTPUT, '&lt;');
+}
+
 function asHookOutput(claudeCode: ClaudeCodeVersion, path: string, text: string): DeliveredText {
   const { limit, preview, ending } = HOOK_OUTPUT;
   const header = `Contents of ${path}:\n\n`;
-  const escaped = (part: string): string =>
-    claudeCode.escapesTagsInNestedAgentsMd ? part.replace(REMINDER_TAG_IN_HOOK_OUTPUT, '&lt;') : part;
+  const escaped = (part: string): string => (claudeCode.escapesTagsInNestedAgentsMd ? escapeHookOutput(part) : part);
   if (header.length + text.length <= limit) return { text: escaped(text) };
   const start = (header + text).slice(0, preview);
   const lineEnd = start.lastIndexOf('\n');

@@ -22,6 +22,7 @@ import {
 } from './settings/switches.js';
 import { readUserState, type UserState } from './state-file.js';
 import { type ParsedDocument, parseDocument } from './text/document.js';
+import type { DocumentRoute } from './types.js';
 import { behavioursOf, type ClaudeCodeVersion } from './versions.js';
 
 const LOCAL_SETTINGS = '.claude/settings.local.json';
@@ -154,8 +155,8 @@ export class LaunchContext {
     return this.once(resolvePlugins);
   }
 
-  /** Undefined when the file cannot be read. */
-  document(realPath: string): ParsedDocument | undefined {
+  /** Undefined when the file cannot be read. The route lets the gate's subclass put the signed version in its place. */
+  document(realPath: string, _route?: DocumentRoute): ParsedDocument | undefined {
     return getOrCreate(this.documents, realPath, () => {
       const source = this.files.read(realPath);
       if (source === undefined) return undefined;

@@ -138,7 +138,7 @@ export class LoadPass {
     const reason = this.skipReason(route, realPath, hops);
     if (reason) return this.skip(route, reason);
 
-    const document = this.context.document(realPath);
+    const document = this.context.document(realPath, route);
     if (!document) return this.skip(route, { cause: 'unreadable', by: this.context.files.unreadable.get(realPath) });
     if (!document.text.trim()) return this.skip(route, { cause: 'blank' });
     if (this.context.claudeCode.skipsCircularPaths && containsItself(document.frontmatter?.data.paths))

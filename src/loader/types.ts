@@ -3,6 +3,13 @@ export type InstructionKind = 'claude-md' | 'agents-md' | 'rule' | 'import' | 'a
 /** Why a file loads, in the words of the InstructionsLoaded hook. */
 export type PredictedLoadReason = 'session_start' | 'include' | 'nested_traversal' | 'path_glob_match';
 
+/** How the loader reached a file. `parent` is the file that imports it. */
+export interface DocumentRoute {
+  path: string;
+  scope: Scope;
+  parent?: DocumentRoute;
+}
+
 /** Where a file's text is cut short on its way to the model. */
 export interface TextCut {
   /** The limit that the text exceeded. */
