@@ -14,7 +14,14 @@ import { effectiveSettings } from './effective-settings.js';
 import { canUseMod, forBashOnly, type HookSpec, hookSpecsFor, resolveFeatures } from './features.js';
 import { permissionProblems } from './file-permissions.js';
 import { findInstalledHooks, hasBriefedHooks, type InstalledHook, matchesSpec } from './hook-list.js';
-import { initCommandFor, modLoadProblem, type SessionSetup } from './mod-problems.js';
+import { managedHooksDataDir } from './managed-folders.js';
+import {
+  initCommandFor,
+  leftoverAllowListProblems,
+  modLoadProblem,
+  type SessionSetup,
+  standbyProblems,
+} from './mod-problems.js';
 import {
   type DoctorProblem,
   doctorError,
@@ -78,6 +85,8 @@ export function doctor(context: LaunchContext, data: string, bundles: HookBundle
   );
   // An error about the source of managed settings already explains why there are no hooks.
   const isNotInstalled = withHooks.length === 0 && sourceProblems.every(({ severity }) => severity !== 'error');
+  const routes = results.flatMap((result) => result.routes);
+  const dataFolders = [data, managedHooksDataDir(context.home, context.configDir)];
   const allProblems = [
     ...settings.flatMap(invalidSettingsProblems),
     ...sourceProblems,
@@ -85,6 +94,8 @@ export function doctor(context: LaunchContext, data: string, bundles: HookBundle
     ...(withHooks.some(({ layer }) => layer !== 'managed') ? settings.flatMap(untestedVariableProblems) : []),
     ...blockingProblems(withHooks, context, settings),
     ...results.flatMap(({ problems }) => problems),
+    ...(routes.some(({ via }) => via === 'mod') ? standbyProblems(dataFolders) : []),
+    ...leftoverAllowListProblems(settings),
     ...keepProblems(withHooks, review),
     ...versionProblems(version),
   ];
@@ -96,7 +107,7 @@ export function doctor(context: LaunchContext, data: string, bundles: HookBundle
     data,
     client: version ? { version, known: isCheckedVersion(version) } : undefined,
     hooks: results.flatMap(({ hooks }) => hooks),
-    routes: results.flatMap(({ routes }) => routes),
+    routes,
     problems,
   };
 }
@@ -161,7 +172,7 @@ function testRoute(
   const { path, layer, text } = file;
   const installed = findInstalledHooks(text);
   const features = resolveFeatures(installed);
-  if (!canUseMod(features) || (!features.mod && features.gate !== 'enforce')) return { routes: [], problems: [] };
+  if (!canUseMod(features)) return { routes: [], problems: [] };
   const names = [
     ...(features.keep ? ['keep' as const] : []),
     ...(features.gate === 'enforce' ? ['enforce' as const] : []),

@@ -25,6 +25,8 @@ const PLATFORMS = {
   },
 } as const;
 
+export const DROP_IN_NAME = '50-briefed.json';
+
 export type FleetPlatform = keyof typeof PLATFORMS;
 
 const PLATFORM_NAMES: Partial<Record<NodeJS.Platform, FleetPlatform>> = { win32: 'windows', darwin: 'macos' };
@@ -66,7 +68,7 @@ export function defaultFleet(platform: FleetPlatform): Fleet {
 
 export function managedPaths({ platform, managedDir: folder }: Omit<Fleet, 'node'>): Pick<DropIn, 'path' | 'hooks'> {
   const { join } = platform === 'windows' ? win32 : posix;
-  return { path: join(folder, 'managed-settings.d', '50-briefed.json'), hooks: join(folder, 'briefed', 'hooks') };
+  return { path: join(folder, 'managed-settings.d', DROP_IN_NAME), hooks: join(folder, 'briefed', 'hooks') };
 }
 
 function assertValidNodePath({ platform, node }: Fleet): void {

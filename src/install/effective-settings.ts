@@ -63,7 +63,7 @@ function outrankedByDevice(source: string): DoctorProblem {
     ? "<key>managedSourcesBehavior</key><string>merge</string> to the profile's settings"
     : `"managedSourcesBehavior": "merge" to the value's JSON`;
   const message = 'This policy replaces the managed files, so the managed hooks do not run.';
-  const remedy = `Add ${addition}, which applies all the managed files too. Or put the "hooks" and "env" of briefed init --managed --print, with the same flags, there.`;
+  const remedy = `Add ${addition}, which applies all the managed files too. Or put the output of briefed init --managed --print, with the same flags, there.`;
   return doctorError('managed-outranked', source, message, remedy);
 }
 

@@ -67,8 +67,7 @@ export function init(context: LaunchContext, options: InitOptions): Installation
   const exclude = scope === 'local' ? planGitExclude(context, path) : undefined;
   const receipt = installed.length > 0 ? readReceipt(data, path) : newReceipt(data, path, before);
   if (allowsMod !== undefined) receipt.avoidsMod = !allowsMod || undefined;
-  const isModWanted = requested.gate === 'enforce' || allowsMod !== undefined || resolveFeatures(installed).mod;
-  const route = canUseMod(requested) && isModWanted ? routeFor(context, scope, !receipt.avoidsMod) : undefined;
+  const route = canUseMod(requested) ? routeFor(context, scope, !receipt.avoidsMod) : undefined;
   const features = withRoute(requested, route);
 
   prepareDataFolder(context, data);

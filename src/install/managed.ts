@@ -56,12 +56,8 @@ export function planDropIn(
   context?: LaunchContext,
 ): DropIn & { route?: Route } {
   const elsewhere: Route = allowsMod ? { via: 'mod' } : FORCED_HOOKS;
-  const route =
-    canUseMod(features) && features.gate === 'enforce'
-      ? context
-        ? routeFor(context, 'managed', allowsMod)
-        : elsewhere
-      : undefined;
+  const routeForMod = (): Route => (context ? routeFor(context, 'managed', allowsMod) : elsewhere);
+  const route = canUseMod(features) ? routeForMod() : undefined;
   const dropIn = buildDropIn(
     { ...fleet, node },
     {

@@ -150,7 +150,11 @@ test('doctor tests every entry, and only managed settings stop them', () => {
   machine.write({ '%/managed-settings.json': { json: { disableAllHooks: true } }, '%/briefed/config.json': '{' });
   expect([...new Set(diagnose(machine).problems)]).toEqual(['error hooks-disabled', 'error hook-failed']);
   rmSync(machine.path(HOOKS), { recursive: true });
-  expect([...new Set(diagnose(machine).problems)]).toEqual(['error hooks-disabled', 'error bundle-missing']);
+  expect([...new Set(diagnose(machine).problems)]).toEqual([
+    'error hooks-disabled',
+    'error bundle-missing',
+    'error mod-off',
+  ]);
 });
 
 test("doctor does not run a repository's imitation of a managed entry", () => {

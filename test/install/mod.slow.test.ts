@@ -58,7 +58,9 @@ test.each([
 test('--no-mod holds until --mod, and the mod stays while another settings file enables it', () => {
   const { run, read, path, home } = machineWith();
   run([...BOTH, '--user']);
-  expect(run([...BOTH, '--no-mod']).said).toMatch(/as command hooks.*--no-mod.*enforce acts as block/);
+  expect(run([...BOTH, '--no-mod']).said).toMatch(
+    /as command hooks.*--no-mod.*enforce acts as block.*enables the mod for the same work/,
+  );
   run(['init']);
   expect(summary(read(LOCAL))).toBe('gate keep loads');
   expect(run(['init', '--mod']).said).toContain("through briefed's mod");
@@ -112,6 +114,19 @@ test('doctor finds a damaged, missing, disabled or blocked mod, and init repairs
   rmSync(path(MANAGED));
   expect(diagnose(machine).codes).toEqual(['mod-unused']);
 }, 90_000);
+
+test('doctor counts the recent sessions that ran on standby, but not its own tests', () => {
+  const mark = (days) => ({ json: { at: new Date(Date.now() - days * 86_400_000) } });
+  const machine = machineWith({
+    '../data/state/a/standby.json': mark(1),
+    '../data/state/b/standby.json': mark(8),
+    '../data/state/briefed-doctor-c/standby.json': mark(0),
+  });
+  machine.run(ENFORCE);
+  expect(diagnose(machine).problems).toMatchObject([
+    { code: 'mod-standby', severity: 'warning', message: expect.stringContaining('1 session ran') },
+  ]);
+});
 
 test('an upgrade of the hooks also upgrades the mod', () => {
   const { run, read, path, data } = machineWith({ 'next/mod.mjs': '// next' });
@@ -171,6 +186,9 @@ describe('--managed', () => {
     expect(diagnose(machine)).toMatchObject({ codes: [], routes: [{ scope: 'managed', via: 'mod', works: true }] });
     machine.write({ [MANAGED]: { json: { strictKnownMarketplaces: [] } } });
     expect(diagnose(machine).codes).toEqual(['mod-off']);
+    after('init');
+    machine.write({ [MANAGED]: '{}' });
+    expect(diagnose(machine).codes).toEqual(['entries-outdated']);
     expect([after('init', '--no-mod'), after('init')]).toEqual(['gate loads', 'gate loads']);
     expect([after('init', '--mod'), after('uninstall', '--gate')]).toEqual(['gate? mod', 'loads']);
   });

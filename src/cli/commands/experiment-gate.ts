@@ -5,6 +5,7 @@ import { parseHookEntry } from '../../base/hook-entry.js';
 import type { LaunchContext } from '../../loader/launch-context.js';
 import { configuredHooks } from '../../loader/plugins/hooks.js';
 import { readTrust } from '../../prove/approval/trust.js';
+import { effectiveGateMode } from '../../prove/gate/decision.js';
 import { projectPolicy } from '../../prove/gate/governance.js';
 
 /**
@@ -18,15 +19,15 @@ export function refuseUnderBlockingGate(context: LaunchContext, runsAllHooks: bo
     const entry = parseHookEntry(handler);
     const isManaged = scope === 'Managed';
     if (off || entry?.bundle !== 'gate.cjs' || !(isManaged || runsAllHooks)) continue;
-    const mode = entry.args[entry.args.indexOf('--mode') + 1];
+    const installed = (['warn', 'enforce'] as const).find((mode) => entry.args.includes(mode)) ?? 'block';
     const { policy } = readTrust(
       files,
       { data: entry.data ?? defaultDataDir(home, isManaged ? {} : machine.env), managedDir },
       isManaged,
     );
-    const { gate } = tightenPolicy(policy, projectPolicy(files, context));
-    if (mode === 'warn' && (gate ?? 'warn') === 'warn') continue;
-    const action = mode === 'enforce' && gate !== 'block' ? 'withholds' : 'blocks';
+    const mode = effectiveGateMode(installed, tightenPolicy(policy, projectPolicy(files, context)));
+    if (mode === 'warn') continue;
+    const action = mode === 'enforce' && entry.isStandby ? 'withholds' : 'blocks';
     const cause = `The gate in ${path} ${action} unapproved instructions, and no manifest covers an experiment's copies of the project.`;
     const remedy = isManaged ? 'Run the experiment on a machine without this managed gate.' : 'Leave out --hooks.';
     throw new BriefedError('refused', `${cause}\nNothing was spent. ${remedy}`);

@@ -11,7 +11,7 @@ import { type HookFeatures, resolveFeatures } from '../../install/features.js';
 import { permissionProblems } from '../../install/file-permissions.js';
 import { init } from '../../install/init.js';
 import { initManaged, localFleet, planDropIn, removeManagedFeatures, uninstallManaged } from '../../install/managed.js';
-import { modLoadProblems } from '../../install/mod-problems.js';
+import { modInOtherSettings, modLoadProblems } from '../../install/mod-problems.js';
 import { type DoctorProblem, hookBlockers, managedHookBlockers } from '../../install/problems.js';
 import type { InstallScope } from '../../install/targets.js';
 import { uninstall } from '../../install/uninstall.js';
@@ -80,17 +80,26 @@ export async function runInit(dir: string, flags: InitFlags): Promise<void> {
   const features = { keep: flags.keep ? 'on' : undefined, gate: flags.gate, collector: saveCollector && 'on' };
   if (flags.print) printDropIn(context, features, flags);
   else if (flags.managed) installDropIn(context, features, flags);
-  else {
-    const [scope = 'local'] = selectedScopes(flags);
-    const screen = screenFor(context);
-    const installation = init(context, { scope, data, bundles: packagedBundles(), features, allowsMod: flags.mod });
-    printLines(initView(installation, installation.features.gate && unapprovedReason(context, data), screen));
-    // The settings are read again, now that the entries are among them.
-    const after = openContext(dir).context;
-    const { settings } = effectiveSettings(after);
-    printNotes([...hookBlockers(after, settings), ...modLoadProblems(after, settings)].map(problemAsNote), screen);
-  }
+  else installInSettings(context, data, features, flags);
   if (saveCollector) printNotes(saveCollector(), screenFor(context, true));
+}
+
+function installInSettings(context: LaunchContext, data: string, features: HookFeatures, flags: InitFlags): void {
+  const [scope = 'local'] = selectedScopes(flags);
+  const screen = screenFor(context);
+  const installation = init(context, { scope, data, bundles: packagedBundles(), features, allowsMod: flags.mod });
+  printLines(initView(installation, installation.features.gate && unapprovedReason(context, data), screen));
+  // The settings are read again, now that the entries are among them.
+  const after = openContext(context.cwd).context;
+  const { settings } = effectiveSettings(after);
+  const notes = [...hookBlockers(after, settings), ...modLoadProblems(after, settings)].map(problemAsNote);
+  const path = modInOtherSettings(settings, installation.features);
+  if (path)
+    notes.push({
+      path,
+      message: 'This file enables the mod for the same work. While it runs, these hooks do nothing.',
+    });
+  printNotes(notes, screen);
 }
 
 function printDropIn(context: LaunchContext, features: HookFeatures, flags: InitFlags): void {

@@ -130,6 +130,9 @@ describe('experiment with the real Claude Code', { timeout: SLOW }, () => {
 
     expect(box.briefed('init', '--gate', 'block').status).toBe(0);
     expect(run('--yes', '--hooks')).toMatchObject(refusal('Leave out --hooks.'));
+    expect(box.briefed('init', '--gate', 'enforce').status).toBe(0);
+    expect(run('--yes', '--hooks').stderr).toContain('withholds unapproved instructions');
+    expect(run('--yes').status).toBe(0);
     expect(box.briefed('init', '--managed', '--gate', 'warn').status).toBe(0);
     expect(run('--yes').status).toBe(0);
     expect(box.briefed('init', '--managed', '--gate', 'block').status).toBe(0);
