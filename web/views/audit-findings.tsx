@@ -1,5 +1,11 @@
 import type { JSX } from 'preact';
 import { groupBy, uniqueBy } from '../../src/base/collections.js';
+import {
+  controlLabel,
+  controlSentence,
+  gatedTextLabel,
+  policyPhrase,
+} from '../../src/observe/sessions/control-wording.js';
 import { GAP_REMEDIES, routeOf, sentAsSentence, VERDICT_MEANINGS } from '../../src/prove/audit/wording.js';
 import type { FindingsPage, ListedFinding, StoredAuditSummary } from '../../src/server/api/audit-summary.js';
 import type { AuditSection, StoredFinding } from '../../src/server/jobs/findings.js';
@@ -20,7 +26,12 @@ export const AUDIT_SECTIONS: Record<AuditSection, { title: string; hint: string;
     hint: 'Edits on a branch that are not in a signed manifest yet. They do not fail the audit.',
     tone: 'warn',
   },
-  gate: { title: 'The gate', hint: 'What the gate refused, stopped or warned about, and any overrides.', tone: 'warn' },
+  gate: {
+    title: 'The gate',
+    hint: 'What the gate replaced, withheld, refused, stopped or warned about, and any overrides.',
+    tone: 'warn',
+  },
+  control: { title: 'The control', hint: 'How the gate ran in each session, and which sessions had none.', tone: '' },
   remarks: {
     title: 'Gaps that do not fail the audit',
     hint: 'Some details are missing, but every text that the model got is on record.',
@@ -88,11 +99,21 @@ function FindingDetails({ finding, latest }: ListedFinding): JSX.Element {
         {finding.path && <Path path={finding.path} />} {finding.message} {GAP_REMEDIES[finding.kind]}
       </p>
     );
+  if (finding.of === 'control') {
+    const { control } = finding;
+    return (
+      <p>
+        {control
+          ? escapeControls(`${controlSentence(control)} ${policyPhrase(control)}`)
+          : 'No record shows that a gate ran during some or all of the prompts.'}
+      </p>
+    );
+  }
   return (
     <>
-      {finding.files.map(({ path, verdict }) => (
-        <p key={path}>
-          <Path path={path} /> ({escapeControls(verdict)})
+      {finding.files.map((file, index) => (
+        <p key={index}>
+          <Path path={gatedTextLabel(file)} /> ({escapeControls(file.verdict)})
         </p>
       ))}
       {finding.more > 0 && <p>And {formatCount(finding.more, 'other file')}.</p>}
@@ -166,6 +187,7 @@ function PageLinks({ name, listing: { page, pages } }: { name: AuditSection; lis
 
 function findingHeading(finding: StoredFinding): string {
   if (finding.of === 'load') return finding.path;
+  if (finding.of === 'control') return finding.control ? controlLabel(finding.control) : 'none';
   return finding.of === 'gap' ? finding.kind : finding.action;
 }
 

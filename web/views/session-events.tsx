@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { gatedTextLabel } from '../../src/observe/sessions/control-wording.js';
 import type { SessionDetail } from '../../src/server/api/sessions.js';
 import type { TruncatedList } from '../../src/server/api/truncated-list.js';
 import { Card } from '../components.js';
@@ -50,9 +51,9 @@ export function GateActions({ detail }: { detail: SessionDetail }): JSX.Element 
   const files = (record: GateAction): JSX.Element => (
     <>
       <ItemLines list={record.files}>
-        {({ path, verdict }) => (
+        {(file) => (
           <>
-            <Path path={path} folders={detail} /> <span class="tag">{verdict}</span>
+            <Path path={file.path || gatedTextLabel(file)} folders={detail} /> <span class="tag">{file.verdict}</span>
           </>
         )}
       </ItemLines>

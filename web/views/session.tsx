@@ -1,9 +1,10 @@
 import './session.css';
 import type { JSX } from 'preact';
+import { controlSentence } from '../../src/observe/sessions/control-wording.js';
 import type { SessionDetail } from '../../src/server/api/sessions.js';
 import { useApi } from '../api.js';
 import { ApiResult, Card } from '../components.js';
-import { formatCount, formatNumber, formatTime } from '../format.js';
+import { escapeControls, formatCount, formatNumber, formatTime } from '../format.js';
 import { buildHref, currentHrefWith, Link, navigate } from '../navigation.js';
 import { Path } from '../tables.js';
 import { FileTracks, PromptPicker } from './session-chart.js';
@@ -32,6 +33,12 @@ function SessionHeader({ detail }: { detail: SessionDetail }): JSX.Element {
           )}
           .
         </p>
+      )}
+      {detail.controls.map((control, index) => (
+        <p key={index}>{escapeControls(controlSentence(control))}</p>
+      ))}
+      {detail.controls.some(({ acted }) => acted !== 'off') && detail.ungated > 0 && (
+        <p class="caution">No record shows that a gate ran during {formatCount(detail.ungated, 'prompt')}.</p>
       )}
       <SessionGaps detail={detail} />
     </Card>

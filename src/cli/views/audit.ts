@@ -1,5 +1,13 @@
 import { groupBy, unique } from '../../base/collections.js';
+import {
+  controlLabel,
+  controlSentence,
+  gatedTextLabel,
+  NO_CONTROL,
+  policyPhrase,
+} from '../../observe/sessions/control-wording.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
+import type { SessionControl } from '../../observe/sessions/session.js';
 import type { Audit, AuditGap, GateRecord, Violation } from '../../prove/audit/types.js';
 import {
   GAP_REMEDIES,
@@ -104,18 +112,40 @@ function gapItem(group: AuditGap[], viewer: Viewer): OutlineItem {
 
 function gateItem(group: GateRecord[], viewer: Viewer): OutlineItem {
   const { action, occasion, files, note } = group[0] as GateRecord;
-  const named = files.map(({ path, verdict }) => `${viewer.showPath(path)} (${verdict})`);
+  const named = files.map((file) => `${gatedTextLabel(file, viewer.showPath)} (${file.verdict})`);
   const count = `${plural(group.length, 'time')}, at: ${occasion}.`;
   const facts = [count, note ? `Note: ${note}` : [], affectedSessions(group, viewer)].flat();
   return { label: action, subject: shortList(named, viewer), fails: false, facts };
 }
 
-function summaryLines({ judged, authorised, sessions, exempt, manifests }: Audit, viewer: Viewer): string[] {
+/** One control of one session. Without `control`, it stands for the session's prompts that had no gate. */
+type ControlUse = { sessionId: string; control?: SessionControl; isPartial?: boolean };
+
+/** Empty when no session had a control, which the summary then says in one line. */
+function controlUses({ controls: sessions }: Audit): ControlUse[] {
+  if (sessions.every(({ controls }) => controls.length === 0)) return [];
+  return sessions.flatMap(({ sessionId, controls, prompts, ungated }) => [
+    ...controls.map((control) => ({ sessionId, control })),
+    ...(ungated > 0 || controls.length === 0 ? [{ sessionId, isPartial: ungated < prompts }] : []),
+  ]);
+}
+
+function controlItem(group: ControlUse[], viewer: Viewer): OutlineItem {
+  const { control, isPartial } = group[0] as ControlUse;
+  const without = isPartial ? 'No record shows that a gate ran during some of the prompts.' : NO_CONTROL;
+  const facts = control ? [controlSentence(control), policyPhrase(control)] : [without];
+  const label = control ? controlLabel(control) : 'none';
+  return { label, subject: '', fails: false, facts: [...facts, ...affectedSessions(group, viewer)] };
+}
+
+function summaryLines({ judged, authorised, sessions, exempt, manifests, controls }: Audit, viewer: Viewer): string[] {
   const exempted = Object.entries(exempt).map(([key, count]) => `${formatNumber(count)} ${key}`);
   const signers = unique(manifests.flatMap(({ signer }) => signer ?? []));
   const signed = signers.length > 0 ? ` Signed by ${shortList(signers, viewer)}.` : '';
+  const gated = controls.filter(({ prompts, ungated }) => prompts > 0 && ungated === 0).length;
   return [
     `${formatNumber(authorised)} of ${plural(judged, 'load')} authorised, in ${plural(sessions, 'session')}.${signed}`,
+    ...(sessions > 0 ? [`The gate is on record for ${formatNumber(gated)} of ${plural(sessions, 'session')}.`] : []),
     ...(exempted.length > 0 ? [`Exempt by policy: ${exempted.join(', ')}.`] : []),
   ];
 }
@@ -130,6 +160,7 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
   };
   const byText = (each: Violation) => [each.verdict, each.path, each.sha256 ?? each.sourceSha256, each.diff];
   const byMessage = ({ kind, path, message }: AuditGap) => [kind, path, message];
+  const byControl = ({ control, isPartial }: ControlUse) => [control && { ...control, at: '' }, isPartial];
   const failing = audit.gaps.filter(({ fails }) => fails);
   const harmless = audit.gaps.filter(({ fails }) => !fails);
   const counts = `${plural(audit.violations.length, 'violation')}, ${plural(failing.length, 'gap')}`;
@@ -142,6 +173,7 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
       part('Gaps', failing, byMessage, gapItem),
       part('Pending review', audit.pending, byText, violationItem),
       part('The gate', audit.gate, (each) => [each.action, each.occasion, each.files, each.note], gateItem),
+      part('The control', controlUses(audit), byControl, controlItem),
       part('Gaps that do not fail the audit', harmless, byMessage, gapItem),
     ].filter(({ items }) => items.length > 0),
   };

@@ -5,6 +5,7 @@ import { type Column, dim, headingRow, indented, NUMBER, PATH, type Row, table }
 import { formatNumber, plural } from '../terminal/text.js';
 import { firstRows, shortId } from './loads.js';
 import { pointersSection } from './pointers.js';
+import { controlSections } from './report-control.js';
 
 const MAX_LISTED = 6;
 const DISAGREEMENT_COLUMNS: Column[] = [PATH, { minScreen: 60, wraps: true }, { shrink: 'end' }];
@@ -115,6 +116,7 @@ function gapsSection({ gaps, filesOnly }: Report, screen: Screen): string[] {
 export function problemSections(report: Report, screen: Screen): string[][] {
   return [
     ...neverLoadedSections(report, screen),
+    ...controlSections(report, screen),
     ...[pointersSection, lostSection, editsSection, readsSection, disagreementsSection, gapsSection].map((section) =>
       section(report, screen),
     ),

@@ -7,6 +7,7 @@ import { paragraph, type Screen, sections } from '../terminal/layout.js';
 import { type Column, dim, headingRow, indented, NUMBER, PATH, type Row, table } from '../terminal/table.js';
 import { approx, plural } from '../terminal/text.js';
 import { firstRows, loadTokens, reasonLabel, shortId, sourceLabel } from './loads.js';
+import { controlLines, gateSection, omissionsSection } from './session-control.js';
 import {
   filesOnlyNote,
   invocationsSection,
@@ -28,6 +29,7 @@ function sessionHeading(report: SessionReport, screen: Screen): string[] {
     ...paragraph(screen, `Session ${id}${cwd ? ` in ${cwd}` : ''}`, 0, 'bold'),
     ...paragraph(screen, facts.filter(Boolean).join(', '), 0, 'dim'),
     ...paragraph(screen, origin),
+    ...controlLines(report, screen),
   ];
 }
 
@@ -89,7 +91,9 @@ function gapsSection(report: SessionReport, screen: Screen): string[] {
 export function sessionView(report: SessionReport, screen: Screen): string[] {
   const body = report.at
     ? [inForceSection(report, report.at, screen)]
-    : [launchSection, timelineView, invocationsSection, unsentSection].map((section) => section(report, screen));
+    : [launchSection, timelineView, invocationsSection, gateSection, omissionsSection, unsentSection].map((section) =>
+        section(report, screen),
+      );
   const gaps = [...gapsSection(report, screen), ...paragraph(screen, filesOnlyNote(report), 0, 'yellow')];
   return sections(sessionHeading(report, screen), ...body, gaps, recentSection(report, screen));
 }

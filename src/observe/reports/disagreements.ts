@@ -6,6 +6,7 @@ import { toLoadedFile } from '../../loader/delivery.js';
 import type { LaunchOptions } from '../../loader/launch-context.js';
 import { type InstructionNode, importRootOf } from '../../loader/load-pass.js';
 import type { Loader } from '../../loader/loader.js';
+import { isRewriting } from '../sessions/derive/rewrites.js';
 import { type Load, loadsInContext, type Session } from '../sessions/session.js';
 import { TextCollector } from '../sessions/texts.js';
 import type { TriggerLookup } from './trigger-lookup.js';
@@ -97,8 +98,12 @@ class SessionComparison {
     return (this.loader.context.files.stat(path)?.mtimeMs ?? 0) > Date.parse(this.session.started);
   }
 
+  /** A file that the gate replaced or withheld reached the model otherwise than its text on disk predicts. */
   private isChanged(path: string): boolean {
-    return !this.loader.context.files.stat(path) || this.isNewer(path);
+    const isGated = this.session.gate.some(
+      ({ action, files }) => isRewriting(action) && files.some((file) => isSamePath(file.path, path)),
+    );
+    return isGated || !this.loader.context.files.stat(path) || this.isNewer(path);
   }
 }
 

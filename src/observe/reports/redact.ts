@@ -1,4 +1,5 @@
 import { compareText, getOrCreate } from '../../base/collections.js';
+import { absoluteFrom } from '../../base/paths.js';
 import { baseModelId } from '../../base/prices.js';
 import type { SourceSummary } from '../sessions/source-summary.js';
 import type { Action } from './actions/types.js';
@@ -89,6 +90,21 @@ function redactAction({ kind, path, saves, cost, usd }: Action, names: Placehold
   return { kind, path: placeholder, summary, command: '# Left out by --redact', saves, cost, usd };
 }
 
+function redactControl({ control, root }: Report, names: Placeholders): Report['control'] {
+  const byPlaceholder = (counts: Record<string, number>): Record<string, number> =>
+    Object.fromEntries(
+      Object.entries(counts).map(([key, count]) => [names.path(absoluteFrom(root, key), 'file'), count]),
+    );
+  const { sessions, replaced, withheld, leftOut, suppressed } = control;
+  return {
+    sessions,
+    replaced: byPlaceholder(replaced),
+    withheld: byPlaceholder(withheld),
+    leftOut: byPlaceholder(leftOut),
+    suppressed,
+  };
+}
+
 function redactModel(model: string, names: Placeholders): string {
   return PUBLIC_MODEL.test(baseModelId(model)) ? baseModelId(model) : names.name('model', model);
 }
@@ -151,6 +167,7 @@ export function redactReport(report: Report): Report {
       sessionId: names.name('session', sessionId),
     })),
     unsent: report.unsent,
+    control: redactControl(report, names),
     gaps: report.gaps,
     money: { ...money, models: money.models.map((each) => ({ ...each, model: redactModel(each.model, names) })) },
     sample: sample && { ...sample, notJudged: [] },

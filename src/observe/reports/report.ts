@@ -108,6 +108,7 @@ export async function buildReport(ledger: Ledger, query: ReportQuery, machine?: 
     ...predicted,
     ...findDisagreements(latest, loaderFor, scanned),
     unsent: total.unsent,
+    control: total.control,
     gaps: Object.entries(total.gaps)
       .map(([kind, count]) => ({ kind: kind as GapKind, sessions: count }))
       .sort((a, b) => compareText(a.kind, b.kind)),

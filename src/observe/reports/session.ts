@@ -82,6 +82,7 @@ export function sessionReport(session: Session, agentId?: string): SessionReport
     commits: ofAgent(session.commits),
     changeNotes: ofAgent(session.changeNotes),
     unsent: ofAgent(session.unsent),
+    omissions: session.omissions.filter(({ agent }) => !agentId || agent === agentId),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import type { SkipCause } from '../../loader/types.js';
+import type { ControlSummary } from '../sessions/control-summary.js';
 import type { ReportedPointer } from '../sessions/pointers/summary.js';
 import type { GapKind, TokenUsage } from '../sessions/session.js';
 import type { GroupSummary, SourceSummary } from '../sessions/source-summary.js';
@@ -120,6 +121,8 @@ export interface Report extends SourceCosts {
   disagreements: Disagreement[];
   /** How many hook events in the whole period the transcripts contradict. */
   unsent: number;
+  /** The controls that ran, and what they kept from the model. Here paths in a checkout are relative to its root. */
+  control: ControlSummary;
   gaps: { kind: GapKind; sessions: number }[];
   budget?: LaunchBudget;
   money: Money;

@@ -1,5 +1,6 @@
 import type { Policy } from '../../base/config/policy.js';
-import { type HookCall, spoolItems } from './hook-call.js';
+import { spoolAndJournal } from './control-journal.js';
+import type { HookCall } from './hook-call.js';
 import { nonEmptyString } from './hook-event.js';
 import { randomId } from './spool/writer.js';
 
@@ -17,5 +18,5 @@ export function recordControl(call: HookCall, facts: ControlFacts): void {
   const { session, via, payload } = call;
   const common = { session, at: call.at.toISOString(), via, promptId: nonEmptyString(payload.prompt_id) };
   const observation = { kind: 'control', ...common, ...facts, version: BRIEFED_VERSION } as const;
-  spoolItems(call, [{ id: `${session}:control:${randomId()}`, observation }]);
+  spoolAndJournal(call, [{ id: `${session}:control:${randomId()}`, observation }]);
 }

@@ -2,7 +2,8 @@ import { groupBy } from '../../base/collections.js';
 import { estimateTokens } from '../../base/tokens/estimate.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import { withoutCutNotice } from '../../loader/text/notices.js';
-import { type HookCall, spoolItems } from './hook-call.js';
+import { spoolAndJournal } from './control-journal.js';
+import type { HookCall } from './hook-call.js';
 import { nonEmptyString } from './hook-event.js';
 import type { GatedText, ObservationItem, ObservationOf } from './observation.js';
 import { mayHoldCredentials } from './privacy/credentials.js';
@@ -68,7 +69,7 @@ function describeRewrite(rewrite: Rewrite, texts: Record<string, string>): Gated
     sentSha256: sent === undefined ? undefined : hashed.addDelivered(sent),
     reminderSha256: reminder === undefined ? undefined : hashed.addDelivered(reminder),
   };
-  if (sent !== undefined && occasion === 'definition') {
+  if (sent !== undefined) {
     const bytes = Buffer.byteLength(whole);
     described.sentSize = { bytes, tokens: estimateTokens(whole, 'v47'), tokensV3: estimateTokens(whole, 'v3') };
   }
@@ -97,7 +98,7 @@ export function recordRewrites(call: HookCall, rewrites: Rewrite[]): void {
       items.push({ id: `${call.session}:gate:${randomId()}`, observation: { ...facts, files }, texts });
     }
   }
-  if (items.length > 0) spoolItems(call, items);
+  spoolAndJournal(call, items);
 }
 
 function recordOmission(
@@ -105,7 +106,7 @@ function recordOmission(
   facts: Pick<ObservationOf<'omission'>, 'cause' | 'occasion' | 'omitted' | 'budget'>,
 ): void {
   const observation = { kind: 'omission', ...commonFields(call), ...facts } as const;
-  if (facts.omitted.length > 0) spoolItems(call, [{ id: `${call.session}:omission:${randomId()}`, observation }]);
+  if (facts.omitted.length > 0) spoolAndJournal(call, [{ id: `${call.session}:omission:${randomId()}`, observation }]);
 }
 
 /** Records that keep stopped Claude Code from sending a file that `call.agent` already has. */

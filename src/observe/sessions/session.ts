@@ -54,6 +54,8 @@ export interface Load extends SessionMoment {
   sourceSha256?: string;
   /** True when Claude Code sent the file as it was on disk, including its frontmatter. */
   raw?: true;
+  /** True when the gate sent this signed text in place of the one on disk. */
+  replaced?: true;
   /** Set only while the session is being derived. */
   crlfTokens?: SentFile['crlfTokens'];
   /** An estimate for the delivered text, or else for the file on disk. 0 when neither is known. */
@@ -70,6 +72,8 @@ export interface Load extends SessionMoment {
 /** A text other than an instruction file entering one agent's context. */
 export interface SessionText extends SessionMoment, Omit<SentText, 'kind'> {
   kind: SourceKind;
+  /** True when the gate sent this signed text in place of the one on disk. */
+  replaced?: true;
   /** How many requests carried it. */
   requests: number;
   /** Its tokens over all those requests, if their models had different tokenizers. Use `costOf`. */
@@ -87,7 +91,16 @@ export interface SessionPrompt extends SessionMoment {
   promptId: string;
   /** The steps of its first and last request in that agent, if it made any. */
   requested?: [number, number];
+  /** `gated` is true when the record shows that a gate ran during it, and `enforced` when that was the mod's. */
+  gated?: true;
+  enforced?: true;
 }
+
+/** One way in which briefed's gate or mod ran in a session. `at` is when it first did. */
+export type SessionControl = Pick<
+  ObservationOf<'control'>,
+  'at' | 'via' | 'route' | 'installed' | 'acted' | 'policy' | 'version'
+>;
 
 export interface Compaction extends SessionMoment {
   /** `manual` or `auto`, or `unknown` without a transcript. A compaction's `epoch` includes the compaction itself. */
@@ -201,6 +214,10 @@ export interface Session extends HomeLinks {
   /** The manifests that applied to the session, and what the gate did, in order of time. */
   governed: Omit<ObservationOf<'governed'>, 'kind' | 'session'>[];
   gate: Omit<ObservationOf<'gate'>, 'kind' | 'session'>[];
+  /** Usually one. Empty when no record shows that a gate or the mod ran. */
+  controls: SessionControl[];
+  /** The second copies that keep suppressed, and what its budget left out. */
+  omissions: Omit<ObservationOf<'omission'>, 'kind' | 'session'>[];
   inventories: Omit<ObservationOf<'inventory'>, 'kind' | 'session'>[];
   gaps: Gap[];
 }
@@ -208,6 +225,11 @@ export interface Session extends HomeLinks {
 /** The tokens that a load or text added to all the requests that carried it. */
 export function costOf({ tokens, requests, cost }: Load | SessionText): number {
   return cost ?? tokens * requests;
+}
+
+/** The main agent's own prompts that reached the model. */
+export function sentPrompts({ prompts }: Pick<Session, 'prompts'>): SessionPrompt[] {
+  return prompts.filter(({ agentId, inherited, requested }) => !agentId && !inherited && requested);
 }
 
 export function textsInContext({ texts }: Session, step: number, agentId?: string): SessionText[] {

@@ -2,6 +2,7 @@ import { addIfNew, compareText, getOrCreate, groupBy } from '../../base/collecti
 import { relativeInside } from '../../base/paths.js';
 import { addModelSummaries, type ModelSummary, summariseModels } from './activity-summary.js';
 import { launchOf } from './context.js';
+import { addControlSummary, type ControlSummary, emptyControlSummary, summariseControl } from './control-summary.js';
 import { type PointerSummary, summarisePointers, sumPointers } from './pointers/summary.js';
 import {
   costOf,
@@ -62,6 +63,7 @@ export interface SessionsSummary extends SourcesSummary {
   gaps: Partial<Record<GapKind, number>>;
   /** Events that the transcript contradicts. */
   unsent: number;
+  control: ControlSummary;
   files: Record<string, FileSummary>;
   /** Each is the sorted list of the instruction files that the model had at some edit. */
   contexts: string[][];
@@ -108,6 +110,7 @@ export class SummaryTotal {
     launch: { sessions: 0, total: 0, most: 0 },
     gaps: {},
     unsent: 0,
+    control: emptyControlSummary(),
     files: emptyRecord(),
     contexts: [],
     edits: [],
@@ -123,6 +126,7 @@ export class SummaryTotal {
       sum[key] += more[key] ?? 0;
     addCounts(sum.usage, more.usage ?? {});
     addModelSummaries(sum.models, more.models ?? {});
+    if (more.control) addControlSummary(sum.control, more.control);
     addCounts(sum.gaps, more.gaps ?? {});
     const { sessions = 0, total = 0, most = 0 } = more.launch ?? {};
     addCounts(sum.launch, { sessions, total });
@@ -186,6 +190,7 @@ export function summariseSession(session: Session): SessionsSummary {
     launch: launch && { sessions: 1, total: launch.total, most: launch.total },
     gaps: Object.fromEntries(session.gaps.map(({ kind }) => [kind, 1])),
     unsent: session.unsent.length,
+    control: sessions > 0 ? summariseControl(session) : undefined,
     pointers: summarisePointers(session),
   });
 

@@ -1,7 +1,13 @@
 import { uniqueBy } from '../../base/collections.js';
 import { managedDir } from '../../base/folders.js';
 import { pathModuleFor } from '../../base/paths.js';
-import type { LoadSource, Session, SessionMoment } from '../../observe/sessions/session.js';
+import {
+  type LoadSource,
+  type Session,
+  type SessionMoment,
+  type SessionPrompt,
+  sentPrompts,
+} from '../../observe/sessions/session.js';
 import type { ManifestFile } from '../approval/format.js';
 import { manifestPathOf, nameKeyFor, type ResolvedBases } from '../approval/manifest-paths.js';
 import type { CheckedManifest } from './manifest-checker.js';
@@ -15,7 +21,15 @@ export interface AuditedFile extends ComparedFile, Pick<SessionMoment, 'at' | 'p
   witnesses: LoadSource[];
 }
 
-function auditedLoads({ loads }: Session): AuditedFile[] {
+/** Whether the mod judged every text of the session as it was sent. What was on disk then does not matter. */
+export function isEnforcedThroughout(session: Session): boolean {
+  const sent = sentPrompts(session);
+  return sent.length > 0 && sent.every(({ enforced }) => enforced);
+}
+
+function auditedLoads(session: Session): AuditedFile[] {
+  const { loads } = session;
+  const isEnforced = isEnforcedThroughout(session);
   const latest = new Map<string, AuditedFile>();
   // A forked subagent repeats the main agent's loads, which are audited only once.
   return loads
@@ -25,7 +39,10 @@ function auditedLoads({ loads }: Session): AuditedFile[] {
       const importer = latest.get(`${agentId}\0${parent}`);
       const lineage = parent ? [...(importer?.lineage ?? []), parent] : [];
       const trigger = load.trigger ?? (load.lazy ? importer?.trigger : undefined);
-      const traced = { ...load, lineage, trigger, inferred: !witnesses.includes('hook') };
+      const traced: AuditedFile = { ...load, lineage, trigger, inferred: !witnesses.includes('hook') };
+      if (isEnforced && load.sha256) traced.sourceSha256 = undefined;
+      // Claude Code reports the patterns of the file on disk, and not those of the signed file that was sent.
+      if (load.replaced) traced.globs = undefined;
       latest.set(`${agentId}\0${path}`, traced);
       return traced;
     });
@@ -49,8 +66,7 @@ function auditedChangeNotes({ changeNotes, loads }: Session): AuditedFile[] {
  * The project's definitions and the plugins of each inventory, with the first prompt at which each was in place. A
  * developer's own `settings.local.json` is left out: it is judged only by the texts that it sent.
  */
-function inventoriedDefinitions({ inventories, prompts }: Session) {
-  const sent = prompts.filter(({ agentId, inherited, requested }) => !agentId && !inherited && requested);
+function inventoriedDefinitions({ inventories }: Session, sent: SessionPrompt[]) {
   return inventories.flatMap((inventory) =>
     inventory.definitions
       .filter(({ untracked }) => !untracked)
@@ -64,20 +80,30 @@ function inventoriedDefinitions({ inventories, prompts }: Session) {
 
 /** False if, without the gate, the project's definitions may have changed between the session and its inventories. */
 export function areDefinitionsRecorded(session: Session): boolean {
-  if (session.governed.some(({ definitions }) => definitions)) return true;
+  if (session.governed.some(({ definitions }) => definitions) || isEnforcedThroughout(session)) return true;
   const { inventories, started } = session;
   const isUnchanged = inventories.every(({ unchangedSince }) => unchangedSince && unchangedSince <= started);
-  return inventories.length > 0 && isUnchanged && inventoriedDefinitions(session).every(({ prompt }) => prompt);
+  return (
+    inventories.length > 0 &&
+    isUnchanged &&
+    inventoriedDefinitions(session, sentPrompts(session)).every(({ prompt }) => prompt)
+  );
 }
 
-/** The gate and the inventories record a definition many times, so each version is audited only the first time. */
+/**
+ * The gate and the inventories record a definition many times, so each version is audited only the first time. Under
+ * `enforce`, a definition is judged only by the texts of it that were sent.
+ */
 function auditedDefinitions(session: Session): AuditedFile[] {
   const common = { reason: 'definition', lineage: [] };
+  if (isEnforcedThroughout(session)) return [];
+  const unenforced = sentPrompts(session).filter(({ enforced }) => !enforced);
   const byGate = session.governed.flatMap(({ definitions = [], at, promptId }) =>
     definitions.map((each): AuditedFile => ({ ...each, ...common, at, promptId, witnesses: ['hook'] })),
   );
-  const onDisk = inventoriedDefinitions(session).flatMap(({ path, scope, sourceSha256, prompt }): AuditedFile[] =>
-    prompt ? [{ ...common, path, scope, sourceSha256, at: prompt.at, promptId: prompt.promptId, witnesses: [] }] : [],
+  const onDisk = inventoriedDefinitions(session, unenforced).flatMap(
+    ({ path, scope, sourceSha256, prompt }): AuditedFile[] =>
+      prompt ? [{ ...common, path, scope, sourceSha256, at: prompt.at, promptId: prompt.promptId, witnesses: [] }] : [],
   );
   return uniqueBy([...byGate, ...onDisk], ({ path, sourceSha256 }) => `${sourceSha256} ${path}`);
 }

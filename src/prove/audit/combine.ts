@@ -61,5 +61,6 @@ export function combineAudits(results: SessionAudit[], sessionlessGaps: AuditGap
     pending: parts.flatMap((each) => each.pending).sort(byUrgency),
     manifests: uniqueByJson(parts.flatMap((each) => each.manifests)),
     gate: ordered.flatMap((each) => each.gate),
+    controls: ordered.flatMap((each) => (each.isEvidence ? [each.controls] : [])),
   };
 }

@@ -17,6 +17,8 @@ export interface DefinitionText {
   invocation?: ComparedInvocation;
   /** The hash of the file on disk, if it has been unchanged since before the text was sent. */
   sourceInPlace?: string;
+  /** True if the gate made the text from the signed source, in place of the file on disk. */
+  replaced?: true;
 }
 
 interface SentDefinition {
@@ -67,5 +69,8 @@ export function isFromApprovedDefinition(
   const { sourceInPlace } = file.sent;
   const source = redactedTextOf(evidence, entry.sha256);
   const byText = source === undefined ? undefined : compareWithSource(entry, source, file);
+  // The ledger has no skill's text, and the inventory may not have had the signed source to compare it with.
+  if (file.sent.replaced && file.sent.kind === 'skill') return true;
+  if (file.sent.replaced) return byText;
   return byText ?? (sourceInPlace === undefined ? undefined : sourceInPlace === (entry.steering ?? entry.sha256));
 }

@@ -81,5 +81,6 @@ export class ManifestFollower {
 function failedAudit({ id: sessionId, project, started, ended }: Session, error: unknown): SessionAudit {
   const message = `briefed failed to audit this session (${error}).`;
   const gaps: AuditGap[] = [{ kind: 'unreadable-record', sessionId, message, fails: true }];
-  return { ...emptyFindings(), sessionId, project, started, ended, isEvidence: false, gate: [], gaps };
+  const controls = { sessionId, controls: [], prompts: 0, ungated: 0 };
+  return { ...emptyFindings(), sessionId, project, started, ended, isEvidence: false, gate: [], controls, gaps };
 }

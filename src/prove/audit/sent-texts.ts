@@ -174,7 +174,14 @@ export class TextSuppliers {
       return { ...common, path, scope: 'User', sourceSha256: hashInPlace(pin), witnesses: ['transcript'] };
     }
     const invocation = kind === 'skill' ? this.invocationOf(sha256) : undefined;
-    const sent = { kind, name, client: this.session.client, invocation, sourceInPlace: hashInPlace(supplier) };
+    const sent = {
+      kind,
+      name,
+      client: this.session.client,
+      invocation,
+      sourceInPlace: hashInPlace(supplier),
+      replaced: text.replaced,
+    };
     return { ...common, path: supplier.path, scope: supplier.scope, sha256, sent, witnesses: ['transcript'] };
   }
 

@@ -1,3 +1,4 @@
+import { countUngatedPrompts } from '../../observe/sessions/control-wording.js';
 import type { GapKind, Session } from '../../observe/sessions/session.js';
 import { addCounts } from '../../observe/sessions/summary.js';
 import { type ApprovalContext, isAllowed, type Judgement, judgeFile, manifestScopesFor } from '../approval/judge.js';
@@ -240,6 +241,7 @@ export function auditSession(
     notJudged: { ...findings.notJudged, ...countUnrecorded(session, isEvidence) },
     gaps: [...gapsInRecord(session, isEvidence), ...findings.gaps],
     gate: session.gate.map((record) => ({ sessionId, ...record })),
+    controls: { sessionId, controls: session.controls, ...countUngatedPrompts(session) },
     inherited: inheritedAuditor && { parent: fork?.parent, ...inheritedAuditor.finish() },
   };
 }

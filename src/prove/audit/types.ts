@@ -95,6 +95,13 @@ export type UsedManifest = Omit<Approval, 'files'> & { project?: string; signatu
 
 export type GateRecord = Session['gate'][number] & { sessionId: string };
 
+/** The controls that ran in one session. `ungated` counts the prompts, of all `prompts`, that no gate is known to have seen. */
+export interface SessionControls extends Pick<Session, 'controls'> {
+  sessionId: string;
+  prompts: number;
+  ungated: number;
+}
+
 /** The reasons why something was not compared with a manifest, each with what it counts and the words after that. */
 export const NOT_JUDGED = {
   user: ['load', "of the user's own files"],
@@ -136,6 +143,7 @@ export interface SessionAudit extends AuditFindings, Pick<Session, 'project' | '
   /** False when the record does not show that the session sent anything to the model. */
   isEvidence: boolean;
   gate: GateRecord[];
+  controls: SessionControls;
   /** The findings for loads that a fork inherited. They count only in an audit that does not include the parent. */
   inherited?: AuditFindings & { parent?: string };
 }
@@ -146,4 +154,6 @@ export interface Audit extends AuditFindings {
   /** The number of sessions that sent something to the model. */
   sessions: number;
   gate: GateRecord[];
+  /** One item for each of those sessions. */
+  controls: SessionControls[];
 }

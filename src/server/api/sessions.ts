@@ -2,6 +2,7 @@ import { totalTokens } from '../../loader/context/entry.js';
 import { listSessions, readLedgerTexts, type SessionRow } from '../../observe/ledger/queries.js';
 import { type LaunchTokens, launchTokens, notesInContext } from '../../observe/reports/session.js';
 import { contextAtStep, idsMatchingPrefix, snapshotAtPrompt } from '../../observe/reports/snapshot.js';
+import { countUngatedPrompts } from '../../observe/sessions/control-wording.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import { redactCredentials } from '../../observe/sessions/privacy/credentials.js';
 import type {
@@ -77,7 +78,7 @@ export interface SelectedPrompt {
 type GateAction = Session['gate'][number];
 type SessionFields = 'id' | 'project' | 'root' | 'cwd' | 'home' | 'started' | 'ended' | 'client' | 'model' | 'fork';
 
-export interface SessionDetail extends Pick<Session, SessionFields | 'agents' | 'requests' | 'filesOnly'> {
+export interface SessionDetail extends Pick<Session, SessionFields | 'agents' | 'requests' | 'filesOnly' | 'controls'> {
   /** Absent for the main agent. `gate` and `gaps` cover the whole session, and the other lists only this agent. */
   agentId?: string;
   /** `tokens` is the number of tokens in context at the end of the prompt. */
@@ -96,6 +97,8 @@ export interface SessionDetail extends Pick<Session, SessionFields | 'agents' | 
   chosen?: SelectedPrompt;
   unsent: TruncatedList<UnsentLoad>;
   gate: TruncatedList<Omit<GateAction, 'files'> & { files: TruncatedList<GateAction['files'][number]> }>;
+  /** How many of the main agent's prompts no gate is known to have seen. */
+  ungated: number;
   gaps: TruncatedList<Gap>;
 }
 
@@ -148,6 +151,8 @@ export function sessionDetail(session: Session, promptPrefix?: string, agentId?:
     agentId,
     chosen,
     filesOnly: session.filesOnly,
+    controls: session.controls,
+    ungated: countUngatedPrompts(session).ungated,
     launch: launchTokens(session),
     invocations: truncateList(agentId ? ofAgent(session.invocations) : session.invocations),
     prompts: chart.prompts.map(({ promptId, at, inherited }, index) => ({

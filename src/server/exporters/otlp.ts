@@ -7,6 +7,8 @@ import type { ExportDestination, ExportRecord } from './records.js';
 const SEVERITY = {
   load: { severityNumber: 9, severityText: 'INFO' },
   violation: { severityNumber: 13, severityText: 'WARN' },
+  gate: { severityNumber: 9, severityText: 'INFO' },
+  control: { severityNumber: 9, severityText: 'INFO' },
 };
 const RETRYABLE_STATUSES = [429, 502, 503, 504];
 
@@ -31,8 +33,39 @@ function nanoseconds(ms: number): string {
 }
 
 function attributesByType(record: ExportRecord): Record<string, AttributeValue | undefined> {
-  if (record.type === 'load') return { 'briefed.parent': record.parent, 'briefed.estimated_tokens': record.tokens };
+  if (record.type === 'control')
+    return {
+      'briefed.route': record.route,
+      'briefed.installed': record.installed,
+      'briefed.acted': record.acted,
+      'briefed.via': record.via,
+      'briefed.version': record.version,
+      'briefed.effective_policy': record.policy && Object.entries(record.policy).map((setting) => setting.join('=')),
+    };
+  if (record.type === 'gate')
+    return {
+      'briefed.action': record.action,
+      'briefed.occasion': record.occasion,
+      'briefed.verdict': record.verdict,
+      'briefed.kind': record.kind,
+      'briefed.name': record.name,
+      'briefed.source_sha256': record.sourceSha256,
+      'briefed.offered_sha256': record.offeredSha256,
+      'briefed.sha256': record.sentSha256,
+    };
+  const file = {
+    'briefed.scope': record.scope,
+    'briefed.reason': record.reason,
+    'briefed.trigger': record.trigger,
+    'briefed.globs': record.globs,
+    'briefed.sha256': record.sha256,
+    'briefed.source_sha256': record.sourceSha256,
+    'briefed.witnesses': record.witnesses,
+  };
+  if (record.type === 'load')
+    return { ...file, 'briefed.parent': record.parent, 'briefed.estimated_tokens': record.tokens };
   return {
+    ...file,
     'briefed.verdict': record.verdict,
     'briefed.lineage': record.lineage.length > 0 ? record.lineage : undefined,
     'briefed.approved_sha256': record.approvedSha256,
@@ -55,17 +88,10 @@ function toLogRecord(record: ExportRecord): object {
       'log.record.uid': record.id,
       'session.id': record.sessionId,
       'prompt.id': record.promptId,
-      'file.path': record.path,
+      'file.path': ('path' in record && record.path) || undefined,
       'briefed.agent_id': record.agentId,
       'briefed.machine': record.machine,
       'briefed.project': record.project,
-      'briefed.scope': record.scope,
-      'briefed.reason': record.reason,
-      'briefed.trigger': record.trigger,
-      'briefed.globs': record.globs,
-      'briefed.sha256': record.sha256,
-      'briefed.source_sha256': record.sourceSha256,
-      'briefed.witnesses': record.witnesses,
       ...attributesByType(record),
     }),
   };

@@ -61,7 +61,7 @@ export async function enqueueRecords(
         .where((row) => row.and({ session, output, id }))
         .execute();
     for (const record of new Map(records.filter(accepts).map((each) => [each.id, each])).values()) {
-      const { id, sessionId: session, witnesses, reason } = record;
+      const { id, sessionId: session } = record;
       const earlier = storedById.get(id);
       storedById.delete(id);
       if (earlier && earlier.attempts > 0) continue;
@@ -69,7 +69,8 @@ export async function enqueueRecords(
       if (earlier?.json === json) continue;
       if (earlier) await remove(earlier);
       // Transcripts never mention a definition, so its record does not wait for one.
-      const isComplete = witnesses.includes('transcript') || reason === 'definition';
+      const isComplete =
+        !('witnesses' in record) || record.witnesses.includes('transcript') || record.reason === 'definition';
       const due = isComplete ? now : (earlier?.due ?? afterHold);
       newRows.push({ session, output, id, state: 'waiting', due, attempts: 0, json });
     }

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import type { OutputName } from '../../observe/ledger/schema.js';
+import type { GatedText } from '../../observe/sessions/observation.js';
 import { hideHome } from '../../observe/sessions/privacy/home.js';
-import type { Load, Session } from '../../observe/sessions/session.js';
+import type { Load, Session, SessionControl } from '../../observe/sessions/session.js';
 import type { Violation } from '../../prove/audit/types.js';
 
 // The records that outputs send. Other systems parse them, so a field may be added but never changed.
@@ -21,7 +22,13 @@ type LoadFields = Pick<
   'scope' | 'reason' | 'parent' | 'trigger' | 'globs' | 'sha256' | 'sourceSha256' | 'tokens'
 >;
 
-export type ExportRecord = CommonFields & (({ type: 'load' } & LoadFields) | ({ type: 'violation' } & Violation));
+type FileRecord = CommonFields & (({ type: 'load' } & LoadFields) | ({ type: 'violation' } & Violation));
+type SessionFields = Omit<CommonFields, 'path' | 'witnesses'>;
+/** One text that the gate acted on. A gate that failed names none. */
+type GateFields = Pick<Session['gate'][number], 'action' | 'occasion'> & Partial<Omit<GatedText, 'sentSize'>>;
+
+export type ExportRecord =
+  FileRecord | (SessionFields & (({ type: 'gate' } & GateFields) | ({ type: 'control' } & SessionControl)));
 
 function hashId(...parts: unknown[]): string {
   return hash('sha256', JSON.stringify(parts)).slice(0, 32);
@@ -44,7 +51,23 @@ function stableLoadIds({ id, loads, gaps }: Session): Map<Load, string> {
   );
 }
 
-/** Builds the records for the given violations, and for the loads that the session did not inherit. */
+function controlRecords(session: Session, machine: string | undefined): ExportRecord[] {
+  const { id: sessionId, project, root } = session;
+  const common = { sessionId, machine, project, root };
+  const controls = session.controls.map((control): ExportRecord => {
+    return { type: 'control', id: hashId(sessionId, { ...control, at: undefined }), ...common, ...control };
+  });
+  const actions = session.gate.flatMap(({ at, agent: agentId, promptId, action, occasion, files }) => {
+    const texts: Partial<GatedText>[] = files.length > 0 ? files : [{}];
+    return texts.map(({ sentSize: _, ...text }, index): ExportRecord => {
+      const id = hashId(sessionId, at, agentId, action, occasion, index, text.offeredSha256 ?? text.sourceSha256);
+      return { type: 'gate', id, ...common, at, agentId, promptId, action, occasion, ...text };
+    });
+  });
+  return [...controls, ...actions];
+}
+
+/** Builds the records for the given violations, the loads that the session did not inherit, and its gate. */
 export function exportRecords(session: Session, violations: Violation[], machine: string | undefined): ExportRecord[] {
   const { id: sessionId, project, root, prompts } = session;
   const ids = stableLoadIds(session);
@@ -68,13 +91,13 @@ export function exportRecords(session: Session, violations: Violation[], machine
     return { type: 'violation', id, ...violation, promptId: promptIdOf(violation), machine };
   });
   const { home, realHome, realClaudeDir } = session;
-  const records = [...loads, ...violationRecords];
+  const records = [...loads, ...violationRecords, ...controlRecords(session, machine)];
   return home === undefined ? records : hideHome(records, { home, realHome, realClaudeDir });
 }
 
 /** Removes a violation's diff unless diffs are enabled. */
 export function applyDiffSetting(record: ExportRecord, diffs: boolean): ExportRecord {
-  return diffs || record.type === 'load' ? record : { ...record, diff: undefined };
+  return diffs || record.type !== 'violation' ? record : { ...record, diff: undefined };
 }
 
 /** Where an output sends its records, and the protocol that the receiver speaks. */

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { groupBy, sumBy, uniqueBy } from '../../base/collections.js';
 import type { LedgerTables } from '../../observe/ledger/schema.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
-import type { Session } from '../../observe/sessions/session.js';
+import type { Session, SessionControl } from '../../observe/sessions/session.js';
 import { manifestPathOf } from '../../prove/approval/manifest-paths.js';
 import { isClean, urgencyOf } from '../../prove/audit/combine.js';
 import type { AuditFindings, AuditGap, GateRecord, SessionAudit, Violation } from '../../prove/audit/types.js';
@@ -17,13 +17,22 @@ const MAX_GATE_FILES = 20;
 export const ANY_PROJECT = '*';
 
 /** The letter that starts the finding ids of each section. `remarks` are the gaps that do not fail the audit. */
-export const SECTION_PREFIXES = { violations: 'v', gaps: 'g', pending: 'p', gate: 't', remarks: 'r' } as const;
+export const SECTION_PREFIXES = {
+  violations: 'v',
+  gaps: 'g',
+  pending: 'p',
+  gate: 't',
+  control: 'c',
+  remarks: 'r',
+} as const;
 export type AuditSection = keyof typeof SECTION_PREFIXES;
 
 export type StoredFinding = { project?: string } & (
   | ({ of: 'load' } & Pick<Violation, 'verdict' | 'path' | 'sha256' | 'policy' | 'permitted' | 'diff' | 'text'>)
   | ({ of: 'gap' } & Pick<AuditGap, 'kind' | 'path' | 'message'>)
   | ({ of: 'gate' } & Pick<GateRecord, 'action' | 'occasion' | 'files' | 'note'> & { more: number })
+  /** Without `control`, it stands for prompts that no gate is known to have seen. */
+  | { of: 'control'; control?: Omit<SessionControl, 'at'> }
 );
 
 /** Where a finding first occurs in a session. For a load, it also has the routes by which the file loaded. */
@@ -88,10 +97,24 @@ function gateFinding(
 ): IdentifiedFinding {
   const files = record.files
     .slice(0, MAX_GATE_FILES)
-    .map(({ path, verdict }) => ({ path: portablePath(path, place), verdict }));
+    .map(({ path, verdict, kind, name }) => ({ path: path && portablePath(path, place), verdict, kind, name }));
   const more = record.files.length - files.length;
   const finding: StoredFinding = { of: 'gate', project: place.project, action, occasion, files, more, note };
   return { id: findingId('gate', [action], finding), finding, occurrence: { at, promptId } };
+}
+
+function controlFindings(
+  { isEvidence, controls: { controls, ungated } }: SessionAudit,
+  { project }: SessionPlace,
+): IdentifiedFinding[] {
+  if (!isEvidence) return [];
+  const ran = controls.map(({ at, ...control }): IdentifiedFinding => {
+    const finding: StoredFinding = { of: 'control', project, control };
+    return { id: findingId('control', [control.acted, control.route], finding), finding, occurrence: { at } };
+  });
+  if (ungated === 0 && controls.length > 0) return ran;
+  const finding: StoredFinding = { of: 'control', project };
+  return [...ran, { id: findingId('control', [], finding), finding, occurrence: {} }];
 }
 
 function addFindingRows(rows: AuditRows, key: RowKey, all: IdentifiedFinding[]): void {
@@ -127,6 +150,7 @@ export function auditToRows(audit: SessionAudit, place: SessionPlace): AuditRows
       ...[...violations, ...pending].map((each) => loadFinding(each, place)),
       ...gaps.map((each) => gapFinding(each, place)),
       ...gate.map((each) => gateFinding(each, place)),
+      ...(parent ? [] : controlFindings(audit, place)),
     ]);
   }
   return rows;

@@ -5,12 +5,15 @@ import { restoreHome } from '../privacy/home.js';
 import type { Session, SessionMoment } from '../session.js';
 import { addCounts, zeroUsage } from '../summary.js';
 import type { TextLookup } from '../texts.js';
+import { addControls, modStartTimes } from './controls.js';
+import { correctTranscript } from './correct-transcript.js';
 import { type HookEvent, isCompactionEvent, TranscriptCoverage } from './coverage.js';
 import { type LoadEvent, loadOccasionOf, reconcileEvents } from './events.js';
 import { gapsOfAgent, gapsOfSession, isLaunchUnrecorded, NO_LAUNCH_GAP } from './gaps.js';
 import { loadsFromHookEvents } from './hook-only-loads.js';
 import { invocationsIn, nameForkedSkills, shareOrigins } from './origins.js';
 import { forkInheritanceOf, inTranscriptOrder } from './record-order.js';
+import { markReplacements, type RecordedRewrite, removedFileTest, rewritesIn } from './rewrites.js';
 import { ranOnWindows, withOneSpelling } from './spellings.js';
 import { TextAnalyser } from './text-info.js';
 import type { SkillCall } from './text-timeline.js';
@@ -18,7 +21,7 @@ import { AgentTimeline, type TimelineEnvironment } from './timeline.js';
 import { countTokensByModel } from './token-counts.js';
 
 /** Raise this when the same observations would give a different session, so that ledgers rebuild their summaries. */
-export const DERIVATION_VERSION = 9;
+export const DERIVATION_VERSION = 10;
 
 function isLoadEvent(event: HookEvent): event is LoadEvent {
   return event.name === 'InstructionsLoaded' && event.path !== undefined;
@@ -77,12 +80,18 @@ class SessionBuilder {
   private readonly stepTimes: string[] = [];
   private readonly skillCalls: SkillCall[] = [];
   private readonly recordMoments: RecordMoments[] = [];
+  private readonly controls: ObservationOf<'control'>[];
+  private readonly rewrites: RecordedRewrite[];
   private mainTimeline: AgentTimeline | undefined;
 
   constructor(id: string, observations: Observation[], textAnalyser: TextAnalyser) {
     const { project, aliases, root, cwd, home, realHome, realClaudeDir } =
       observations.find((each) => each.kind === 'place') ?? {};
     const prunings = observations.filter((each) => each.kind === 'pruned');
+    this.controls = uniqueInTimeOrder(observations.filter((each) => each.kind === 'control'));
+    this.rewrites = rewritesIn(
+      uniqueInTimeOrder(observations.filter(({ kind }) => kind === 'gate' || kind === 'omission')),
+    );
     this.environment = { textAnalyser, cwd, home, stepAt: (at) => this.stepTimes.push(at) - 1 };
     this.session = {
       id,
@@ -115,6 +124,8 @@ class SessionBuilder {
       gaps: [],
       governed: uniqueInTimeOrder(observations.filter((each) => each.kind === 'governed')).map(withoutKindAndSession),
       gate: uniqueInTimeOrder(observations.filter((each) => each.kind === 'gate')).map(withoutKindAndSession),
+      controls: [],
+      omissions: uniqueInTimeOrder(observations.filter((each) => each.kind === 'omission')).map(withoutKindAndSession),
       inventories: uniqueInTimeOrder(observations.filter((each) => each.kind === 'inventory')).map(
         withoutKindAndSession,
       ),
@@ -142,7 +153,10 @@ class SessionBuilder {
     const isLaunchEvent = (event: HookEvent): boolean => ['start', 'compact'].includes(loadOccasionOf(event));
     const wouldShow = (event: HookEvent): boolean => isReadable && !(lacksLaunch && isLaunchEvent(event));
     const { uncovered, unsent } = reconcileEvents(events.filter(isLoadEvent), timeline, coverage, wouldShow);
-    const hookOnly = loadsFromHookEvents(uncovered, events, timeline, coverage, this.environment);
+    // Claude Code reports a file even if the mod then removes it.
+    const isRemoved = removedFileTest(this.rewrites, agentId);
+    const mayBeSent = uncovered.filter(({ path }) => !isRemoved(path));
+    const hookOnly = loadsFromHookEvents(mayBeSent, events, timeline, coverage, this.environment);
 
     session.requests += timeline.requests;
     addCounts(session.usage, timeline.usage);
@@ -157,7 +171,10 @@ class SessionBuilder {
     append(this.skillCalls, timeline.otherTexts.skillCalls);
     append(session.commits, timeline.commits);
     append(session.changeNotes, timeline.changeNotes);
-    append(session.unsent, unsent);
+    append(
+      session.unsent,
+      unsent.filter(({ path }) => !isRemoved(path)),
+    );
     for (const text of timeline.otherTexts.texts) text.until ??= hookOnly.compactions[0]?.step;
     if (!agentId && !hasAllTexts(records)) session.filesOnly = true;
     const hasLaterLoads = hookOnly.loads.some(({ lazy }) => lazy || !lacksLaunch);
@@ -169,6 +186,8 @@ class SessionBuilder {
   /** Renumbers the steps of all agents into one sequence, in order of time. */
   finish(observations: Observation[]): Session {
     const { session } = this;
+    markReplacements(session, this.rewrites);
+    addControls(session, this.controls);
     countTokensByModel(session, this.recordMoments, this.environment.textAnalyser);
     addPointers(session, this.recordMoments, this.environment.textAnalyser);
     const inTimeOrder = [...this.stepTimes.entries()].sort(([, a], [, b]) => compareText(a, b));
@@ -198,7 +217,8 @@ class SessionBuilder {
     const timeline = new AgentTimeline(agentId, this.environment);
     const fork = agentId ? undefined : forkInheritanceOf(records);
     if (fork) this.session.fork = { parent: fork.parent };
-    const conversation = records.filter((record) => 'uuid' in record);
+    const byMod = { rewrites: this.rewrites, modStarts: modStartTimes(this.controls) };
+    const conversation = correctTranscript(records, agentId, byMod, fork?.end).filter((record) => 'uuid' in record);
     if (records[0]?.kind === 'forked' && conversation[0])
       timeline.inherit(this.mainTimeline ?? timeline, conversation[0]);
     const prompts = records.filter((record) => record.kind === 'prompt');

@@ -94,6 +94,15 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
   const refused = new Set(
     observations.flatMap((each) => (each.kind === 'gate' && each.action === 'refused' ? textsNamedBy(each) : [])),
   );
+  // Claude Code 2.1.300 writes a text to the transcript even if the gate kept it back.
+  const keptBack = new Set(
+    observations.flatMap((each) => (each.kind === 'gate' ? each.files.map(({ offeredSha256 }) => offeredSha256) : [])),
+  );
+  const rewrittenPaths = new Set(
+    observations.flatMap((each) =>
+      each.kind === 'gate' ? each.files.flatMap(({ path, offeredSha256 }) => (offeredSha256 ? pathKey(path) : [])) : [],
+    ),
+  );
 
   const scopeOf = (path: string): string | undefined => scopes.get(pathKey(path)) ?? earlierScopes.get(pathKey(path));
   const isPersonal = (path: string, scope = scopeOf(path)): boolean => {
@@ -109,7 +118,7 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
     isSeen: boolean,
     scope?: RecordedScope,
   ): ClassifiedText[] => {
-    const unlessPersonal = isSeen ? 'shareable' : 'unseen';
+    const unlessPersonal = isSeen && !keptBack.has(sha256) ? 'shareable' : 'unseen';
     return sha256 ? [[sha256, isPersonal(path, scope) ? 'personal' : unlessPersonal]] : [];
   };
 
@@ -118,7 +127,8 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
       case 'event': {
         // Claude Code reports a launch file before the gate refuses the prompt that would have sent it.
         const { path = '', scope, sourceSha256 } = each;
-        return classify(sourceSha256, path, scopes.has(pathKey(path)) && !refused.has(sourceSha256 ?? ''), scope);
+        const isSent = scopes.has(pathKey(path)) && !rewrittenPaths.has(pathKey(path));
+        return classify(sourceSha256, path, isSent && !refused.has(sourceSha256 ?? ''), scope);
       }
       case 'delivery':
         return each.files.flatMap(({ path, scope, sha256, sourceSha256 }) =>

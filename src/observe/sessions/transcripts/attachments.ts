@@ -78,6 +78,11 @@ export function extractLaunchFiles(record: RecordFields, { files }: RecordFields
   });
 }
 
+/** A mod can put further files into a record that it rewrites, each under a header of Claude Code's form. */
+function splitAddedFiles(text: string): string[] {
+  return text.split(/\n(?=Contents of (?:\/|[A-Za-z]:\\|\\\\)[^\n]*:\n\n)/);
+}
+
 /** Returns no file when Claude Code only referred the model to a copy that it already has under another path. */
 export function extractOnDemandFiles(record: RecordFields, attachment: RecordFields, texts: TextCollector): SentFile[] {
   const file = asFields(attachment.content);
@@ -92,13 +97,19 @@ export function extractOnDemandFiles(record: RecordFields, attachment: RecordFie
   const scope = requireString(file.type, 'type');
   const parent = typeof file.parent === 'string' ? file.parent : undefined;
   const globs = Array.isArray(file.globs) ? file.globs.map(String) : undefined;
-  return [{ path, scope, ...addSentText(texts, withoutCutNotice(text)), parent, globs }];
+  const [own = '', ...added] = record.textRewritten ? splitAddedFiles(text) : [text];
+  const addedFiles = added.map((part) => {
+    const [heading = '', addedPath = ''] = HOOK_CONTEXT.exec(part) ?? [];
+    return { path: addedPath, scope, ...addSentText(texts, withoutCutNotice(part.slice(heading.length))) };
+  });
+  return [{ path, scope, ...addSentText(texts, withoutCutNotice(own)), parent, globs }, ...addedFiles];
 }
 
-/** The texts of a `hook_additional_context` record. After a mod has rewritten it, they can no longer be told apart. */
+/** The texts of a `hook_additional_context` record. After a mod has rewritten it, only files can be told apart. */
 export function additionalContextParts(record: RecordFields): string[] {
   if (!record.textRewritten) return asList(asFields(record.attachment).content).map(String);
-  return [sentBody(record).replace(/^\S+ hook additional context: /, '')];
+  const text = sentBody(record).replace(/^\S+ hook additional context: /, '');
+  return isAgentsMdPart(asFields(record.attachment), text) ? splitAddedFiles(text) : [text];
 }
 
 /** Claude Code sends a nested AGENTS.md and its imports as the output of a built-in hook. */
