@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { causeOf, isBriefedError } from '../../base/errors.js';
 import { hookArgument } from '../../base/hook-argument.js';
@@ -11,7 +12,7 @@ import { Session } from './session.js';
 
 // The mod's helper: one Node process for each process of Claude Code. It answers the mod's messages.
 
-const PARENT_CHECK_MS = 1000;
+const CHECK_INTERVAL_MS = 1000;
 
 /** Gives the process the variables that a command hook would read, and that git needs to find the user's settings. */
 function setEnvironment({ version, variables, path }: HelperSetup): void {
@@ -48,7 +49,18 @@ function answer(body: string, setup: HelperSetup): string {
   return JSON.stringify(reply);
 }
 
-/** Standard input is closed here, so only the parent's id shows that Claude Code was killed. */
+/**
+ * Ends the helper when Claude Code has been killed, which a closed standard input cannot show on the socket route. It also
+ * ends when something has emptied the temporary folder, so that the mod starts one that can be reached.
+ */
+function exitWhenUnreachable(): void {
+  const parent = process.ppid;
+  if (process.platform === 'win32') return;
+  setInterval(() => {
+    if (process.ppid !== parent || !existsSync(socketPath())) process.exit();
+  }, CHECK_INTERVAL_MS);
+}
+
 function serveSocket(setup: HelperSetup): void {
   const { text } = process.getBuiltinModule('node:stream/consumers');
   const server = process.getBuiltinModule('node:http').createServer((request, response) => {
@@ -59,10 +71,6 @@ function serveSocket(setup: HelperSetup): void {
   // A connection that the server closes just as Claude Code reuses it would make a handler fail.
   server.keepAliveTimeout = 0;
   server.listen(socketPath(), () => process.stdout.write(`${socketPath()}\n`));
-  const parent = process.ppid;
-  setInterval(() => {
-    if (process.ppid !== parent) process.exit();
-  }, PARENT_CHECK_MS);
 }
 
 /** Avoids `readline`, which may also end a line at U+2028. JSON leaves that character unescaped. */
@@ -84,6 +92,7 @@ function start(setup: HelperSetup): HelperSetup {
     createServer((connection) => connection.destroy()).listen(socketPath());
     process.stdin.on('end', () => process.exit());
   }
+  exitWhenUnreachable();
   return setup;
 }
 

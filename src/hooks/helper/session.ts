@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudeDir } from '../../base/folders.js';
 import type { ModFeatures } from '../../base/mod-options.js';
+import { allowSharesOf } from '../../base/network-share.js';
 import { isSamePath } from '../../base/paths.js';
 import { projectFolderName } from '../../loader/project-folder.js';
 import { type HookCall, toHookCall } from '../../observe/sessions/hook-call.js';
@@ -39,6 +40,7 @@ export class Session {
     this.call = toHookCall(payload, new Date(message.atMs), setup.variables);
     this.features = setup.features;
     this.root = message.root;
+    allowSharesOf([message.root, this.call.home, nonEmptyString(message.payload.cwd) ?? message.root]);
   }
 
   /** The project of the folder that the session started in. */
