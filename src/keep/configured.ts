@@ -11,7 +11,7 @@ import { type DeliveryLimits, HOOK_LIMITS, type KeepDelivery } from './route.js'
 import type { DeliverableFile } from './rule.js';
 import type { KeepRun, KeepSettings } from './settings.js';
 
-const DEFAULT_KEEP_BUDGET = 12_000;
+export const DEFAULT_KEEP_BUDGET = 12_000;
 const SUBAGENT_INTRODUCTION = "These are this project's instructions. Parts come in any order.";
 
 /** A preview has no gate. */

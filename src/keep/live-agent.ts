@@ -73,7 +73,8 @@ export class LiveAgent implements AgentTracker {
     const find = () => this.state.context.files.find((file) => file.origin === 'lazy' && isSamePath(file.path, path));
     if (!find()) this.add({ kind: 'lazy', files: [{ path }] });
     const file = find();
-    if (file) file.rewrite = rewrite;
+    // A text that was changed earlier can be offered again in its changed form.
+    if (file) file.rewrite = rewrite ?? (file.rewrite && 'replaced');
   }
 
   /** Notes a file that a compaction has restored in the form of a Read. */

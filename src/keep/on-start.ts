@@ -6,6 +6,7 @@ import { loaderBundle } from '../observe/sessions/hook-project.js';
 import { recordLeftOut } from '../observe/sessions/record-rewrites.js';
 import type { DeliverySettings } from './configured.js';
 import type * as LoaderExports from './loader-exports.js';
+import { saveOverflow } from './overflow.js';
 import { type HookReply, recordDelivery } from './reply.js';
 import type { KeepDelivery, KeepRoute } from './route.js';
 import type { KeepRun } from './settings.js';
@@ -20,13 +21,17 @@ function deliverySettings({ settings, route, gate, lacksApproval }: KeepRun): De
 }
 
 function record(
-  call: HookCall,
+  { call, settings }: KeepRun,
   agent: string | undefined,
   occasion: 'compaction' | 'subagent',
   delivery: KeepDelivery,
 ): void {
   recordDelivery(call, agent, occasion, delivery.files);
-  orUndefined(() => recordLeftOut({ ...call, agent }, occasion, delivery.overBudget, delivery.budget));
+  // The delivery goes ahead even if the disk is full.
+  orUndefined(() => {
+    recordLeftOut({ ...call, agent }, occasion, delivery.overBudget, delivery.budget);
+    saveOverflow(call.data, settings.path, delivery);
+  });
 }
 
 /** @param prepare Reads the settings. Only a run that plans calls it. */
@@ -42,7 +47,7 @@ export function deliverAfterCompaction(call: HookCall, route: KeepRoute, prepare
     const delivery = planCompactionDelivery(loader, deliverySettings(run), input);
     if (isFirst) {
       agent.noteCompaction(delivery);
-      record(call, agent.id, 'compaction', delivery);
+      record(run, agent.id, 'compaction', delivery);
     }
     return delivery;
   });
@@ -56,7 +61,7 @@ export function deliverToSubagent(run: KeepRun): HookReply {
     const delivery = planSubagentDelivery(project.loader(), deliverySettings(run), agentType);
     if (isFirst) {
       route.agentOf(call).noteDelivery(delivery.files);
-      record(call, call.agent, 'subagent', delivery);
+      record(run, call.agent, 'subagent', delivery);
     }
     return delivery;
   });

@@ -5,8 +5,9 @@ import type { Explanation } from '../loader/explain.js';
 import type { LaunchContext } from '../loader/launch-context.js';
 import { Loader } from '../loader/loader.js';
 import { addContextFiles, emptyAgentContext } from '../observe/sessions/agent-context.js';
-import { unsendableFileProblems } from './configured.js';
+import { DEFAULT_KEEP_BUDGET, unsendableFileProblems } from './configured.js';
 import { ForbidScope } from './forbid/scope.js';
+import { recentOverflow } from './overflow.js';
 import { planCompactionDelivery } from './restore.js';
 import { readKeepSettings } from './settings.js';
 
@@ -47,7 +48,7 @@ export function previewKeep(loader: Loader, { loaded, touches }: Explanation): K
 }
 
 /** Reads the project's configuration as the hooks would, so that an error is found before it affects a session. */
-export function reviewKeepConfig({ files, cwd, root, machine, options }: LaunchContext): KeepReview {
+export function reviewKeepConfig({ files, cwd, root, machine, options }: LaunchContext, data?: string): KeepReview {
   const settings = readKeepSettings(files, cwd, root);
   const { path, keep, problem } = settings;
   const sections = new ForbidScope(files, cwd, (folder) => readProjectConfig(files, folder)).sectionsAt(cwd);
@@ -57,6 +58,7 @@ export function reviewKeepConfig({ files, cwd, root, machine, options }: LaunchC
     path: sections.at(-1)?.file ?? path,
     needsKeep: sections.length > 0 || (!problem && Object.keys(keep).length > 0),
     fault: damaged?.problem ?? problem,
+    overflow: data === undefined ? undefined : recentOverflow(data, path, keep.budget ?? DEFAULT_KEEP_BUDGET),
     refusesAll: damaged !== undefined,
     unsendable: namesFiles ? unsendableFileProblems(new Loader(machine, options), settings) : [],
   };

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { bash, drive, read, VERSIONS } from '../support/claude-code.js';
 import { scoped } from '../support/fixture.js';
-import { CONFIG, lastOf, times } from '../support/keeping.js';
+import { CONFIG, keepRoutes, lastOf, times } from '../support/keeping.js';
 import { needs } from '../support/needs.js';
 import { needsPowerShell, powershell } from '../support/powershell.js';
 
@@ -29,22 +29,30 @@ const driveWith = (before, tools, version) =>
   drive({ powershell: true, files, setup, before, steps: [{ tools }] }, version);
 const content = (run, name) => readFileSync(run.path(`/repo/${name}`), 'utf8').trim();
 
-test.each(VERSIONS)('with Claude Code %s, forbid and keep apply to the PowerShell tool', (version) => {
-  const change = powershell('Set-Content db/a.sql new');
-  const tools = [
-    powershell('git push origin main'),
-    powershell('git push origin HEAD:topic; Set-Location frozen'),
-    powershell('Remove-Item a.txt'),
-    bash('cd /repo'),
-    change,
-    change,
-  ];
-  const run = driveWith('briefed init --keep', tools, version);
-  expect(['PUSH-BAN', 'PATH-BAN'].map((reason) => times(lastOf(run), reason))).toEqual([1, 1]);
-  expect(run.requests.map((request) => times(request, 'DB-RULE'))).toEqual([0, 0, 0, 0, 0, 1, 1]);
-  expect(run.list('/remote/refs/heads')).toEqual(['topic']);
-  expect([content(run, 'frozen/a.txt'), content(run, 'db/a.sql')]).toEqual(['old', 'new']);
-  expect(run.json('report').editsWithoutRule).toEqual([]);
+describe.each(keepRoutes())('keep with $flag', ({ before }) => {
+  test.each(VERSIONS)('with Claude Code %s, forbid and keep apply to the PowerShell tool', (version) => {
+    const change = powershell('Set-Content db/a.sql new');
+    const tools = [
+      powershell('git push origin main'),
+      powershell('git push origin HEAD:topic; Set-Location frozen'),
+      powershell('Remove-Item a.txt'),
+      bash('cd /repo'),
+      change,
+      change,
+    ];
+    const run = driveWith(before, tools, version);
+    expect(['PUSH-BAN', 'PATH-BAN'].map((reason) => times(lastOf(run), reason))).toEqual([1, 1]);
+    expect(run.requests.map((request) => times(request, 'DB-RULE'))).toEqual([0, 0, 0, 0, 0, 1, 1]);
+    expect(run.list('/remote/refs/heads')).toEqual(['topic']);
+    expect([content(run, 'frozen/a.txt'), content(run, 'db/a.sql')]).toEqual(['old', 'new']);
+    expect(run.json('report').editsWithoutRule).toEqual([]);
+  });
+
+  test('forbid applies to the command of a Monitor call', () => {
+    const monitor = { tool: 'Monitor', input: { command: 'rm frozen/a.txt', description: 'watch', timeout_ms: 1000 } };
+    const run = driveWith(before, [monitor]);
+    expect([times(lastOf(run), 'PATH-BAN'), content(run, 'frozen/a.txt')]).toEqual([1, 'old']);
+  });
 });
 
 test('without keep, the report lists what PowerShell read and changed without its rule', () => {
@@ -57,7 +65,7 @@ test('without keep, the report lists what PowerShell read and changed without it
 
 test('the gate keeps out a rule that PowerShell has changed, and lets it read files, which loads nothing', () => {
   const before = `ssh-keygen -q -t ed25519 -N '' -f /home/dev/key; briefed trust /home/dev/key.pub
-    briefed approve --yes --key /home/dev/key; briefed init --keep --gate block`;
+    briefed approve --yes --key /home/dev/key; briefed init --keep --no-mod --gate block`;
   const tools = [
     powershell(`Add-Content ${RULE} ('PLANTED' + '-TEXT')`),
     powershell("(Get-Content db/a.sql) + '-shown'"),
@@ -66,10 +74,4 @@ test('the gate keeps out a rule that PowerShell has changed, and lets it read fi
   const run = driveWith(before, tools);
   expect(content(run, RULE)).toContain('PLANTED-TEXT');
   expect([times(lastOf(run), 'old-shown'), times(lastOf(run), 'PLANTED-TEXT')]).toEqual([1, 0]);
-});
-
-test('forbid applies to the command of a Monitor call', () => {
-  const monitor = { tool: 'Monitor', input: { command: 'rm frozen/a.txt', description: 'watch', timeout_ms: 1000 } };
-  const run = driveWith('briefed init --keep', [monitor]);
-  expect([times(lastOf(run), 'PATH-BAN'), content(run, 'frozen/a.txt')]).toEqual([1, 'old']);
 });

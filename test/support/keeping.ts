@@ -1,4 +1,6 @@
-import { drive } from './claude-code.js';
+import { afterAll } from 'vitest';
+import { getOrCreate } from '../../src/base/collections.js';
+import { drive, VERSIONS } from './claude-code.js';
 
 export const CONFIG = '.claude/briefed.json';
 
@@ -7,9 +9,28 @@ export function times(request, text) {
   return JSON.stringify(request.body.messages).split(JSON.stringify(text).slice(1, -1)).length - 1;
 }
 
-/** The same case with `briefed init --keep`, and without briefed. */
-export function keptAndControl(testCase, version) {
-  return [drive({ ...testCase, before: 'briefed init --keep' }, version), drive(testCase, version)];
+/**
+ * keep's two routes, for `describe.each`. `before` installs keep. `keptAndControl` runs a case with keep and without
+ * briefed. The routes of one test file share that control run.
+ */
+export function keepRoutes() {
+  const controls = new Map();
+  const cleanUps = [];
+  afterAll(() => {
+    for (const cleanUp of cleanUps) cleanUp();
+  });
+  const controlOf = (testCase, version = VERSIONS[0]) =>
+    getOrCreate(controls, JSON.stringify([testCase, version]), () =>
+      drive(testCase, version, (cleanUp) => cleanUps.push(cleanUp)),
+    );
+  return ['--no-mod', '--mod'].map((flag) => {
+    const before = `briefed init --keep ${flag}`;
+    const keptAndControl = (testCase, version) => [
+      drive({ ...testCase, before }, version),
+      controlOf(testCase, version),
+    ];
+    return { flag, isMod: flag === '--mod', before, keptAndControl };
+  });
 }
 
 export const inStep = (run, step) => run.requests.filter((request) => request.step === step);
