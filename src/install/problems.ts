@@ -1,4 +1,4 @@
-import type { KeepReview } from '../base/config/keep.js';
+import type { KeepOverflow, KeepReview } from '../base/config/keep.js';
 import type { LaunchContext } from '../loader/launch-context.js';
 import { lineOfJsonKey, type SettingsFile } from '../loader/settings/read.js';
 import { effectiveVariable, isSwitchOn } from '../loader/settings/switches.js';
@@ -31,6 +31,7 @@ export interface DoctorProblem {
     | 'keep-off'
     | 'keep-twice'
     | 'keep-unsent'
+    | 'keep-budget'
     | 'client-unknown'
     | 'collector-missing'
     | 'collector-rewritten'
@@ -160,10 +161,18 @@ function duplicateInstallProblems(withKeep: SettingsFile[]): DoctorProblem[] {
   return [doctorWarning('keep-twice', second.path, message, 'Run briefed uninstall --keep for one of the two files.')];
 }
 
-function keepConfigProblems({ path, fault, refusesAll, unsendable }: KeepReview): DoctorProblem[] {
+function budgetProblem(path: string, { at, leftOut, neededTokens }: KeepOverflow): DoctorProblem {
+  const files = leftOut === 1 ? '1 file' : `${leftOut} files`;
+  const message = `On ${at.slice(0, 10)}, keep's budget left out ${files}. The model was only told what to read.`;
+  const remedy = `Set "keep.budget" to ${neededTokens} or more, or shorten the rules. briefed report lists them.`;
+  return doctorWarning('keep-budget', path, message, remedy);
+}
+
+function keepConfigProblems({ path, fault, refusesAll, unsendable, overflow }: KeepReview): DoctorProblem[] {
   const remedy = refusesAll ? 'Fix the file. Until then, every change and command is refused.' : 'Fix the file.';
   return [
     ...(fault ? [doctorError('config-broken', undefined, fault, remedy)] : []),
     ...unsendable.map((message) => doctorWarning('keep-unsent', path, message, 'Or remove that file from the list.')),
+    ...(overflow ? [budgetProblem(path, overflow)] : []),
   ];
 }

@@ -22,7 +22,7 @@ export const FULL = { inputTokens: 990_000 };
  * Drives the published Claude Code through a case in the sandbox. The paths of `files` are relative to /repo unless they are
  * absolute. `before` is a shell script that runs first. In that script and in each step's `shell`, `briefed` runs the built command.
  */
-export function drive({ files, steps, before, ...more }, version = VERSIONS[0]) {
+export function drive({ files, steps, before, ...more }, version = VERSIONS[0], onDone = onTestFinished) {
   const { mounts, command } = product(PACKAGE);
   const shell = (script) => script && `briefed() { ${command.join(' ')} "$@" >>/out/shell.log 2>&1; }\n${script}`;
   const [first, ...rest] = steps;
@@ -36,7 +36,7 @@ export function drive({ files, steps, before, ...more }, version = VERSIONS[0]) 
     })),
   };
   const { dir } = observe(testCase, { version, keep: true, mounts });
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  onDone(() => rmSync(dir, { recursive: true, force: true }));
   const raw = JSON.parse(readFileSync(join(dir, 'out/raw.json'), 'utf8'));
   const run = (...args) => briefed(PACKAGE, dir, testCase, args);
   const path = (inside) => join(dir, 'root', inside);

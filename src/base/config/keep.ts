@@ -35,6 +35,7 @@ export type KeepConfig = v.InferOutput<typeof keepSchema>;
 
 /** What `doctor` needs to know about a project's `keep` and `forbid` sections. */
 export interface KeepReview {
+  overflow?: KeepOverflow;
   path: string;
   /** True if the sections ask for something that needs `briefed init --keep`. */
   needsKeep: boolean;
@@ -44,4 +45,12 @@ export interface KeepReview {
   refusesAll: boolean;
   /** A message for each file that `keep` names but cannot send. */
   unsendable: string[];
+}
+
+/** A delivery by keep from which the budget left files out. */
+export interface KeepOverflow {
+  at: string;
+  leftOut: number;
+  /** The budget that would have held every file. */
+  neededTokens: number;
 }

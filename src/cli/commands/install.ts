@@ -148,7 +148,7 @@ export function runUninstall(dir: string, flags: UninstallFlags): void {
 
 export function runDoctor(dir: string, flags: DoctorFlags): void {
   const { context, data } = openContext(dir);
-  const diagnosis = doctor(context, data, packagedBundles(), reviewKeepConfig(context));
+  const diagnosis = doctor(context, data, packagedBundles(), reviewKeepConfig(context, data));
   diagnosis.problems.push(...collectorProblems({ data, managedDir: context.managedDir }));
   diagnosis.ok &&= diagnosis.problems.every(({ severity }) => severity !== 'error');
   if (flags.json) printJson(diagnosis);
