@@ -46,7 +46,7 @@ export type Ruling = { judgement: Judgement } & (
   | { action: 'withhold' }
 );
 
-type NotedEnforcement = Enforcement & { file: OfferedFile };
+type NotedEnforcement = Enforcement & { file: OfferedFile; signedFile?: SignedFile };
 
 const RECORDED_ACTIONS: Record<Ruling['action'], EnforcedAction> = {
   send: 'overridden',
@@ -146,7 +146,7 @@ export class Enforcer {
     const lacksSource = action === 'withheld' && signedFile !== undefined && !this.versionOf(signedFile);
     const drafts = this.context.approvals.filter(({ standing }) => standing === 'unsigned');
     const awaitsSignature = judgeFile(file, { ...this.context, approvals: drafts }).verdict === 'unsigned';
-    this.noted.push({ file, judgement, action, lacksSource, awaitsSignature });
+    this.noted.push({ file, judgement, action, signedFile, lacksSource, awaitsSignature });
   }
 
   /**
@@ -162,8 +162,7 @@ export class Enforcer {
     currentGovernance(this.call, this.project, this.isManaged);
     const recorded = noted.filter(({ action, file }) => action === 'overridden' || file.reason === 'reinjected');
     for (const [action, group] of groupBy(recorded, (each) => each.action)) this.record(action, occasion, group);
-    const added = new HeldBackTexts(this.call).add(noted.map(enforcementKey), this.approvalsKey());
-    const unreported = noted.filter((each) => added.has(enforcementKey(each)));
+    const unreported = this.takeUnreported(noted);
     if (unreported.length === 0) return undefined;
     return formatEnforcementNotice(unreported, this.context.bases, this.governance.approvalHelp);
   }
@@ -171,6 +170,20 @@ export class Enforcer {
   /** Whether a manifest, the policy or an override has changed since a text was held back. True once for each change. */
   takeApprovalChange(): boolean {
     return new HeldBackTexts(this.call).takeOutdated(this.approvalsKey());
+  }
+
+  /**
+   * After an approval, Claude Code can offer the gate's own earlier answer again. If the file on disk is the signed one
+   * by then, the user has nothing to do and is not told.
+   */
+  private takeUnreported(noted: NotedEnforcement[]): NotedEnforcement[] {
+    const answers = noted.flatMap(({ action, file, signedFile }) =>
+      action === 'replaced' && signedFile?.entry.text ? answerKey(file.path, signedFile.entry.text) : [],
+    );
+    const known = new HeldBackTexts(this.call).add([...noted.map(enforcementKey), ...answers], this.approvalsKey());
+    const isUpdatedAnswer = ({ file, signedFile }: NotedEnforcement): boolean =>
+      known.has(answerKey(file.path, file.sha256)) && signedFile !== undefined && this.sources.isOnDisk(signedFile);
+    return noted.filter((each) => !known.has(enforcementKey(each)) && !isUpdatedAnswer(each));
   }
 
   private approvalsKey(): string {
@@ -216,6 +229,10 @@ export class Enforcer {
     const note = action === 'overridden' ? this.override?.reason.slice(0, 1000) : undefined;
     recordGateAction(this.call, { action, occasion, files, note }, texts.byHash);
   }
+}
+
+function answerKey(path: string, sha256: string | undefined): string {
+  return `sent ${sha256} ${path}`;
 }
 
 function enforcementKey({ action, file }: Enforcement): string {

@@ -5,7 +5,7 @@ import type { HookCall } from '../../../observe/sessions/hook-call.js';
 const MAX_REPORTED = 5000;
 
 interface HeldBackState {
-  /** The texts that the user has been told about, whichever agent they were meant for. */
+  /** The texts that the user has been told about, whichever agent they were meant for, and their replacements. */
   reported: string[];
   /** Identifies what was approved when the first text that may still be in the context was replaced or withheld. */
   approvals?: string;
@@ -19,14 +19,14 @@ export class HeldBackTexts {
     this.key = { data, session, owner: 'enforced' };
   }
 
-  /** Returns the keys that have not been added before. */
+  /** Returns the keys that had been added before. */
   add(keys: string[], approvals: string): Set<string> {
     const state = this.read();
     const reported = new Set(state.reported);
     const added = new Set(keys.filter((key) => !reported.has(key)));
     if (added.size > 0 || state.approvals === undefined)
       this.write({ reported: [...reported, ...added].slice(-MAX_REPORTED), approvals: state.approvals ?? approvals });
-    return added;
+    return reported;
   }
 
   /** Whether texts were held back under other approvals. It is true only once, until a text is held back again. */

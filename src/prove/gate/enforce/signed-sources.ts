@@ -53,6 +53,10 @@ export class SignedSources {
     return this.found.get(file.entry.sha256);
   }
 
+  isOnDisk({ path, entry }: SignedFile): boolean {
+    return readApprovedSource(this.files, path, entry, this.data) !== undefined;
+  }
+
   /** Looks for several sources at once, which takes no more git processes than looking for one. */
   search(files: SignedFile[]): void {
     const missing = this.searchIn(files, [inCheckout, atSignatures, inHistory, underAnyName]);
