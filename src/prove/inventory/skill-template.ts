@@ -24,6 +24,16 @@ function normalise(text: string): string {
   return text.replace(/[\s\\]+/g, '');
 }
 
+/** The arguments of a call as a shell would split them. */
+export function argumentWords(args: string): string[] {
+  return (args.match(ARGUMENT_WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+}
+
+/** The names that a skill's frontmatter gives to its arguments. */
+export function argumentNamesOf(data: Record<string, unknown>): string[] {
+  return [data.arguments ?? []].flat().flatMap((each) => String(each).match(/\S+/g) ?? []);
+}
+
 function oneOf(values: string[]): Part {
   const choices = [...new Set(values.map(normalise))];
   return (text, starts) =>
@@ -59,8 +69,7 @@ function argumentPart(placeholder: string, names: string[], { args }: SkillCall)
   const name = names.find((each) => written.startsWith(each)) ?? /^(?:ARGUMENTS(?:\[\d+\])?|\d+)/.exec(written)?.[0];
   if (name === undefined) return oneOf([placeholder]);
   const quoted = args.match(ARGUMENT_WORD) ?? [];
-  const unquoted = quoted.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
-  const words = [...quoted, ...unquoted, ...args.split(/[\s;&|<>()]+/), ...args.split(/\s+/)];
+  const words = [...quoted, ...argumentWords(args), ...args.split(/[\s;&|<>()]+/), ...args.split(/\s+/)];
   const values = name === 'ARGUMENTS' ? [args] : ['', ...words];
   return oneOf([placeholder, ...values.map((value) => value + written.slice(name.length))]);
 }
