@@ -3,4 +3,5 @@
 export * from '../keep/loader-exports.js';
 export { Loader } from '../loader/loader.js';
 export { createOriginLookup } from '../observe/sessions/transcripts/context/origins.js';
+export * from '../prove/gate/enforce/definitions/index.js';
 export * from '../prove/gate/loader-exports.js';

@@ -4,6 +4,7 @@ import type { SourceKind } from '../../loader/context/source-kinds.js';
 import type { Session, SessionText } from '../../observe/sessions/session.js';
 import { type DefinitionKind, SUPPLIED_BY } from '../approval/definitions/kinds.js';
 import { pinPathOf } from '../approval/definitions/pin-path.js';
+import { NESTED_SKILL_NOTE, precedenceOf } from '../approval/definitions/precedence.js';
 import type { ManifestFile } from '../approval/format.js';
 import { belongsToRepository, isHomeFile } from '../approval/ownership.js';
 import type { InventoryDefinition } from '../inventory/definitions.js';
@@ -35,11 +36,6 @@ export const TEXT_TREATMENT: Record<SourceKind, 'compared' | NotJudgedKind> = {
   'system-prompt': 'system-prompt',
   unknown: 'unknown',
 };
-
-/** Which scope wins when several have a definition of one name. For skills and commands, the user's comes first. */
-const SKILL_PRECEDENCE = ['Managed', 'User', 'Local', 'Project'];
-const OTHER_PRECEDENCE = ['Managed', 'Local', 'Project', 'User'];
-const NESTED_SKILL_NOTE = /\((?:from (.+?)\/\.claude\/skills|scoped to (.+?)\/) — /;
 
 /** Each version of a text once. A restored skill is a copy of one that was invoked earlier. */
 export function distinctTexts({ texts, builtInTexts }: Session): SessionText[] {
@@ -118,8 +114,7 @@ export class TextSuppliers {
       [];
     const atPath =
       path && kind !== 'hook-output' ? inventory?.definitions.filter((each) => isSamePath(each.path, path)) : [];
-    const order = kind === 'skill' || kind === 'skill-listing' ? SKILL_PRECEDENCE : OTHER_PRECEDENCE;
-    const rank = ({ scope, plugin }: Supplier): number => (plugin ? order.length : order.indexOf(scope));
+    const rank = (supplier: Supplier): number => precedenceOf(kind, supplier);
     return [...(atPath ?? []), ...named.toSorted((a, b) => rank(a) - rank(b))].filter((each) =>
       SUPPLIED_BY[kind].includes(each.kind as DefinitionKind),
     );

@@ -23,7 +23,7 @@ export function lastChangeOfDefinition(context: LaunchContext, path: string): st
   return lastChangeOf(context, [path, ...folders.filter(isMovable)]);
 }
 
-function foldersAt(context: LaunchContext, top: string): string[] {
+export function foldersAt(context: LaunchContext, top: string): string[] {
   const inner = context.files.list(top).filter(({ kind }) => kind === 'directory');
   return [top, ...inner.flatMap(({ name }) => foldersAt(context, join(top, name)))];
 }

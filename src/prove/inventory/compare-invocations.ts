@@ -10,7 +10,7 @@ import { splitDefinition } from '../approval/definitions/texts.js';
 import { textHash } from '../approval/renderings.js';
 import type { InventoryDefinition } from './definitions.js';
 import type { InvokedSkills } from './invoked-skills.js';
-import { isInvocationOf } from './skill-template.js';
+import { argumentNamesOf, isInvocationOf } from './skill-template.js';
 import { isInvocationOfWorkflow } from './workflow-template.js';
 
 export type ComparedInvocation = ObservationOf<'inventory'>['invocations'][number];
@@ -38,7 +38,7 @@ class InvocationComparer {
         const folders = [folder ?? dirname(path), this.context.cwd];
         for (const source of versionsOf(path)) {
           const { body, data } = splitDefinition(source);
-          const names = [data.arguments ?? []].flat().flatMap((each) => String(each).match(/\S+/g) ?? []);
+          const names = argumentNamesOf(data);
           const fits = (args: string): boolean =>
             path.endsWith('.js')
               ? isInvocationOfWorkflow(text, source, args)

@@ -2,7 +2,7 @@ import { nonEmptyString } from '../../hook-event.js';
 import { asFields, type RecordFields, sentBody } from '../record.js';
 import type { FoundText } from './types.js';
 
-const DEFAULT_ATTRIBUTION = {
+export const DEFAULT_ATTRIBUTION = {
   commit: /^Co-Authored-By: Claude(?: [A-Z][a-z]+ [\d.]+)?(?: \(1M context\))? <noreply@anthropic\.com>$/,
   pr: /^🤖 Generated with \[Claude Code\]\(https:\/\/claude\.com\/claude-code\)$/,
 };

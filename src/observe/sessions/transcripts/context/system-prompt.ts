@@ -14,10 +14,10 @@ const MIN_OWN_PARTS = 7;
 const OWN_LAST_PART =
   /^(?:<total_tokens>\d+ tokens left<\/total_tokens>$|When you have enough information to act, act\. |# Context management\nWhen the conversation|The reasoning effort setting changes |Notes:\n- Agent threads always )/;
 
-const MEMORY_SECTION =
+export const MEMORY_SECTION =
   /\n\n# Persistent Agent Memory\n\nYou have a persistent, file-based memory system at `(.+?)`\. /g;
-const MEMORY_HEADING = '\n\n## MEMORY.md\n\n';
-const EMPTY_MEMORY = /^Your MEMORY\.md is currently empty\.[^\n]*$/;
+export const MEMORY_HEADING = '\n\n## MEMORY.md\n\n';
+export const EMPTY_MEMORY = /^Your MEMORY\.md is currently empty\.[^\n]*$/;
 
 function scopeOfMemory(section: string): Scope {
   const stated = /^- Since this memory is (project|local)-scope/m.exec(section)?.[1];
