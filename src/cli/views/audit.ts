@@ -160,6 +160,12 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
   };
   const byText = (each: Violation) => [each.verdict, each.path, each.sha256 ?? each.sourceSha256, each.diff];
   const byMessage = ({ kind, path, message }: AuditGap) => [kind, path, message];
+  const byAction = ({ action, occasion, files, note }: GateRecord) => [
+    action,
+    occasion,
+    files.map((file) => [gatedTextLabel(file), file.verdict, file.trigger, file.sourceSha256]),
+    note,
+  ];
   const byControl = ({ control, isPartial }: ControlUse) => [control && { ...control, at: '' }, isPartial];
   const failing = audit.gaps.filter(({ fails }) => fails);
   const harmless = audit.gaps.filter(({ fails }) => !fails);
@@ -172,7 +178,7 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
       part('Violations', audit.violations, byText, violationItem),
       part('Gaps', failing, byMessage, gapItem),
       part('Pending review', audit.pending, byText, violationItem),
-      part('The gate', audit.gate, (each) => [each.action, each.occasion, each.files, each.note], gateItem),
+      part('The gate', audit.gate, byAction, gateItem),
       part('The control', controlUses(audit), byControl, controlItem),
       part('Gaps that do not fail the audit', harmless, byMessage, gapItem),
     ].filter(({ items }) => items.length > 0),

@@ -1,3 +1,4 @@
+import { compareVersions } from '../../base/versions.js';
 import type { Engine, On } from './engine.js';
 import { installedFeatures } from './features.js';
 import { ask } from './relay.js';
@@ -13,6 +14,7 @@ interface AppendedRow {
 }
 
 const DESCRIPTION = 'Show which instructions are in force, what they cost, and what was lost or withheld';
+const FIRST_VERSION_WITH_DISPLAY_ONLY_TEXT = '2.1.358';
 const STORED_OUTPUT = '<local-command-stdout>Shown to the user only.</local-command-stdout>';
 
 let isInteractive = false;
@@ -35,10 +37,11 @@ export function registerCommand(on: On): void {
       $.ui.log(text);
       return {};
     }
-    unstoredOutput = text;
+    const { version } = await $.session.version();
+    if (compareVersions(version, FIRST_VERSION_WITH_DISPLAY_ONLY_TEXT) < 0) unstoredOutput = text;
     return { text, isTextDisplayOnly: true };
   });
-  // 2.1.300 ignores `isTextDisplayOnly`, and would send the output with the next prompt.
+  // 2.1.300 ignores `isTextDisplayOnly`, and would send the output with the next prompt. It prints the original.
   on<AppendedRow, unknown>('session.append', { door: 'command' }, (_, event, next) => {
     const { message } = event;
     const [firstLine] = unstoredOutput?.split('\n') ?? [];

@@ -5,46 +5,66 @@ import { flush, tell } from './relay.js';
 
 // Records the loads that Claude Code reports, and the control that runs during each prompt.
 
+interface PromptEvent {
+  session_id: string;
+  prompt_id?: string;
+}
+
 /** Claude Code reports each file by itself, so the reports of this long are sent as one message. */
 const BATCH_DELAY_MS = 50;
 
 const startedAtMs = Date.now();
 let loads: ReportedLoad[] = [];
+let isSendScheduled = false;
+let promptedSession: string | undefined;
 
 async function hasWork($: Engine): Promise<boolean> {
   const { enforce, keep } = await installedFeatures($);
   return enforce || keep;
 }
 
-function sendLoads($: Engine): void {
-  if (loads.length > 0) tell($, 'recordLoads', loads);
-  loads = [];
+/** At a resume, 2.1.358 first reports the launch files under an id that no session keeps. So they wait for a prompt. */
+function isOfPromptedSession({ payload }: ReportedLoad): boolean {
+  return payload.prompt_id !== undefined || payload.session_id === promptedSession;
 }
 
-async function sendControl($: Engine, { prompt_id }: { prompt_id?: string }): Promise<void> {
-  if (prompt_id && (await hasWork($))) tell($, 'recordControl', { startedAtMs }, { payload: { prompt_id } });
+function sendLoads($: Engine): void {
+  const due = loads.filter(isOfPromptedSession);
+  loads = loads.filter((load) => !isOfPromptedSession(load));
+  isSendScheduled = false;
+  if (due.length > 0) tell($, 'recordLoads', due);
+}
+
+async function recordPrompt($: Engine, { session_id, prompt_id }: PromptEvent): Promise<void> {
+  promptedSession = session_id;
+  loads = loads.filter(isOfPromptedSession);
+  if (!(await hasWork($))) return;
+  if (prompt_id) tell($, 'recordControl', { startedAtMs }, { payload: { prompt_id } });
+  sendLoads($);
 }
 
 export function registerRecord(on: On): void {
   on<ReportedLoad['payload'], unknown>('classic.InstructionsLoaded', {}, async ($, event, next) => {
     const load = { payload: event, atMs: Date.now() };
-    if ((await hasWork($)) && loads.push(load) === 1) $.clock.after(BATCH_DELAY_MS, () => sendLoads($));
+    if (!(await hasWork($))) return next(event);
+    loads.push(load);
+    if (!isSendScheduled) $.clock.after(BATCH_DELAY_MS, () => sendLoads($));
+    isSendScheduled = true;
     return next(event);
   });
-  on<object, unknown>('classic.UserPromptSubmit', {}, async ($, event, next) => {
-    await sendControl($, event);
+  on<PromptEvent, unknown>('classic.UserPromptSubmit', {}, async ($, event, next) => {
+    await recordPrompt($, event);
     return next(event);
   });
   // `/compact` is a prompt that raises no UserPromptSubmit.
-  on<object, unknown>('classic.PreCompact', {}, async ($, event, next) => {
-    await sendControl($, event);
+  on<PromptEvent, unknown>('classic.PreCompact', {}, async ($, event, next) => {
+    await recordPrompt($, event);
     await flush($);
     return next(event);
   });
   // The hook that sends the turn's records to a collector runs next.
-  on<object, unknown>('classic.Stop', {}, async ($, event, next) => {
-    await sendControl($, event);
-    sendLoads($);
+  on<PromptEvent, unknown>('classic.Stop', {}, async ($, event, next) => {
+    await recordPrompt($, event);
     await flush($);
     return next(event);
   });

@@ -101,6 +101,7 @@ Gaps that do not fail the audit
 
 Audit failed: 3 violations, 0 gaps.
 0 of 3 loads authorised, in 2 sessions. Signed by lead@example.com.
+The gate is on record for 0 of 2 sessions.
 Not judged: 2 sessions whose scripts, settings and unused definitions are not all known as they were then.
 `);
 });

@@ -5,6 +5,7 @@ import { restoreHome } from '../privacy/home.js';
 import type { Session, SessionMoment } from '../session.js';
 import { addCounts, zeroUsage } from '../summary.js';
 import type { TextLookup } from '../texts.js';
+import { resolveAgentCopies } from './agent-copies.js';
 import { addControls, modStartTimes } from './controls.js';
 import { correctTranscript } from './correct-transcript.js';
 import { type HookEvent, isCompactionEvent, TranscriptCoverage } from './coverage.js';
@@ -188,6 +189,7 @@ class SessionBuilder {
     const { session } = this;
     markReplacements(session, this.rewrites);
     addControls(session, this.controls);
+    resolveAgentCopies(session);
     countTokensByModel(session, this.recordMoments, this.environment.textAnalyser);
     addPointers(session, this.recordMoments, this.environment.textAnalyser);
     const inTimeOrder = [...this.stepTimes.entries()].sort(([, a], [, b]) => compareText(a, b));
