@@ -2,19 +2,18 @@ import type { Engine, On } from './engine.js';
 import { features } from './features.js';
 import { ask } from './relay.js';
 
-// Claude Code keeps a mod's answers. When an approval changes them, it is told to ask again.
+// Claude Code keeps a mod's answers about attachments. When an approval changes them, it is told to ask again, which it
+// does at the prompt after this one.
 
 interface Host extends Engine {
-  ui: Engine['ui'] & { invalidate(event: 'prompt.context' | 'prompt.attachment'): void };
+  ui: Engine['ui'] & { invalidate(event: 'prompt.attachment'): void };
 }
 
 export function registerApprovals(on: On): void {
   on<unknown, unknown, Host>('prompt.submit', {}, async ($, event, next) => {
     // After a failure the earlier answers stay, and the next prompt tries again.
-    if ((await features($)).enforce && (await ask($, 'checkApprovals', {}).catch(() => false))) {
-      $.ui.invalidate('prompt.context');
+    if ((await features($)).enforce && (await ask($, 'checkApprovals', {}).catch(() => false)))
       $.ui.invalidate('prompt.attachment');
-    }
     return next(event);
   });
 }
