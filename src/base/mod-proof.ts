@@ -1,4 +1,6 @@
 import { win32 } from 'node:path';
+import { hookArgument } from './hook-argument.js';
+import { orUndefined } from './or-undefined.js';
 
 // The proof that the mod runs in one process of Claude Code is a file that its helper writes. The launchers include
 // this file, so it uses nothing newer than Node 12.
@@ -12,8 +14,9 @@ export const POLICY_BLOCKS = 'blocking';
 /** The folder is fixed, because a repository can set the variables that name the temporary folder. */
 export function proofFolder(): string {
   if (process.platform !== 'win32') return '/tmp';
-  const { homedir } = process.getBuiltinModule('node:os').userInfo();
-  return win32.join(homedir, 'AppData', 'Local', 'Temp');
+  const home = orUndefined(() => process.getBuiltinModule('node:os').userInfo().homedir) ?? hookArgument('home');
+  if (!home) throw new Error("The account's folder is unknown.");
+  return win32.join(home, 'AppData', 'Local', 'Temp');
 }
 
 /** `parent` is the process id of Claude Code, so a `claude` that a session starts has a proof of its own. */

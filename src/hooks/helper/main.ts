@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { causeOf, isBriefedError } from '../../base/errors.js';
 import { hookArgument } from '../../base/hook-argument.js';
+import { orUndefined } from '../../base/or-undefined.js';
 import { debugLog } from '../debug.js';
 import { resetWindowsEnvironment } from '../managed-environment.js';
 import { removePrivateFolder, socketPath } from './address.js';
@@ -88,11 +89,12 @@ function start(setup: HelperSetup): HelperSetup {
   setEnvironment(setup);
   if (process.argv.includes('--socket')) {
     serveSocket(setup);
+    exitWhenUnreachable();
   } else {
-    createServer((connection) => connection.destroy()).listen(socketPath());
+    // Without a folder for the socket there is no proof, and the helper works beside the standby hooks.
+    orUndefined(() => createServer((connection) => connection.destroy()).listen(socketPath(), exitWhenUnreachable));
     process.stdin.on('end', () => process.exit());
   }
-  exitWhenUnreachable();
   return setup;
 }
 
