@@ -22,6 +22,8 @@ interface Difference {
 export class AgentHistory {
   /** The files that calls and mentions touched most recently, newest first. */
   triggers: string[] = [];
+  /** The trigger that loaded each on-demand file, by key. It outlasts its place in `triggers`. */
+  readonly loadedBy = new Map<string, string>();
   /** The keys of the files that a tool opened or a prompt mentioned. */
   readonly opened = new Set<string>();
   /** The keys of the mentioned files whose attachment has not come yet, once for each mention. */

@@ -56,13 +56,17 @@ export class RouteFinder {
   }
 
   find(path: string, mechanism: Mechanism): SignedRoute | undefined {
-    const { triggers } = this.event.history;
+    const { loadedBy, triggers: recent } = this.event.history;
+    const earlier = loadedBy.get(pathKey(path));
+    const triggers = earlier ? unique([earlier, ...recent]) : recent;
     const isFile = (node: InstructionNode): boolean => isSamePath(node.path, path);
     for (const trigger of triggers)
       for (const context of this.contexts) {
         const alongside = nodesTriggeredBy(context, trigger, mechanism);
         const node = alongside.find(isFile);
-        if (node) return { context, node, alongside };
+        if (!node) continue;
+        loadedBy.set(pathKey(path), trigger);
+        return { context, node, alongside };
       }
     const isLoadedByEdit = triggers.some((trigger) =>
       this.contexts.some((context) => nodesTriggeredBy(this.onDisk(context), trigger, mechanism).some(isFile)),
