@@ -41,7 +41,7 @@ export const instructionHandlers = {
     const event = new InstructionEvent(session, model);
     const answer = new LaunchEnforcement(event).apply(files);
     session.notify(event.finish('launch'));
-    const mayMissFiles = answer.hasUnapprovedFiles || event.history.hasDifferences;
+    const mayMissFiles = answer.affectsOnDemand || event.history.hasDifferences;
     return { files: answer.files, mayMissFiles };
   },
 

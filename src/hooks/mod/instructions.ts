@@ -54,7 +54,7 @@ const MAX_CONTEXTS = 100;
 
 /** The context of each recent call or mention that brought a nested AGENTS.md. */
 let contexts: string[][] = [];
-/** Until something is unapproved, Claude Code offers every signed file, and a call needs no round trip. */
+/** Until an on-demand file is affected, Claude Code offers every signed file, and a call needs no round trip. */
 let mayMissFiles = false;
 let isLaunchHeldBack = false;
 const addedTexts = new Set<string>();
@@ -110,7 +110,7 @@ async function onAttachment($: Host, event: Attachment, next: Next<Attachment, A
   const input = { type, text, contexts: known, model: await $.session.model() };
   const answer = await askTwice($, 'instructions.attachment', input, agentId);
   if (answer.text === undefined) return result;
-  mayMissFiles = true;
+  mayMissFiles ||= type === 'nested_memory' || type === 'hook_additional_context';
   return { text: answer.text };
 }
 

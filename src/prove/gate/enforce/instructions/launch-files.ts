@@ -21,8 +21,8 @@ export interface LaunchFile {
 export interface LaunchAnswer {
   /** Absent when the offered files go through untouched. */
   files?: LaunchFile[];
-  /** True when a file that the loader read, even a rule that is still waiting, is not as it was signed. */
-  hasUnapprovedFiles: boolean;
+  /** True when an edit may keep Claude Code from offering a signed file on demand. */
+  affectsOnDemand: boolean;
 }
 
 const KINDS: Record<Scope, string> = {
@@ -80,14 +80,21 @@ export class LaunchEnforcement {
     const { event, signed } = this;
     const offers = describeOffers(event, files);
     const rulings = event.enforcer.preview(offers);
-    this.predict(loadLaunchFiles(signed).nodes);
+    const { nodes, agentsHiddenBy } = loadLaunchFiles(signed);
+    this.predict(nodes);
     const kept = files.flatMap(
       (file, index) => this.enforce(file, offers[index] as OfferedFile, rulings[index] as Ruling) ?? [],
     );
     const isRewritten = kept.length < files.length || kept.some((file, index) => file !== files[index]);
     const hasUnapprovedFiles = isRewritten || signed.replaced.size + signed.hidden.size > 0;
     const added = hasUnapprovedFiles ? this.findMissing(new Set(offers.map(({ path }) => pathKey(path)))) : [];
-    return { files: isRewritten || added.length > 0 ? this.merge(kept, added) : undefined, hasUnapprovedFiles };
+    // Claude Code counts a withheld launch file as loaded, and a planted CLAUDE.md hides every nested AGENTS.md.
+    const withholdsSignedFile = rulings.some(({ action, judgement }) => action === 'withhold' && judgement.entry);
+    const mayHideAgentsMd = signed.hidden.size > 0 && !agentsHiddenBy;
+    return {
+      files: isRewritten || added.length > 0 ? this.merge(kept, added) : undefined,
+      affectsOnDemand: signed.hasEditedScopedFile || withholdsSignedFile || mayHideAgentsMd,
+    };
   }
 
   private predict(nodes: InstructionNode[]): void {

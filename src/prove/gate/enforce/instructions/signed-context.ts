@@ -38,6 +38,8 @@ export class SignedLaunchContext extends LaunchContext {
   readonly replaced = new Set<string>();
   /** The paths read so far that have no signed version. */
   readonly hidden = new Set<string>();
+  /** True once a file with `paths` has been read that an edit, to it or to its importer, may keep from loading. */
+  hasEditedScopedFile = false;
   private readonly signedDocuments = new Map<string, ParsedDocument | undefined>();
   private readonly deletedImports: Set<string>;
 
@@ -65,10 +67,12 @@ export class SignedLaunchContext extends LaunchContext {
     const { path, scope } = route;
     const onDisk = super.document(realPath);
     const file = { path, scope, reason: 'restored', lazy: this.use.isOnDemand, lineage: lineageOf(route) };
+    if (onDisk?.globs && file.lineage?.some((each) => this.replaced.has(each))) this.hasEditedScopedFile = true;
     const [ruling] = this.enforcer.preview([{ ...file, source: onDisk?.source }]);
     if (ruling?.action === 'replace') {
       const document = parseDocument(ruling.source, this.claudeCode);
       this.replaced.add(path);
+      if (document.globs) this.hasEditedScopedFile = true;
       for (const target of importsOf(this, document, realPath))
         if (!this.files.stat(target) && this.enforcer.signedVersionOf({ path: target, scope }))
           this.deletedImports.add(target);
