@@ -104,7 +104,7 @@ describe('a shell on Node 18', () => {
     ["a user's hooks, after nvm has removed the Node that ran init", '', 'rm -r /home/dev/.nvm'],
     ['committed hooks, after nvm has removed the Node that ran init', '--project', 'rm -r /home/dev/.nvm'],
     ["committed hooks, on a teammate's machine with nvm", '--project', `rm -r ${DATA}`],
-    ['entries that name plain node', '', `rm -r ${DATA}/runtime && ${AS_BEFORE}`],
+    ['entries that name plain node', '--no-mod', `rm -r ${DATA}/runtime && ${AS_BEFORE}`],
   ])('runs %s', (_, init, after) => {
     const run = session(init, after);
     expect(sent(run)).toContain('No touching.');
