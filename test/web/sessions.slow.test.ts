@@ -201,7 +201,7 @@ describe('with the real Claude Code', () => {
         ...otherFiles,
       },
       setup: aged(DB, 'db/a.sql', 'ui/a.ts', ...OTHERS),
-      before: 'briefed init --keep',
+      before: 'briefed init --keep --no-mod',
       steps: [{ tools: [...OTHERS, 'db/a.sql', 'ui/a.ts'].map(read) }, { prompt: '/compact' }, {}],
     });
     const { id, loads } = run.json('session');

@@ -43,7 +43,7 @@ const SHELL_CALLS = [
 ];
 
 test('keep and forbid understand the Windows paths of Git Bash and PowerShell', { timeout: 300_000 }, () => {
-  const input = { files: FILES, flags: ['--keep'], shellCalls: SHELL_CALLS };
+  const input = { files: FILES, flags: ['--keep', '--no-mod'], shellCalls: SHELL_CALLS };
   const refusals = windowsMachine().run(SCRIPT, input, { seconds: 280 });
   const found = SHELL_CALLS.map(([tool, line, text], index) => [
     tool,
@@ -70,7 +70,7 @@ test('keep, forbid and the gate work in a session of claude.exe', { timeout: 300
   ];
 
   const windows = windowsMachine();
-  const { requests, report } = windows.run(SCRIPT, { files, flags: ['--keep', '--gate', 'block'], tools });
+  const { requests, report } = windows.run(SCRIPT, { files, flags: ['--keep', '--no-mod', '--gate', 'block'], tools });
 
   // keep sends the rule before the Write, and Claude Code sends its own copy after it.
   expect(requests.map((request) => times(request, 'DB-RULE'))).toEqual([0, 0, 0, 1, 2, 2]);
