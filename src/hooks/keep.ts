@@ -5,12 +5,13 @@ import { HOOK_ROUTE } from '../keep/hook-route.js';
 import { sendHookReply } from '../keep/reply.js';
 import { type HookCall, readHookCall } from '../observe/sessions/hook-call.js';
 import { debugLog } from './debug.js';
+import { standbyNotice } from './standby-notice.js';
 
 // keep's command hook.
 
 function handle(call: HookCall): void {
   const reply = answerKeepEvent(call, HOOK_ROUTE);
-  sendHookReply(call, reply);
+  sendHookReply(call, { ...reply, notices: [standbyNotice(call, 'keep'), ...(reply.notices ?? [])] });
   debugLog(call, reply.error ?? (reply.refusal ? 'refused' : `delivered ${reply.context?.length ?? 0} characters`));
 }
 

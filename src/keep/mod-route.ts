@@ -13,17 +13,17 @@ const MOD_LIMITS: DeliveryLimits = { context: 90_000, reason: 0, outputs: { comp
 
 /** The agents of the session that this process serves now, and the time from which it has all their events. */
 let current: { session?: string; since: number; agents: Map<string | undefined, LiveAgent> } = {
-  since: Date.now() - process.uptime() * 1000,
+  since: 0,
   agents: new Map(),
 };
 
-/** After a resume, all that the agents have is read from their transcripts. */
+/** All that happened before this event is then read from the transcripts, as it must be after a resume. */
 export function restartTracking({ session, at }: HookCall): void {
   current = { session, since: at.getTime(), agents: new Map() };
 }
 
 export function liveAgentOf(call: HookCall): LiveAgent {
-  if (current.session !== call.session) current = { ...current, session: call.session, agents: new Map() };
+  if (current.session !== call.session) restartTracking(call);
   return getOrCreate(current.agents, call.agent, () => new LiveAgent(call, current.since));
 }
 

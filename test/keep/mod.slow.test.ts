@@ -82,7 +82,7 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
 
 test('after its helper is killed, forbid still holds, and no rule is sent again', () => {
   const banned = { ...files, [CONFIG]: { json: { forbid: [{ path: 'frozen/**', reason: 'PATH-BAN' }] } } };
-  const shell = 'read helper rest < /tmp/briefed-mod-*-keep; kill -9 $helper && touch /repo/killed';
+  const shell = 'kill -9 $(cut -d " " -f 1 /tmp/briefed-mod-*-keep) && touch /repo/killed';
   const steps = [
     { tools: [write('db/b.sql')] },
     { shell, tools: [write('frozen/a'), write('db/b.sql'), read('db/a.sql')] },

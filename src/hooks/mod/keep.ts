@@ -143,8 +143,9 @@ async function afterMessage($: Engine, event: ClassicEvent, next: Next<ClassicEv
 }
 
 async function onSessionStart($: Engine, event: ClassicEvent, next: Next<ClassicEvent, ClassicResult>) {
+  // The standby hooks can have delivered too.
+  mayHaveDelivered = true;
   if (!(await features($)).keep) return next(event);
-  mayHaveDelivered ||= event.source !== 'compact';
   // 2.1.300 does not say which agent has compacted.
   const agent = event.agent_id ?? (compacting.includes(undefined) ? undefined : compacting.at(-1));
   const agentType = event.agent_type ?? (agent && agentTypes.get(agent));
