@@ -25,22 +25,38 @@ type LiveRecord =
 export class LiveAgent implements AgentTracker {
   readonly id: string | undefined;
   readonly state: AgentState = { context: emptyAgentContext(), sent: [], refused: [] };
-  private readonly records: TranscriptObservation[] = [];
+  private records: TranscriptObservation[] = [];
   /** The records from the model's latest message on. A compaction of the main agent preserves them. */
   private tail: string[] = [];
   private isMessageOver = true;
+  private hasReadTranscript = false;
   /** The instruction files that the agent has ever had. */
   private readonly instructionPaths = new Set<string>();
 
   /** @param since When the events began. Anything earlier is read from the transcript. */
   constructor(
     private readonly call: HookCall,
-    since: number,
+    private readonly since: number,
   ) {
     this.id = call.agent;
-    for (const record of recordsOfAgent(call, this.id)) if (Date.parse(record.at) < since) this.replay(record);
+  }
+
+  /** Adds what happened before the events began. A fork's transcript is written only after its first prompt. */
+  readEarlierRecords(call: HookCall): void {
+    const { context } = this.state;
+    if (this.hasReadTranscript || context.lastCompaction !== undefined) return;
+    const written = recordsOfAgent(call, this.id);
+    this.hasReadTranscript = written.length > 0;
+    const records = written.filter(({ at }) => Date.parse(at) < this.since);
+    const earlier = emptyAgentContext();
+    for (const record of records)
+      for (const { path } of replayRecord(earlier, record).added ?? []) this.instructionPaths.add(pathKey(path));
     // The transcript of some versions does not show whether a mod changed a text.
-    for (const file of this.state.context.files) if (file.origin === 'lazy') file.rewrite ??= 'unknown';
+    for (const file of earlier.files) if (file.origin === 'lazy') file.rewrite = 'unknown';
+    this.records = [...records, ...this.records];
+    context.files = [...earlier.files, ...context.files];
+    const isTouchedSince = (path: string): boolean => context.touches.some((touch) => touch.path === path);
+    context.touches = [...earlier.touches.filter(({ path }) => !isTouchedSince(path)), ...context.touches];
   }
 
   noteCall(call: RecordedToolCall | undefined): void {

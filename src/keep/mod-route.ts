@@ -24,7 +24,9 @@ export function restartTracking({ session, at }: HookCall): void {
 
 export function liveAgentOf(call: HookCall): LiveAgent {
   if (current.session !== call.session) restartTracking(call);
-  return getOrCreate(current.agents, call.agent, () => new LiveAgent(call, current.since));
+  const agent = getOrCreate(current.agents, call.agent, () => new LiveAgent(call, current.since));
+  agent.readEarlierRecords(call);
+  return agent;
 }
 
 /** Gives each changed file its signed text, and removes those that have none. */
