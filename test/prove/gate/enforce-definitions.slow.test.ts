@@ -86,7 +86,10 @@ describe.each(VERSIONS)('enforce with Claude Code %s', (version) => {
     expect(everything(run)).not.toMatch(/RUNTIME (?:state|start|server)|"is_error":true|briefed:withheld/);
     expect(noticesOf(run).join('\n')).toContain('.claude/agents/checker.md: replaced by its signed version');
     const audit = run.json('audit');
-    expect([audit.violations, audit.gaps.filter(({ fails }) => fails)]).toEqual([[], []]);
+    expect([
+      audit.violations.map(({ path, text }) => `${path} ${text?.kind}`),
+      audit.gaps.filter(({ fails }) => fails).map(({ message }) => message),
+    ]).toEqual([[], []]);
   });
 
   test('planted definitions, and those that flags bring, are withheld and run nothing', () => {

@@ -17,6 +17,7 @@ import { POSSIBLE_TEXTS, splitDefinition } from '../../../approval/definitions/t
 import { textHash } from '../../../approval/renderings.js';
 import { enforceEntries, type ListingRules } from './listing.js';
 import type { Supplier, Suppliers } from './suppliers.js';
+import { WITHHELD_AGENT_PROMPT } from './withheld-agent.js';
 
 /** What Claude Code said about an agent when it last offered it to the model. */
 export interface AgentOffer {
@@ -32,8 +33,6 @@ export interface OfferedAgent {
   name: string;
   offer?: AgentOffer;
 }
-
-export const WITHHELD_AGENT_PROMPT = 'The instructions of this agent are not approved, and were withheld.';
 
 const INTRODUCTION = /^(?:Available|New) agent types[^\n]*\n/;
 const CLOSING = /\n\nWhen you launch multiple agents[^\n]*$/;

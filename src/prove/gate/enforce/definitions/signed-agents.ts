@@ -4,15 +4,9 @@ import { memoryScopeOf } from '../../../../loader/agents/text.js';
 import { agentTools, frontmatterList } from '../../../../loader/agents/tools.js';
 import { isFrontmatterTrue } from '../../../../loader/definitions.js';
 import { splitDefinition } from '../../../approval/definitions/texts.js';
-import {
-  agentSuppliers,
-  memoryOf,
-  needsNoFile,
-  type OfferedAgent,
-  renderAgentBody,
-  WITHHELD_AGENT_PROMPT,
-} from './agents.js';
+import { agentSuppliers, memoryOf, needsNoFile, type OfferedAgent, renderAgentBody } from './agents.js';
 import type { Supplier, Suppliers } from './suppliers.js';
+import { WITHHELD_AGENT_PROMPT } from './withheld-agent.js';
 
 // Older versions of Claude Code show a mod no agent's system prompt. The mod registers a copy of each approved agent,
 // and starts the copy whenever Claude Code may hold another version of the file.

@@ -1,0 +1,2 @@
+/** What an agent without a signed version gets in place of its body. The audit knows this text too. */
+export const WITHHELD_AGENT_PROMPT = 'The instructions of this agent are not approved, and were withheld.';
