@@ -1,12 +1,14 @@
 import { groupBy, uniqueBy } from '../../base/collections.js';
 import { isSamePath, pathBelow, pathModuleFor } from '../../base/paths.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
-import type { Session, SessionText } from '../../observe/sessions/session.js';
+import { type Session, type SessionText, sentPrompts } from '../../observe/sessions/session.js';
 import { type DefinitionKind, SUPPLIED_BY } from '../approval/definitions/kinds.js';
 import { pinPathOf } from '../approval/definitions/pin-path.js';
 import { NESTED_SKILL_NOTE, precedenceOf } from '../approval/definitions/precedence.js';
 import type { ManifestFile } from '../approval/format.js';
 import { belongsToRepository, isHomeFile } from '../approval/ownership.js';
+import { textHash } from '../approval/renderings.js';
+import { WITHHELD_AGENT_PROMPT } from '../gate/enforce/definitions/withheld-agent.js';
 import type { InventoryDefinition } from '../inventory/definitions.js';
 import type { AuditedFile } from './audited-files.js';
 import { namesOfApproved } from './definition-texts.js';
@@ -37,8 +39,24 @@ export const TEXT_TREATMENT: Record<SourceKind, 'compared' | NotJudgedKind> = {
   unknown: 'unknown',
 };
 
+/**
+ * With an older Claude Code, the mod registers a signed copy of each agent. It removes their lines from the listing, which
+ * the transcript does not show. A copy's prompt loses its name here, and is then compared with every approved agent.
+ */
+function withoutAgentCopies(texts: SessionText[]): SessionText[] {
+  return texts.flatMap((text) => {
+    if (!text.name?.startsWith('briefed:')) return [text];
+    if (text.kind === 'agent-listing' || text.sha256 === textHash(WITHHELD_AGENT_PROMPT)) return [];
+    return [text.kind === 'agent' ? { ...text, name: undefined } : text];
+  });
+}
+
 /** Each version of a text once. A restored skill is a copy of one that was invoked earlier. */
-export function distinctTexts({ texts, builtInTexts }: Session): SessionText[] {
+export function distinctTexts(session: Session): SessionText[] {
+  const { builtInTexts } = session;
+  const texts = sentPrompts(session).some(({ enforced }) => enforced)
+    ? withoutAgentCopies(session.texts)
+    : session.texts;
   const sent = [...texts, ...builtInTexts].filter(
     ({ agentId, inherited, reason }) => !(agentId && inherited) && reason !== 'restored',
   );
