@@ -34,6 +34,8 @@ export interface LaunchSkills {
   unlisted: SkillRecord[];
   /** The names of all that loaded, listed or not, except for the skills with `paths`. It includes `pluginAliases`. */
   names: ReadonlySet<string>;
+  /** The frontmatter's `name` of every skill that loaded, listed or not. */
+  aliases: ReadonlySet<string>;
   /** The frontmatter's `name` of each skill and command of a plugin, without the plugin's prefix, and its file. */
   pluginAliases: ReadonlyMap<string, string>;
 }
@@ -83,6 +85,7 @@ function resolveSkills(context: LaunchContext): LaunchSkills {
     conditional: discovered.conditional,
     unlisted,
     names,
+    aliases: new Set(discovered.loaded.flatMap((skill) => aliasOf(skill) ?? [])),
     pluginAliases,
   };
 }

@@ -35,8 +35,8 @@ function skillsOfSubfolder(context: LaunchContext, folder: string): { skill: Ski
 
 /** Names the skills that were found after the launch. A subfolder's skill whose name is taken becomes `FOLDER:NAME`. */
 function nameLateSkills(context: LaunchContext, skills: Skill[]): NamedSkill[] {
-  const { names, listed } = skillsAtLaunch(context);
-  const aliases = listed.flatMap(({ alias }) => alias ?? []);
+  const { names, listed, aliases } = skillsAtLaunch(context);
+  const listedAliases = listed.flatMap(({ alias }) => alias ?? []);
   const sorted = skills.toSorted(
     (a, b) => compareNames(a.name, b.name) || compareNames(a.folderLabel ?? '', b.folderLabel ?? ''),
   );
@@ -45,13 +45,13 @@ function nameLateSkills(context: LaunchContext, skills: Skill[]): NamedSkill[] {
     if (folderLabel === undefined) return { skill, name };
     const namesakes = skills.filter((other) => other !== skill && other.name === name);
     const qualified = `${folderLabel}:${name}`;
-    const clashesWithAlias = aliases.includes(name) && (isAdded || namesakes.length > 0);
+    const clashesWithAlias = (isAdded && listedAliases.includes(name)) || (namesakes.length > 0 && aliases.has(name));
     const isTaken = names.has(name) || isBuiltInName(context, name) || isBuiltInAlias(name) || clashesWithAlias;
     if (isTaken || namesakes.some((other) => !other.folderLabel))
       return { skill, name: qualified, note: scopedNote(folderLabel, name) };
     return { skill, name: namesakes.length > 0 ? qualified : name, note: folderNote(folderLabel) };
   });
-  return withAliases(context, named, [...names, ...aliases]);
+  return withAliases(context, named, [...names, ...listedAliases]);
 }
 
 /** An addition to the listing has the whole budget to itself. */
