@@ -42,6 +42,7 @@ test.each([
   ['resumed without the mod', [gate(4), ...secondTurn], [[EVIL, 'p11', 1]]],
   ['resumed with a mod that lets it pass', [gate(4), control(11, 10), ...secondTurn], [[EVIL, 'p11', 1]]],
   ['dropped by a compaction before a resume without the mod', [gate(4), compaction, ...secondTurn], []],
+  ["withheld by a compaction's own agent", [gate(4), shown(5.2), gate(5.5, undefined, { agent: 'c' }), compaction], []],
   ['withheld once, and sent when it loads again', [gate(4), compaction, shown(7), request(8)], [[EVIL, 'p1', 1]]],
 ])("2.1.300's record of a file that was %s", (_, more, expected) => {
   const { loads } = deriveSession('s', [...firstTurn, ...more], () => undefined);

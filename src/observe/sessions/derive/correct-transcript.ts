@@ -124,7 +124,7 @@ class TranscriptCorrector {
   private compact(record: ObservationOf<'compaction'>, next: TranscriptObservation | undefined, isOwn: boolean): void {
     const { promptId } = next?.kind === 'prompt' && next.summary ? next : this.prompt;
     if (isOwn) {
-      this.settle(record.at, promptId);
+      this.settle(record.at, promptId, true);
       this.lastRequest = { message: '', at: record.at };
     }
     const stays = ({ record: holder }: ShownText): boolean =>
@@ -134,19 +134,17 @@ class TranscriptCorrector {
   }
 
   /** The rewrites that the current process recorded since the last request. */
-  private recentRewrites(until: string, promptId: string | undefined): RecordedRewrite[] {
+  private recentRewrites(until: string, promptId: string | undefined, isCompaction = false): RecordedRewrite[] {
     const promptStart = promptId === this.prompt.promptId ? this.prompt.at : until;
     const processStart = this.modStarts.get(promptId) ?? promptStart;
     const from = partitionPoint(this.rewrites, ({ at }) => at < this.lastRequest.at || at < processStart);
-    return this.rewrites.slice(
-      from,
-      partitionPoint(this.rewrites, ({ at }) => at <= until),
-    );
+    const end = partitionPoint(this.rewrites, ({ at }) => at <= until);
+    return this.rewrites.slice(from, end).filter(({ isOfCompaction }) => isCompaction || !isOfCompaction);
   }
 
   /** Decides what the request at the time `at` carried. */
-  private settle(at: string, promptId: string | undefined): void {
-    const recent = this.recentRewrites(at, promptId);
+  private settle(at: string, promptId: string | undefined, isCompaction = false): void {
+    const recent = this.recentRewrites(at, promptId, isCompaction);
     const processStart = this.modStarts.get(promptId);
     this.corrected = this.corrected.filter((each) => {
       if (each.promptId === promptId || (processStart !== undefined && processStart <= each.rewrite.at)) return true;
@@ -230,7 +228,8 @@ export function correctTranscript(
   ownFrom = 0,
 ): TranscriptObservation[] {
   const own = rewrites.filter(
-    ({ agent, kind, occasion }) => occasion !== 'launch' && (agent === agentId || kind === 'skill'),
+    ({ agent, kind, occasion, isOfCompaction }) =>
+      occasion !== 'launch' && (agent === agentId || kind === 'skill' || isOfCompaction),
   );
   return own.length === 0 ? records : new TranscriptCorrector(own, modStarts).correct(records, ownFrom);
 }

@@ -10,6 +10,8 @@ export interface RecordedRewrite extends Omit<GatedText, 'verdict'> {
   occasion: string;
   /** The signed files that the gate put into the same attachment, because the signed text imports them. */
   imports?: GatedText[];
+  /** True if its agent has no transcript. A compaction runs such an agent, on the context of another. */
+  isOfCompaction?: boolean;
 }
 
 /** The hash of the empty text, which is what was offered for a file that the gate added. */

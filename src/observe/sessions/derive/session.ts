@@ -90,9 +90,9 @@ class SessionBuilder {
       observations.find((each) => each.kind === 'place') ?? {};
     const prunings = observations.filter((each) => each.kind === 'pruned');
     this.controls = uniqueInTimeOrder(observations.filter((each) => each.kind === 'control'));
-    this.rewrites = rewritesIn(
-      uniqueInTimeOrder(observations.filter(({ kind }) => kind === 'gate' || kind === 'omission')),
-    );
+    const byMod = uniqueInTimeOrder(observations.filter(({ kind }) => kind === 'gate' || kind === 'omission'));
+    const transcribed = new Set(observations.flatMap((each) => ('offset' in each ? [each.agent] : [])));
+    this.rewrites = rewritesIn(byMod).map((each) => ({ ...each, isOfCompaction: !transcribed.has(each.agent) }));
     this.environment = { textAnalyser, cwd, home, stepAt: (at) => this.stepTimes.push(at) - 1 };
     this.session = {
       id,
