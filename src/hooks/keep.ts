@@ -4,13 +4,14 @@ import { answerKeepEvent, refusalAfterCrash } from '../keep/answer.js';
 import { HOOK_ROUTE } from '../keep/hook-route.js';
 import { sendHookReply } from '../keep/reply.js';
 import { type HookCall, readHookCall } from '../observe/sessions/hook-call.js';
+import { KEEP_GATE } from '../prove/gate/keep-gate.js';
 import { debugLog } from './debug.js';
 import { standbyNotice } from './standby-notice.js';
 
 // keep's command hook.
 
 function handle(call: HookCall): void {
-  const reply = answerKeepEvent(call, HOOK_ROUTE);
+  const reply = answerKeepEvent(call, HOOK_ROUTE, KEEP_GATE);
   sendHookReply(call, { ...reply, notices: [standbyNotice(call, 'keep'), ...(reply.notices ?? [])] });
   debugLog(call, reply.error ?? (reply.refusal ? 'refused' : `delivered ${reply.context?.length ?? 0} characters`));
 }

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { causeOf } from '../base/errors.js';
+import type { HelperReply, HelperRequest, HelperSetup } from '../base/helper-protocol.js';
 import { orUndefined } from '../base/or-undefined.js';
-import type { HelperReply, HelperRequest, HelperSetup } from '../hooks/helper/protocol.js';
 import type { HookFeatures } from './features.js';
 import { commandOf, type InstalledHook } from './hook-list.js';
 import { type DoctorProblem, doctorError } from './problems.js';

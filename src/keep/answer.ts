@@ -5,9 +5,9 @@ import { HostFiles } from '../loader/host-files.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
 import { HookProject, loaderBundle, startFolderArgument } from '../observe/sessions/hook-project.js';
-import { lacksApproval } from '../prove/gate/decision.js';
 import { checkForbid } from './forbid/forbid.js';
 import { type ForbidConfigFile, ForbidScope, withCommandPatterns } from './forbid/scope.js';
+import type { KeepGate } from './gate.js';
 import type * as LoaderExports from './loader-exports.js';
 import { deliverAfterScript, deliverBeforeChange } from './on-change.js';
 import { deliverAfterCompaction, deliverToSubagent, recordResume } from './on-start.js';
@@ -60,7 +60,7 @@ export function refusalAfterCrash(cause: string, cwd = '.'): string | undefined 
 }
 
 /** Never throws. After a failure, `error` is set and the reply says what the user and the model must know. */
-export function answerKeepEvent(call: HookCall, route: KeepRoute): HookReply & { error?: unknown } {
+export function answerKeepEvent(call: HookCall, route: KeepRoute, gate: KeepGate): HookReply & { error?: unknown } {
   const { hook_event_name: event, source, tool_name, tool_input, cwd } = call.payload;
   let hasPassedForbid = false;
   let settingsProblem: string | undefined;
@@ -74,8 +74,8 @@ export function answerKeepEvent(call: HookCall, route: KeepRoute): HookReply & {
       project,
       settings,
       route,
-      gate: (files) => route.gate(call, project, files),
-      lacksApproval: (file) => lacksApproval(call, project, file),
+      gate: (files) => gate.filter(call, project, files),
+      lacksApproval: (file) => gate.lacksApproval(call, project, file),
     };
   }
 

@@ -7,7 +7,6 @@ import { agentStateKey, claudeCodeVersionFromEnv, type HookCall, sleepSync } fro
 import { nonEmptyString } from '../observe/sessions/hook-event.js';
 import { transcriptsOfSession } from '../observe/sessions/transcripts/find.js';
 import { lastVersionInTranscript } from '../observe/sessions/transcripts/version.js';
-import { filterThroughGate } from '../prove/gate/decision.js';
 import type { HookReply } from './reply.js';
 import { HOOK_LIMITS, type KeepDelivery, type KeepRoute } from './route.js';
 import { decryptSharedText, encryptIfSecret, type SharedText } from './shared-text.js';
@@ -106,5 +105,4 @@ export const HOOK_ROUTE: KeepRoute = {
     return new TranscriptAgent(call, compactingAgent(call));
   },
   share: deliverPart,
-  gate: filterThroughGate,
 };

@@ -1,7 +1,6 @@
 import { DELIVERY_HOOK_COUNTS } from '../base/hook-entry.js';
 import type { AgentContext } from '../observe/sessions/agent-context.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
-import type { HookProject } from '../observe/sessions/hook-project.js';
 import { OUTPUT_LIMITS, type PackedFiles } from './pack.js';
 import type { AgentRead } from './pointer-targets.js';
 import type { HookReply } from './reply.js';
@@ -73,18 +72,10 @@ export interface AgentTracker {
   saveIfNeeded(): void;
 }
 
-export interface GatedFiles {
-  /** The files that may be sent. Under `enforce`, a changed file has its signed text. */
-  files: DeliverableFile[];
-  /** What to tell the user about the others. */
-  notice?: string;
-}
-
 export interface KeepRoute {
   limits: DeliveryLimits;
   agentOf(call: HookCall): AgentTracker;
   compactingAgentOf(call: HookCall): AgentTracker;
   /** Returns this run's share of a delivery. `isFirst` is true in the one run that must record it. */
   share(call: HookCall, outputs: number, plan: (isFirst: boolean) => KeepDelivery): HookReply;
-  gate(call: HookCall, project: HookProject, files: DeliverableFile[]): GatedFiles;
 }

@@ -3,7 +3,8 @@ import { findProjectConfig } from '../base/config/project-config.js';
 import type { HostFiles } from '../loader/host-files.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
 import type { HookProject } from '../observe/sessions/hook-project.js';
-import type { GatedFiles, KeepRoute } from './route.js';
+import type { GatedFiles } from './gate.js';
+import type { KeepRoute } from './route.js';
 import type { DeliverableFile } from './rule.js';
 
 /** The `keep` section of a project's `.claude/briefed.json`. */

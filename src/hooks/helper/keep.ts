@@ -2,13 +2,15 @@ import { mayForbid } from '../../base/config/unparsed.js';
 import { orUndefined } from '../../base/or-undefined.js';
 import { answerKeepEvent } from '../../keep/answer.js';
 import { mayChangeUnnamedFiles } from '../../keep/changes.js';
-import { liveAgentOf, modRoute, restartTracking } from '../../keep/mod-route.js';
+import { liveAgentOf, MOD_ROUTE, restartTracking } from '../../keep/mod-route.js';
 import { type Offer, withoutSecondCopies, withoutSecondRestore } from '../../keep/offered-files.js';
 import { type HookReply, newNoticesOf } from '../../keep/reply.js';
 import { nonEmptyString } from '../../observe/sessions/hook-event.js';
 import { labelStartOf } from '../../observe/sessions/injected-context.js';
 import { PathSpeller } from '../../observe/sessions/path-speller.js';
 import { extractToolCall } from '../../observe/sessions/transcripts/calls.js';
+import { ENFORCING_KEEP_GATE } from '../../prove/gate/enforce/keep-gate.js';
+import { KEEP_GATE } from '../../prove/gate/keep-gate.js';
 import { debugLog } from '../debug.js';
 import type { Session } from './session.js';
 
@@ -18,7 +20,8 @@ type KeepAnswer = Pick<HookReply, 'refusal' | 'context'>;
 
 function answer(session: Session): KeepAnswer & { hasFailed: boolean } {
   const { call, features } = session;
-  const { refusal, context, notices, error } = answerKeepEvent(call, modRoute(features.enforce));
+  const gate = features.enforce ? ENFORCING_KEEP_GATE : KEEP_GATE;
+  const { refusal, context, notices, error } = answerKeepEvent(call, MOD_ROUTE, gate);
   if (error) debugLog(call, error);
   // Claude Code shows the mod's name before each notice.
   session.notify(newNoticesOf(call, notices, ''));

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { causeOf, isBriefedError } from '../../base/errors.js';
+import type { HelperMessage, HelperReply, HelperRequest, HelperSetup } from '../../base/helper-protocol.js';
 import { hookArgument } from '../../base/hook-argument.js';
 import { orUndefined } from '../../base/or-undefined.js';
 import { debugLog } from '../debug.js';
@@ -8,7 +9,6 @@ import { resetWindowsEnvironment } from '../managed-environment.js';
 import { removePrivateFolder, socketPath } from './address.js';
 import { HANDLERS } from './messages.js';
 import { removeProofs } from './proof.js';
-import type { HelperMessage, HelperReply, HelperRequest, HelperSetup } from './protocol.js';
 import { Session } from './session.js';
 
 // The mod's helper: one Node process for each process of Claude Code. It answers the mod's messages.

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudeDir } from '../../base/folders.js';
+import type { HelperMessage, HelperSetup } from '../../base/helper-protocol.js';
 import type { ModFeatures } from '../../base/mod-options.js';
 import { allowSharesOf } from '../../base/network-share.js';
 import { isSamePath } from '../../base/paths.js';
@@ -8,7 +9,6 @@ import { projectFolderName } from '../../loader/project-folder.js';
 import { type HookCall, toHookCall } from '../../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../../observe/sessions/hook-event.js';
 import { HookProject } from '../../observe/sessions/hook-project.js';
-import type { HelperMessage, HelperSetup } from './protocol.js';
 
 /** Only classic events name the transcript, and entering a worktree moves it to the folder that is named after that. */
 function findTranscript({ payload, root }: HelperMessage, { variables }: HelperSetup): string {

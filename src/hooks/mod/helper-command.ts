@@ -1,4 +1,4 @@
-import type { HelperSetup } from '../helper/protocol.js';
+import type { HelperSetup } from '../../base/helper-protocol.js';
 import type { Engine, SettingsSource } from './engine.js';
 import { installedFeatures, installedOptions } from './features.js';
 

@@ -57,12 +57,6 @@ let contexts: string[][] = [];
 /** Until an on-demand file is affected, Claude Code offers every signed file, and a call needs no round trip. */
 let mayMissFiles = false;
 let isLaunchHeldBack = false;
-const addedTexts = new Set<string>();
-
-/** Whether the gate itself added this entry to a call's context. */
-export function isInstructionText(text: string): boolean {
-  return addedTexts.has(text);
-}
 
 /** The second attempt starts a new helper if the first has ended. */
 function askTwice<Name extends MessageName>($: Host, name: Name, input: Input<Name>, agentId?: string) {
@@ -137,9 +131,7 @@ async function onCall($: Host, event: ToolCall, next: Next<ToolCall, ContextResu
 
 async function findMissing($: Host, call: Input<'instructions.call'>, agentId?: string): Promise<string[]> {
   try {
-    const texts = await askTwice($, 'instructions.missing', { ...call, model: await $.session.model() }, agentId);
-    for (const text of texts) addedTexts.add(text);
-    return texts;
+    return await askTwice($, 'instructions.missing', { ...call, model: await $.session.model() }, agentId);
   } catch (error) {
     reportFailure($, 'signed instructions may be missing', error as Error);
     return [];

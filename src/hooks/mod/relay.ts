@@ -1,5 +1,5 @@
+import type { EventSource, HelperMessage } from '../../base/helper-protocol.js';
 import type { Input, MessageName, Output } from '../helper/messages.js';
-import type { EventSource, HelperMessage } from '../helper/protocol.js';
 import type { Engine } from './engine.js';
 import { type Connection, connect, exchange } from './transport.js';
 

@@ -1,4 +1,4 @@
-import type { HelperReply, HelperRequest } from '../helper/protocol.js';
+import type { HelperReply, HelperRequest } from '../../base/helper-protocol.js';
 import type { Engine } from './engine.js';
 import { helperCommand } from './helper-command.js';
 

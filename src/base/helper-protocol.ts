@@ -1,5 +1,4 @@
-import type { ModFeatures } from '../../base/mod-options.js';
-import type { HookPayload } from '../../observe/sessions/hook-event.js';
+import type { ModFeatures } from './mod-options.js';
 
 // What the mod and the helper send each other, as JSON.
 
@@ -30,7 +29,7 @@ export interface HelperMessage {
   /** The session's root folder, which moves when it enters a worktree. */
   root: string;
   /** As a command hook would get it, as far as the mod knows. */
-  payload: HookPayload;
+  payload: Record<string, unknown>;
 }
 
 export interface HelperRequest {

@@ -1,0 +1,25 @@
+import type { GatedFiles, KeepGate } from '../../../keep/gate.js';
+import type * as LoaderExports from '../../../keep/loader-exports.js';
+import type { DeliverableFile } from '../../../keep/rule.js';
+import type { HookCall } from '../../../observe/sessions/hook-call.js';
+import { type HookProject, loaderBundle } from '../../../observe/sessions/hook-project.js';
+import { KEEP_GATE } from '../keep-gate.js';
+import { Enforcer } from './enforcer.js';
+
+/** Gives each changed file its signed text, and removes those that have none. */
+function withSignedTexts(call: HookCall, project: HookProject, files: DeliverableFile[]): GatedFiles {
+  if (files.length === 0) return { files };
+  const enforcer = new Enforcer(call, project);
+  const rulings = enforcer.decideAll(
+    files.map(({ path, scope, source }) => ({ path, scope, reason: 'reinjected', lazy: true, source })),
+  );
+  const signed = files.flatMap((file, index) => {
+    const ruling = rulings[index];
+    if (ruling?.action !== 'replace') return ruling?.action === 'send' ? file : [];
+    return loaderBundle<typeof LoaderExports>().deliverableWithSource(project.loader(), file, ruling.source);
+  });
+  return { files: signed, notice: enforcer.finish('keep') };
+}
+
+/** What `enforce` does with keep's files. */
+export const ENFORCING_KEEP_GATE: KeepGate = { ...KEEP_GATE, filter: withSignedTexts };
