@@ -54,7 +54,7 @@ export const doctor = new Command('doctor')
 
 export type UninstallFlags = FlagsOf<typeof uninstall>;
 export const uninstall = new Command('uninstall')
-  .description('remove the hooks and the mod from this project, and keep the recorded data')
+  .description('remove the hooks and the mod, and keep the recorded data')
   .argument(...DIR_ARGUMENT)
   .option('--user', 'remove those that `init --user` installed instead')
   .option('--project', 'remove only those that `init --project` installed')
