@@ -6,6 +6,7 @@ import type { ClaudeCodeProcess } from '../../prove/gate/enforce/definitions/lau
 import type { OfferedCommand } from '../../prove/gate/enforce/definitions/skill-listing.js';
 import type { OfferedSkill, SkillCall } from '../../prove/gate/enforce/definitions/skills.js';
 import { Enforcer } from '../../prove/gate/enforce/enforcer.js';
+import { decideOrOverride } from './override.js';
 import type { Session } from './session.js';
 
 // The messages about listings, skills, agents, styles, settings, hooks, MCP servers and other mods.
@@ -22,15 +23,17 @@ function decide<Answer>(
   decision: (rules: Rules, suppliers: Definitions.Suppliers) => Answer,
 ): Answer {
   const { call, project, currentProject } = session;
-  const rules = loaderBundle<Rules>();
-  const enforcer = new Enforcer(call, project);
-  claudeCode ??= rules.describeClaudeCode(process.ppid, Number(call.payload.mod_loaded_at ?? startedAtMs));
-  const others = currentProject.cwd === project.cwd ? [] : [currentProject];
-  const suppliers = new rules.Suppliers({ call, projects: [project, ...others], enforcer, process: claudeCode });
-  const answer = decision(rules, suppliers);
-  recordRewrites(call, suppliers.rewrites);
-  session.notify(enforcer.finish('definition'));
-  return answer !== unchanged && enforcer.isOverridden ? unchanged : answer;
+  return decideOrOverride(session, unchanged, () => {
+    const rules = loaderBundle<Rules>();
+    const enforcer = new Enforcer(call, project);
+    claudeCode ??= rules.describeClaudeCode(process.ppid, Number(call.payload.mod_loaded_at ?? startedAtMs));
+    const others = currentProject.cwd === project.cwd ? [] : [currentProject];
+    const suppliers = new rules.Suppliers({ call, projects: [project, ...others], enforcer, process: claudeCode });
+    const answer = decision(rules, suppliers);
+    recordRewrites(call, suppliers.rewrites);
+    session.notify(enforcer.finish('definition'));
+    return answer !== unchanged && enforcer.isOverridden ? unchanged : answer;
+  });
 }
 
 interface Attachment {

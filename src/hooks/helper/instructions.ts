@@ -7,6 +7,7 @@ import { LaunchEnforcement, type LaunchFile } from '../../prove/gate/enforce/ins
 import { type Answer, OnDemandEnforcement } from '../../prove/gate/enforce/instructions/on-demand.js';
 import { RereadEnforcement } from '../../prove/gate/enforce/instructions/reread.js';
 import { triggersOfToolCall } from '../../prove/gate/triggers.js';
+import { decideOrOverride } from './override.js';
 import type { Session } from './session.js';
 
 // The messages that enforce instruction files.
@@ -38,17 +39,22 @@ function triggersOf({ call, project }: Session, { tool, input }: ToolCall): stri
 
 export const instructionHandlers = {
   'instructions.launch'(session: Session, { files, model }: { files: LaunchFile[]; model?: string }) {
-    const event = new InstructionEvent(session, model);
-    const answer = new LaunchEnforcement(event).apply(files);
-    session.notify(event.finish('launch'));
-    const mayMissFiles = answer.affectsOnDemand || event.history.hasDifferences;
-    return { files: answer.files, mayMissFiles };
+    return decideOrOverride(session, { files: undefined, mayMissFiles: false }, () => {
+      const event = new InstructionEvent(session, model);
+      const answer = new LaunchEnforcement(event).apply(files);
+      session.notify(event.finish('launch'));
+      const mayMissFiles = answer.affectsOnDemand || event.history.hasDifferences;
+      return { files: answer.files, mayMissFiles };
+    });
   },
 
   'instructions.attachment'(session: Session, { type, text, model, contexts = [] }: Attachment) {
-    const event = new InstructionEvent(session, model);
-    const answer = ATTACHMENT_HANDLERS[type](event, text, contexts);
-    session.notify(event.finish('on-demand'));
+    const answer = decideOrOverride<Answer>(session, text, () => {
+      const event = new InstructionEvent(session, model);
+      const enforced = ATTACHMENT_HANDLERS[type](event, text, contexts);
+      session.notify(event.finish('on-demand'));
+      return enforced;
+    });
     return answer === text ? {} : { text: answer };
   },
 

@@ -9,7 +9,7 @@ import { hookArgument } from '../../base/hook-argument.js';
 import { sessionFolder } from '../../loader/hosts/removed-folder.js';
 import type { HookCall } from '../../observe/sessions/hook-call.js';
 import { type GateDecision, type GateMode, recordGateAction } from './decision.js';
-import { activeOverride } from './override.js';
+import { activeOverride, type GateOverride } from './override.js';
 
 // What the gate does when an error stops it from checking an event.
 
@@ -48,6 +48,14 @@ function mayOverride({ via, data }: HookCall, projectFolders: string[]): boolean
   return !paths.some((path) => setsPolicy(path, 'override', 'refuse'));
 }
 
+/** Whether a gate that has failed may be overridden, and the override that is in force. */
+export function overrideAfterFailure(call: HookCall): { isOverridable: boolean; override?: GateOverride } {
+  const { cwd } = sessionFolder(hookArgument('cwd') ?? '.');
+  const { project, root } = identifyProject(cwd);
+  const isOverridable = mayOverride(call, [cwd, root]);
+  return { isOverridable, override: isOverridable ? activeOverride(call.data, project) : undefined };
+}
+
 /** A blocking gate refuses after a failure, unless an override is in force. Even an unrecorded override applies. */
 export function verdictAfterFailure(
   call: HookCall,
@@ -56,10 +64,7 @@ export function verdictAfterFailure(
   error: unknown,
 ): GateDecision {
   const cause = isBriefedError(error) ? error.message.replace(/\.$/, '') : causeOf(error);
-  const { cwd } = sessionFolder(hookArgument('cwd') ?? '.');
-  const { project, root } = identifyProject(cwd);
-  const isOverridable = mayOverride(call, [cwd, root]);
-  const override = isOverridable ? activeOverride(call.data, project) : undefined;
+  const { isOverridable, override } = overrideAfterFailure(call);
   const actionWhenBlocking = override ? 'overridden' : 'refused';
   const action = blocksAfterFailure(mode, call.data) ? actionWhenBlocking : 'warned';
   const isRefusing = action === 'refused' && occasion !== undefined;
