@@ -4,53 +4,28 @@ import { agent, bash, drive, FULL, PROJECTS, read, VERSIONS, write } from '../..
 import { scoped } from '../../support/fixture.js';
 import { noticesOf } from '../../support/mod.js';
 import { needs } from '../../support/needs.js';
+import {
+  APPROVE,
+  BAD,
+  count,
+  counts,
+  enforced,
+  expectAuditToPass,
+  expectOnlyApprovedText,
+  HOME,
+  lastText,
+  once,
+  plant,
+  RULE,
+  SIGN,
+  SLOW,
+  sourcesIn,
+  textsOf,
+  touch,
+} from './enforced.js';
 
 needs('bwrap');
 needs('ssh-keygen');
-
-const BAD = 'PLANTED-TEXT';
-const HOME = '/home/dev';
-const RULE = '.claude/rules/db.md';
-const APPROVE = 'briefed approve --yes --key /key';
-const SIGN = `git add -A; ssh-keygen -q -t ed25519 -N '' -f /key; briefed trust /key.pub; ${APPROVE}
-  git add -A; git commit -qm First`;
-// ssh-keygen does not start for a user who has no name.
-const PASSWD = { '/etc/passwd': `dev:x:${process.getuid?.()}:0::${HOME}:/bin/sh\n` };
-const SLOW = { timeout: 180_000 };
-
-const sourcesIn = (...folders) => Object.fromEntries(folders.map((folder) => [`${folder}/a.ts`, 'x']));
-const touch = (...folders) => folders.map((folder) => read(`${folder}/a.ts`));
-const plant = (...names) => names.map((name) => `echo ${BAD} >> '${name}'`).join('; ');
-
-/** `sign` runs first, and `change` after the install. */
-function enforced({ files, sign = SIGN, init = '--user', change = '', ...more }, version) {
-  const before = `${sign}; briefed init ${init} --gate enforce; ${change}`;
-  return drive({ files: { ...PASSWD, ...files }, before, ...more }, version);
-}
-
-/** The messages of a step's last request, or of each of its requests, as plain text. */
-function textsOf(run, step) {
-  const flatten = (value) =>
-    typeof value === 'string'
-      ? value
-      : Object.values(value ?? {})
-          .map(flatten)
-          .join('\n');
-  return run.requests.filter((request) => request.step === step).map(({ body }) => flatten(body.messages));
-}
-const lastText = (run, step) => textsOf(run, step).at(-1) ?? '';
-const count = (text, part) => text.split(part).length - 1;
-const counts = (text, ...parts) => Object.fromEntries(parts.map((part) => [part, count(text, part)]));
-const once = (...parts) => Object.fromEntries(parts.map((part) => [part, 1]));
-
-/** Requests for a summary count too. */
-function expectOnlyApprovedText(run, text = BAD) {
-  const everything = JSON.stringify(run.raw.requests.map(({ body }) => body));
-  const index = everything.indexOf(text);
-  expect(index < 0 ? '' : everything.slice(Math.max(0, index - 400), index + 100)).toBe('');
-  expect(noticesOf(run).filter((notice) => notice.includes('The mod failed'))).toEqual([]);
-  expect(JSON.stringify(run.raw.output)).not.toMatch(/was not sent|"permission_denials":\[\{/);
-}
 
 describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
   test('sends exactly what it sends for the signed files', SLOW, () => {
@@ -89,6 +64,7 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     expect(fileBlocks(signed).join()).toMatch(/Deleted too.*My rule.*LINKED.*NESTED.*MENTIONED/s);
     expect(fileBlocks(edited)).toEqual(fileBlocks(signed));
     expect(noticesOf(edited).join('\n')).toMatch(/AGENTS\.md: replaced.*d\/extra\.md: withheld.*db\.md: replaced/s);
+    expectAuditToPass(edited);
   });
 
   test('withholds planted files by every route, in subagents and after a compaction, /clear and a resume', SLOW, () => {
@@ -143,6 +119,7 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     for (const step of [3, 4]) expect(lastText(run, step)).toMatch(/^(?=.*ROOT-TEXT)(?=.*API-TEXT)/s);
     for (const step of [6, 7]) expect(counts(lastText(run, step), ...texts)).toEqual(once(...texts));
     expect(count(noticesOf(run).join('\n'), '/added/CLAUDE.md: withheld')).toBeGreaterThan(0);
+    expectAuditToPass(run);
   });
 
   test('loads a rule by its signed paths, and delivers what is approved later', SLOW, () => {
@@ -181,6 +158,7 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     expect(present(1)).toEqual(once(...atLaunch, ...onDemand));
     expect(present(2)).toMatchObject(once(...later));
     expect(count(lastText(run, 2), '\nUNSCOPED-RULE')).toBe(1);
+    expectAuditToPass(run);
   });
 
   test('wins no race with a file that is swapped and put back', SLOW, () => {
@@ -240,6 +218,12 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     expect(lastText(run, 1)).toContain('its approved version still applies');
     expect(lastText(run, 3)).toMatch(/^(?=.*ROOT-TEXT)(?=.*DB-RULE)/s);
     for (const step of [4, 5, 6]) expect(lastText(run, step)).toContain('ROOT-TEXT');
+    const subagents = `${PROJECTS}/-repo/${run.sessionIds[0]}/subagents`;
+    const transcripts = run.list(subagents).filter((name) => name.endsWith('.jsonl'));
+    expect(transcripts.map((name) => readFileSync(run.path(`${subagents}/${name}`), 'utf8')).join()).toContain(
+      '"compact_boundary"',
+    );
+    expectAuditToPass(run);
   });
 
   test('passes what is not a load, and everything under an override', SLOW, () => {
@@ -262,6 +246,9 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     const passed = ['REVIEWED', 'MENTIONED', 'ORDINARY-CHANGE'];
     expect(counts(lastText(run, 1), ...passed, 'OVERRIDDEN')).toEqual({ ...once(...passed), OVERRIDDEN: 0 });
     expect(counts(lastText(run, 2), 'OVERRIDDEN', 'ALSO-OPEN')).toEqual(once('OVERRIDDEN', 'ALSO-OPEN'));
+    const audit = run.json('audit');
+    expect(audit.passed).toBe(false);
+    expect(audit.gate).toContainEqual(expect.objectContaining({ action: 'overridden', note: 'Incident 42' }));
   });
 
   test('as a managed mod, outlasts an edited manifest and a killed helper, and withholds without one', SLOW, () => {
@@ -325,6 +312,7 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     expect(lastText(run, 1)).toContain('DB-RULE');
     expect(lastText(run, 3)).toContain('ROOT-TEXT');
     expect(textsOf(run, 5)).toHaveLength(2);
+    expectAuditToPass(run);
   });
 
   test("in a symlinked home folder, sends the user's files and each repository's signed ones", SLOW, () => {
