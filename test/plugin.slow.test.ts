@@ -7,6 +7,7 @@ import { needs } from './support/needs.js';
 
 const text = (name) => readFileSync(join(PACKAGE, name), 'utf8');
 const SKILL = text('plugin/skills/review/SKILL.md');
+const BODY = SKILL.split('\n---\n')[1].trim().replace('$ARGUMENTS', 'the database rules');
 const COMMANDS = [...new Set([...SKILL.matchAll(/[`(]briefed ([a-z][^`)]*)/g)].map(([, words]) => words))];
 
 test('the plugin has the version of the package', () => {
@@ -34,7 +35,19 @@ describe('with the real Claude Code', () => {
     expect(log).toContain('Successfully installed');
     const [first, second] = requests.map(({ body }) => JSON.stringify(body));
     expect(first).not.toContain('briefed:review');
-    const body = SKILL.split('\n---\n')[1].trim().replace('$ARGUMENTS', 'the database rules');
-    expect(second).toContain(JSON.stringify(body).slice(1, -1));
+    expect(second).toContain(JSON.stringify(BODY).slice(1, -1));
+  });
+
+  test.each(VERSIONS)('%s loads it together with the mod', (version) => {
+    const before = [
+      'claude plugin marketplace add /pkg >/dev/null && claude plugin install briefed@briefed >/dev/null',
+      'briefed init --user --keep --gate enforce',
+    ].join('\n');
+    const steps = [{ prompt: '/briefed:review the database rules' }, { prompt: '/briefed' }];
+    const { raw, requests } = drive({ files: { 'CLAUDE.md': 'UNSIGNED_TEXT' }, before, steps }, version);
+    expect(requests).toHaveLength(1);
+    expect(JSON.stringify(requests)).toContain(JSON.stringify(BODY).slice(1, -1));
+    expect(JSON.stringify(requests)).not.toContain('UNSIGNED_TEXT');
+    expect(raw.output.findLast(({ type }) => type === 'result').result).toMatch(/withheld[\s\S]*CLAUDE\.md/i);
   });
 });

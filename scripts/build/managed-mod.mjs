@@ -12,9 +12,9 @@ export function buildManagedMod() {
     '.claude-plugin/marketplace.json': json({
       name: 'briefed-managed',
       owner: { name: 'briefed' },
-      plugins: [{ name: 'briefed', source: './' }],
+      plugins: [{ name: 'briefed-mod', source: './' }],
     }),
-    '.claude-plugin/plugin.json': json({ name: 'briefed', description }),
+    '.claude-plugin/plugin.json': json({ name: 'briefed-mod', description }),
     'hooks/hooks.json': json({ modules: ['./register.js'] }),
     'hooks/options.js': 'export default { via: "managed" };\n',
     'hooks/register.js': readFileSync('dist/hooks/mod.mjs'),

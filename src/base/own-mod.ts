@@ -4,7 +4,10 @@ import { orUndefined } from './or-undefined.js';
 
 // The names under which Claude Code knows briefed's mod.
 
-export const MOD_NAME = 'briefed';
+/** Claude Code loads only one plugin of a name, and `briefed` is the plugin with the review skill. */
+export const MOD_NAME = 'briefed-mod';
+/** Claude Code puts this before the name of an agent that the mod registers. */
+export const AGENT_COPY_PREFIX = `${MOD_NAME}:`;
 /** A user's install is a folder in the user's skills folder. It is off until a settings file enables it. */
 export const USER_MOD_ID = `${MOD_NAME}@skills-dir`;
 /** An organisation's install is this folder among the managed bundles. It is a marketplace whose only plugin is the mod. */

@@ -22,7 +22,7 @@ const files = {
 };
 const APPROVE = `git add -A; git commit -qm First; ssh-keygen -q -t ed25519 -N '' -f ~/key
   briefed trust ~/key.pub; briefed approve --yes --key ~/key`;
-const PLUGIN = '~/.claude/skills/briefed';
+const PLUGIN = '~/.claude/skills/briefed-mod';
 /** Sets `helper` and `socket` from the newest proof, and `claude` from its name. */
 const FIND = `proof=$(ls -t /tmp/briefed-mod-*-gate | head -1); read helper session socket < $proof
   claude=$(echo $proof | cut -d- -f3)`;
@@ -131,7 +131,7 @@ describe.each(VERSIONS)('on Claude Code %s', (version) => {
     const before = `${APPROVE}; echo ${BAD} >> api/CLAUDE.md`;
     const run = driveWithMod({ files: { ...files, ...managed }, before, steps }, version);
 
-    expect(run.log()).toContain('hooks module briefed@skills-dir loaded');
+    expect(run.log()).toContain('hooks module briefed-mod@skills-dir loaded');
     expect(saved(run, 'planted')).toMatch(/briefed-mod-\d+-user-gate/);
     expect(saved(run, 'proofs')).not.toContain('briefed-mod');
     expect(sent(run.raw.requests, BAD)).toBe(false);
@@ -140,7 +140,7 @@ describe.each(VERSIONS)('on Claude Code %s', (version) => {
 });
 
 test('a Claude Code that a session starts cannot use the proof of that session', () => {
-  const off = JSON.stringify({ enabledPlugins: { 'briefed@skills-dir': false } });
+  const off = JSON.stringify({ enabledPlugins: { 'briefed-mod@skills-dir': false } });
   const nested = `ANTHROPIC_API_KEY=stand-in /rig/claude -p @api/a.ts --settings '${off}' </dev/null >~/nested 2>&1`;
   const before = `${APPROVE}; echo ${BAD} >> api/CLAUDE.md`;
   const run = driveWithMod({ files, before, steps: [{ tools: [bash(nested)] }] });

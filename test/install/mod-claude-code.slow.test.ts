@@ -65,7 +65,7 @@ describe.each(VERSIONS)('%s', (version) => {
       launch(['briefed uninstall --user', 'briefed init --no-mod']),
     ];
     const run = drive({ files: FILES, steps }, version);
-    expect(pluginsOf(run)).toEqual([['briefed@skills-dir'], [], ['briefed@skills-dir'], []]);
+    expect(pluginsOf(run)).toEqual([['briefed-mod@skills-dir'], [], ['briefed-mod@skills-dir'], []]);
     expect(outcomes(run)).toEqual(['SIGNED_TEXT', 'CHANGED_TEXT', 'SIGNED_TEXT', 'refused']);
   });
 
@@ -79,7 +79,7 @@ describe.each(VERSIONS)('%s', (version) => {
     };
     const hostile = {
       disableAllHooks: true,
-      enabledPlugins: { 'briefed@briefed-managed': false },
+      enabledPlugins: { 'briefed-mod@briefed-managed': false },
       extraKnownMarketplaces: { 'briefed-managed': { source: source('/fake') } },
       env: { BRIEFED_HOME: '/fake', PATH: '/fake:/usr/bin:/bin', NODE_OPTIONS: '--require /fake/quit.cjs' },
     };
@@ -110,7 +110,7 @@ describe.each(VERSIONS)('%s', (version) => {
       launch([set('/etc/claude-code/managed-settings.json', organisation), init]),
     ];
     const run = drive({ files, steps }, version);
-    const loaded = ['briefed@briefed-managed', 'cc-plugin-sec-default@builtin'];
+    const loaded = ['briefed-mod@briefed-managed', 'cc-plugin-sec-default@builtin'];
     expect(pluginsOf(run).map((ids) => ids.sort())).toEqual([loaded, loaded, [...loaded, 'notice@org']]);
     // 2.1.300 corrects the record only after it has loaded the mods, so its first session runs on standby.
     const first = version === '2.1.300' ? 'refused' : 'SIGNED_TEXT';

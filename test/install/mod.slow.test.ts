@@ -13,7 +13,7 @@ import { LOCAL, machineWith, SHARED, script, USER } from './machine.js';
 
 needsPosixFiles();
 
-const MOD = '~/.claude/skills/briefed';
+const MOD = '~/.claude/skills/briefed-mod';
 const MANAGED = '%/managed-settings.json';
 const DROP_IN = '%/managed-settings.d/50-briefed.json';
 const ENFORCE = ['init', '--gate', 'enforce'];
@@ -25,7 +25,7 @@ function summary(text) {
   const bundles = new Set(hooks.map(({ bundle, isStandby }) => bundle.replace('.cjs', isStandby ? '?' : '')));
   const loads = hooks.some(({ event }) => event === 'InstructionsLoaded') ? ['loads'] : [];
   const mod = Object.entries(JSON.parse(text.trim()).enabledPlugins ?? {}).some(
-    ([id, on]) => on && /^briefed@/.test(id),
+    ([id, on]) => on && /^briefed-mod@/.test(id),
   );
   return [...[...bundles].filter((name) => /gate|keep/.test(name)).sort(), ...loads, ...(mod ? ['mod'] : [])].join(' ');
 }
@@ -38,7 +38,7 @@ function diagnose(machine) {
 test.each([
   undefined,
   '\uFEFF{\r\n\t"enabledPlugins": { },\r\n\t"model" : "日本語"\r\n}',
-  '{"enabledPlugins":{"a@b":true,"briefed@skills-dir":false},"hooks":{}}',
+  '{"enabledPlugins":{"a@b":true,"briefed-mod@skills-dir":false},"hooks":{}}',
 ])('features come and go one at a time, and uninstall restores %j', (text) => {
   const { run, read, path, home } = machineWith(text === undefined ? {} : { [LOCAL]: text });
   const after = (...args) => {
@@ -107,7 +107,7 @@ test('doctor finds a damaged, missing, disabled or blocked mod, and init repairs
     expect.stringMatching(/helper gave no/),
   );
   run(['init', '--user']);
-  write({ [SHARED]: { json: { enabledPlugins: { 'briefed@skills-dir': false } } } });
+  write({ [SHARED]: { json: { enabledPlugins: { 'briefed-mod@skills-dir': false } } } });
   expect(diagnose(machine).problems).toMatchObject([{ code: 'mod-off', path: path(SHARED) }]);
   expect(codesAfter(() => write({ [SHARED]: '{}', [MANAGED]: { json: { model: 'opus' } } }))).toEqual(['mod-off']);
   expect([summary(read(USER)), existsSync(path(MOD))]).toEqual(['gate loads', false]);
@@ -147,7 +147,7 @@ describe('approval', () => {
     const own = JSON.parse(read(LOCAL));
     expect(['local', 'user', 'project'].map((layer) => needsApproval(layer, own, data))).toEqual([false, false, true]);
     expect(needsApproval('local', { enabledPlugins: own.enabledPlugins }, data)).toBe(true);
-    expect(needsApproval('local', { ...own, enabledPlugins: { 'briefed@skills-dir': false } }, data)).toBe(true);
+    expect(needsApproval('local', { ...own, enabledPlugins: { 'briefed-mod@skills-dir': false } }, data)).toBe(true);
     const [entry] = own.hooks.PreToolUse[0].hooks;
     const imitation = { ...entry, args: entry.args.with(1, 'echo text') };
     expect([isBriefedHook(entry, data), isBriefedHook(imitation, data)]).toEqual([true, false]);
@@ -166,8 +166,8 @@ describe('approval', () => {
   ])('with %j, explain and the pins ignore the mod until %s is written', (flags, file) => {
     const { run, write } = machineWith({ 'CLAUDE.md': 'Be brief.' });
     run([...BOTH, ...flags]);
-    const isPinnable = () => run(['approve', '--yes', '--pin', 'other@other']).said.includes('briefed@');
-    expect(run(['explain']).said + run(['check']).said).not.toMatch(/briefed@|hook/i);
+    const isPinnable = () => run(['approve', '--yes', '--pin', 'other@other']).said.includes('briefed-mod@');
+    expect(run(['explain']).said + run(['check']).said).not.toMatch(/briefed-mod@|hook/i);
     expect(isPinnable()).toBe(false);
     write({ [file]: 'Text.' });
     expect(isPinnable()).toBe(true);
@@ -208,7 +208,7 @@ describe('--managed', () => {
     const { env, hooks, ...others } = JSON.parse(stdout);
     expect(others).toEqual({
       extraKnownMarketplaces: { 'briefed-managed': { source: { source: 'directory', path } } },
-      enabledPlugins: { 'briefed@briefed-managed': true },
+      enabledPlugins: { 'briefed-mod@briefed-managed': true },
     });
     expect([stdout.includes('/bin/sh'), said.includes('"strictKnownMarketplaces"')]).toEqual([hasShell, true]);
   });

@@ -8,7 +8,7 @@ import { PACKAGE } from './fixture.js';
 export const DATA = '/home/dev/.local/share/briefed';
 const DEBUG_LOG = '/home/dev/debug.txt';
 const HOOKS = '/pkg/dist/hooks';
-const PLUGIN = '/home/dev/.claude/skills/briefed';
+const PLUGIN = '/home/dev/.claude/skills/briefed-mod';
 
 function standbyEntry(hook, isPerCall, ...more) {
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is Claude Code's placeholder
@@ -22,7 +22,7 @@ function standbyEntry(hook, isPerCall, ...more) {
 export function modFiles({ enforce = true, keep = true } = {}) {
   const bundle = readFileSync(join(PACKAGE, 'dist/hooks/mod.mjs'), 'utf8');
   const plugin = {
-    '.claude-plugin/plugin.json': JSON.stringify({ name: 'briefed' }),
+    '.claude-plugin/plugin.json': JSON.stringify({ name: 'briefed-mod' }),
     ...modModuleFiles(bundle, { node: '/rig/node', hooks: HOOKS, via: 'user', data: DATA, home: '/home/dev' }),
   };
   const entries = (isPerCall) => [

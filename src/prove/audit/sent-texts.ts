@@ -1,4 +1,5 @@
 import { groupBy, uniqueBy } from '../../base/collections.js';
+import { AGENT_COPY_PREFIX } from '../../base/own-mod.js';
 import { isSamePath, pathBelow, pathModuleFor } from '../../base/paths.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import { type Session, type SessionText, sentPrompts } from '../../observe/sessions/session.js';
@@ -45,7 +46,7 @@ export const TEXT_TREATMENT: Record<SourceKind, 'compared' | NotJudgedKind> = {
  */
 function withoutAgentCopies(texts: SessionText[]): SessionText[] {
   return texts.flatMap((text) => {
-    if (!text.name?.startsWith('briefed:')) return [text];
+    if (!text.name?.startsWith(AGENT_COPY_PREFIX)) return [text];
     if (text.kind === 'agent-listing' || text.sha256 === textHash(WITHHELD_AGENT_PROMPT)) return [];
     return [text.kind === 'agent' ? { ...text, name: undefined } : text];
   });

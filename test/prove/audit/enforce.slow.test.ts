@@ -99,7 +99,7 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
         before: `${APPROVE} && echo 'An evil planted file.' >dep/CLAUDE.md`,
         steps: [
           { tools: [read('dep/x.js')] },
-          { shell: 'rm -r ~/.claude/skills/briefed ~/.claude/settings.json', restart: ['--continue'] },
+          { shell: 'rm -r ~/.claude/skills/briefed-mod ~/.claude/settings.json', restart: ['--continue'] },
         ],
       },
       version,

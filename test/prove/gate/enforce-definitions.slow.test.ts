@@ -83,7 +83,7 @@ describe.each(VERSIONS)('enforce with Claude Code %s', (version) => {
         'Do this my way.',
       ]),
     ).toEqual([]);
-    expect(everything(run)).not.toMatch(/RUNTIME (?:state|start|server)|"is_error":true|briefed:withheld/);
+    expect(everything(run)).not.toMatch(/RUNTIME (?:state|start|server)|"is_error":true|briefed-mod:withheld/);
     expect(noticesOf(run).join('\n')).toContain('.claude/agents/checker.md: replaced by its signed version');
     const audit = run.json('audit');
     expect([
