@@ -1,6 +1,7 @@
 import { SHELL_TOOLS } from '../../base/shell-tools.js';
 import type { Engine, Next, On } from './engine.js';
 import { features } from './features.js';
+import { hasGivenProof } from './lifecycle.js';
 import { ask, reportFailure, tell } from './relay.js';
 
 // keep and `forbid`. A call that can change files makes one round trip, and other calls are only queued.
@@ -63,7 +64,8 @@ const agentTypes = new Map<string, string | undefined>();
 /** The agents that are compacting, oldest first. The main agent is undefined. */
 const compacting: (string | undefined)[] = [];
 let mayHaveDelivered = false;
-let mayForbid = false;
+/** Undefined until the helper has looked at the configuration. */
+let mayForbid: boolean | undefined;
 
 export function isKeepText(text: string): boolean {
   return keepTexts.has(text);
@@ -179,7 +181,8 @@ export function registerKeep(on: On): void {
   on('classic.PreToolUse', { tool: CHANGING_TOOLS }, beforeCall).catch(($, event, next) => {
     if (next.called) return next(event);
     reportFailure($, 'a call was not checked', next.error);
-    return mayForbid ? { deny: UNCHECKED_REFUSAL } : next(event);
+    // Without a proof, keep's standby hook checks the call next.
+    return (mayForbid ?? hasGivenProof()) ? { deny: UNCHECKED_REFUSAL } : next(event);
   });
   on('classic.PostToolUse', { tool_name: ['Read', ...SHELL_TOOLS.keys()] }, afterCall);
   on('classic.PostToolUseFailure', { tool_name: CHANGING_TOOLS }, afterCall);

@@ -20,12 +20,19 @@ const RESTART_DELAY_MS = 50;
 let seesTexts = false;
 let restarts = 0;
 let isExiting = false;
+let isProven = false;
+
+/** Whether the standby hooks may have been told to do nothing. */
+export function hasGivenProof(): boolean {
+  return isProven;
+}
 
 async function prove($: Engine): Promise<void> {
   const { enforce, keep } = await installedFeatures($);
   if (isExiting || !(enforce || keep)) return;
   try {
     await ask($, 'prove', { isProvisional: !seesTexts });
+    isProven = true;
     whenHelperEnds(() => {
       if (seesTexts && ++restarts <= MAX_RESTARTS_PER_PROMPT) $.clock.after(RESTART_DELAY_MS, () => void prove($));
     });

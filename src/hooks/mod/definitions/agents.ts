@@ -21,6 +21,7 @@ const PREAMBLE = /^(?:x-anthropic-billing-header: |You are (?:Claude Code|a Clau
 const REFUSED =
   'briefed did not start this agent, because its instructions or memory may not be the approved ones, and this version ' +
   'of Claude Code does not let a mod replace them. Approve or restore them and restart, or update Claude Code.';
+const UNCHECKED = "briefed could not check this agent's instructions.";
 
 const offers = new Map<string, AgentOffer>();
 const typeById = new Map<string, string>();
@@ -132,7 +133,7 @@ function registerRequests(on: On): void {
   }).catch(($, event, next) => {
     if (next.called) return next(event);
     reportFailure($, "an agent's request was not sent", next.error);
-    return { deny: "briefed could not check this agent's instructions." };
+    return { deny: UNCHECKED };
   });
 }
 
@@ -157,7 +158,7 @@ function registerSubstitution(on: On): void {
   }).catch(($, event, next) => {
     if (next.called) return next(event);
     reportFailure($, 'an agent was not started', next.error);
-    return { deny: "briefed could not check this agent's instructions." };
+    return { deny: UNCHECKED };
   });
   on('turn.step', { index: 0 }, refuseUnapproved as never);
   on<{ agentId?: string }, unknown, Host>('session.compact', {}, async ($, event, next) =>
@@ -188,6 +189,11 @@ export function registerAgents(on: On): void {
       ...event,
       text: await judge($, 'initialPrompt', { agent: describe(mainAgent), prompt: event.text }),
     });
+  }).catch(async ($, event, next) => {
+    // The prompt may start with the agent's `initialPrompt`.
+    if (next.called || !mainAgent || !(await isEnforcing($))) return next(event);
+    reportFailure($, 'the prompt was not sent', next.error);
+    return { drop: UNCHECKED };
   });
   registerRequests(on);
   registerSubstitution(on);
