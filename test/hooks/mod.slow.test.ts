@@ -101,6 +101,32 @@ describe.each(VERSIONS)('on Claude Code %s', (version) => {
     expect(saved(run, 'proofs')).toContain('-user-gate');
   });
 
+  test('a helper that hangs is replaced', { timeout: 240_000 }, () => {
+    const steps = [
+      { tools: [bash(`${FIND}; echo $helper > ~/hung; kill -STOP $helper`), read('api/a.ts')] },
+      { shell: 'sleep 10', tools: [read('ui/a.ts')] },
+      { shell: `${FIND}; echo $helper > ~/new; ${until('! kill -0 $(cat ~/hung)')}; ls /proc > ~/processes` },
+    ];
+    const before = `${APPROVE}; echo ${BAD} | tee -a api/CLAUDE.md >> ui/CLAUDE.md`;
+    const run = driveWithMod({ files, before, steps, features: { keep: false } }, version);
+
+    expect(sent(run.raw.requests, BAD)).toBe(false);
+    expect(sent(inStep(run, 1), 'UI-RULE')).toBe(true);
+    const isAlive = (name) => saved(run, 'processes').split('\n').includes(saved(run, name).trim());
+    expect([isAlive('hung'), isAlive('new')]).toEqual([false, true]);
+  });
+
+  test("a prompt that may hold the main agent's first words is dropped if it cannot be checked", () => {
+    const agent = { '.claude/agents/lead.md': '---\nname: lead\ndescription: Leads.\n---\nLead.' };
+    const steps = [{}, { shell: `echo '{' > ${DATA}/config.json`, prompt: BAD }, { shell: `rm ${DATA}/config.json` }];
+    const testCase = { files: { ...files, ...agent }, before: APPROVE, steps, args: ['--agent', 'lead'] };
+    const run = driveWithMod({ ...testCase, features: { keep: false } }, version);
+
+    expect([0, 1, 2].map((step) => inStep(run, step).length)).toEqual([1, 0, 1]);
+    expect(sent(run.raw.requests, BAD)).toBe(false);
+    expect(noticesOf(run)).toContainEqual(expect.stringContaining('so the prompt was not sent'));
+  });
+
   test('a mod that stops in mid-session, or is gone at a resume, leaves the work to the standby gate', () => {
     const steps = [
       { tools: [read('api/a.ts')] },

@@ -22,7 +22,7 @@ export interface Engine {
     fetch(url: string, init: { method: string; socketPath: string; body: string }): Promise<{ text: string }>;
   };
   process: {
-    spawn(request: ProcessRequest): AsyncIterable<ProcessOutput>;
+    spawn(request: ProcessRequest): AsyncGenerator<ProcessOutput>;
     /** 2.1.300 lacks this method and the three below. */
     open(request: ProcessRequest): Promise<{ token: unknown }>;
     send(args: { token: unknown; text: string }): Promise<void>;

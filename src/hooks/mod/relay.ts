@@ -1,12 +1,14 @@
 import type { EventSource, HelperMessage } from '../../base/helper-protocol.js';
 import type { Input, MessageName, Output } from '../helper/messages.js';
 import type { Engine } from './engine.js';
-import { type Connection, connect, exchange } from './transport.js';
+import { type Connection, connect, disconnect, exchange } from './transport.js';
 
-// Passes events to the helper, which is started on first use and again after it has ended.
+// Passes events to the helper, which is started on first use and again after it has ended or stopped answering.
 
 /** How long a message that needs no answer waits for a question to travel with. */
 const QUEUE_DELAY_MS = 250;
+/** A helper that has owed an answer for this long is replaced. One answer can take two searches of 8 s in git. */
+const MAX_SILENCE_MS = 20_000;
 
 /** What the latest classic event of the main agent said about the session. */
 interface SessionFacts {
@@ -16,6 +18,8 @@ interface SessionFacts {
 }
 
 let helper: Promise<Connection> | undefined;
+/** When the first request since the helper's last reply was made. */
+let silentSinceMs: number | undefined;
 let onHelperEnd: (() => void) | undefined;
 let queue: Promise<HelperMessage>[] = [];
 let queueDelivery: Promise<unknown> = Promise.resolve();
@@ -35,7 +39,9 @@ export function whenHelperEnds(callback: () => void): void {
 function connection($: Engine): Promise<Connection> {
   if (helper) return helper;
   const forget = (): void => {
-    if (helper === started) helper = undefined;
+    if (helper !== started) return;
+    helper = undefined;
+    silentSinceMs = undefined;
   };
   const started = connect($, () => {
     forget();
@@ -44,6 +50,16 @@ function connection($: Engine): Promise<Connection> {
   started.catch(forget);
   helper = started;
   return started;
+}
+
+/** Checking at each request saves a timer for each request. */
+function replaceHungHelper($: Engine): void {
+  if (silentSinceMs === undefined || Date.now() - silentSinceMs < MAX_SILENCE_MS) return;
+  helper?.then((hung) => disconnect($, hung)).catch(() => {});
+  helper = undefined;
+  silentSinceMs = undefined;
+  queueDelivery = Promise.resolve();
+  onHelperEnd?.();
 }
 
 async function toMessage($: Engine, name: string, input: unknown, source: EventSource): Promise<HelperMessage> {
@@ -64,6 +80,7 @@ async function sendAfter(
   const [settled, asked] = await Promise.all([Promise.allSettled(waiting), question, earlier]);
   const queued = settled.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
   const { output, error, notices } = await exchange($, await connection($), { queued, question: asked });
+  silentSinceMs = undefined;
   for (const notice of notices) $.ui.log(notice);
   if (error !== undefined) throw new Error(error);
   return output;
@@ -71,6 +88,8 @@ async function sendAfter(
 
 /** Requests can overtake each other, so each waits for the last one that carried queued messages. */
 function send($: Engine, question?: Promise<HelperMessage>): Promise<unknown> {
+  replaceHungHelper($);
+  silentSinceMs ??= Date.now();
   const sending = sendAfter($, queueDelivery, queue, question);
   if (queue.length > 0) queueDelivery = sending.catch(() => {});
   queue = [];
@@ -89,6 +108,7 @@ export function ask<Name extends MessageName>(
 
 /** Sends the queued messages. Never rejects. */
 export async function flush($: Engine): Promise<void> {
+  replaceHungHelper($);
   if (queue.length > 0) await send($).catch((error: Error) => reportFailure($, 'some events were not recorded', error));
   await queueDelivery;
 }

@@ -6,8 +6,10 @@ import { helperCommand } from './helper-command.js';
 
 type Command = Awaited<ReturnType<typeof helperCommand>>;
 
+type SocketConnection = { socketPath: string; child: ReturnType<Engine['process']['spawn']> };
+
 export type Connection =
-  { token: unknown; waiting: Map<number, (reply: HelperReply) => void>; hasEnded: boolean } | { socketPath: string };
+  { token: unknown; waiting: Map<number, (reply: HelperReply) => void>; hasEnded: boolean } | SocketConnection;
 
 /** Claude Code sends at most 4 MiB at once, and a character takes up to three bytes. */
 const MAX_PIECE_LENGTH = 1 << 20;
@@ -46,19 +48,20 @@ async function openPipes($: Engine, { argv, cwd, env, setup }: Command, onEnd: (
 }
 
 /** The helper prints the path of its socket. Leaving the loop would kill it, so the loop lasts for the session. */
-async function watchChild($: Engine, command: Command, onListening: (path: string) => void): Promise<void> {
+async function watchChild($: Engine, command: Command, onListening: (socket: SocketConnection) => void): Promise<void> {
   const { argv, cwd, env, setup } = command;
   const request = { argv: [...argv, '--socket'], cwd, env, input: `${JSON.stringify(setup)}\n` };
+  const child = $.process.spawn(request);
   let output = '';
-  for await (const { stream, text } of $.process.spawn(request)) {
+  for await (const { stream, text } of child) {
     if (stream === 'stdout') output += text;
-    if (output.endsWith('\n')) onListening(output.trimEnd());
+    if (output.endsWith('\n')) onListening({ socketPath: output.trimEnd(), child });
   }
 }
 
 function openSocket($: Engine, command: Command, onEnd: () => void): Promise<Connection> {
   return new Promise((resolve, reject) => {
-    watchChild($, command, (socketPath) => resolve({ socketPath }))
+    watchChild($, command, resolve)
       .then(() => reject(new Error(ENDED)), reject)
       .finally(onEnd);
   });
@@ -74,6 +77,12 @@ export async function connect($: Engine, onEnd: () => void): Promise<Connection>
     if ((error as Error).name !== 'TypeError') throw error;
     return openSocket($, command, onEnd);
   }
+}
+
+/** Has Claude Code end a helper. */
+export async function disconnect($: Engine, connection: Connection): Promise<void> {
+  if ('socketPath' in connection) await connection.child.return(undefined);
+  else await $.process.close({ token: connection.token });
 }
 
 /** Splits a text between whole characters. */
