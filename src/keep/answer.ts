@@ -76,6 +76,7 @@ export function answerKeepEvent(call: HookCall, route: KeepRoute, gate: KeepGate
       route,
       gate: (files) => gate.filter(call, project, files),
       lacksApproval: (file) => gate.lacksApproval(call, project, file),
+      signedRuleFinder: (files) => gate.signedRuleFinder?.(call, project, files),
     };
   }
 

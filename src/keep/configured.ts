@@ -16,7 +16,7 @@ const SUBAGENT_INTRODUCTION = "These are this project's instructions. Parts come
 
 /** A preview has no gate. */
 export type DeliverySettings = KeepSettings &
-  Partial<Pick<KeepRun, 'gate' | 'lacksApproval'>> & { limits?: DeliveryLimits };
+  Partial<Pick<KeepRun, 'gate' | 'lacksApproval' | 'signedRuleFinder'>> & { limits?: DeliveryLimits };
 
 /** Packs the files that the gate allows into the project's budget. */
 export function packDelivery(

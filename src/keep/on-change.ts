@@ -3,7 +3,7 @@ import { getOrCreate } from '../base/collections.js';
 import { findWorktreeRoot } from '../base/git/project-identity.js';
 import { isInside, isSamePath } from '../base/paths.js';
 import { type AgentContext, hasFileInContext, shortDigest } from '../observe/sessions/agent-context.js';
-import { type HookProject, loaderBundle } from '../observe/sessions/hook-project.js';
+import { loaderBundle } from '../observe/sessions/hook-project.js';
 import { planChangeDelivery, SAME_MESSAGE_REFUSAL } from './change-delivery.js';
 import { filesChangedByCall, filesChangedSince, mayChangeUnnamedFiles, stagesFiles } from './changes.js';
 import { realWritePath } from './forbid/disk.js';
@@ -20,6 +20,11 @@ interface TriggeredRule {
   file(): DeliverableFile;
 }
 
+interface FolderRules {
+  rules: OnDemandRule[];
+  fileAt(path: string): DeliverableFile;
+}
+
 /** The tools after which Claude Code itself loads a file's rules. */
 const LOADING_TOOLS = ['Write', 'Edit', 'MultiEdit'];
 /** How long a busy Claude Code may take between a command's end and the start of this hook. */
@@ -27,23 +32,34 @@ const HOOK_DELAY_MS = 1000;
 /** How often a rule is sent between two compactions. A rule that keeps changing or being lost must not refuse every call. */
 const MAX_TRIES = 3;
 
+/** The rules that can apply to the files in a folder. A rule that has a signed version applies by that one's patterns. */
+function rulesIn({ project, signedRuleFinder }: KeepRun, folder: string): FolderRules {
+  const onDisk = project.cached(['rules', folder], (machine) =>
+    loaderBundle<typeof LoaderExports>().onDemandRulesFor(project.loader(machine), folder),
+  );
+  const finder = signedRuleFinder(onDisk.head);
+  const signed = finder && loaderBundle<typeof LoaderExports>().onDemandRulesFor(finder, folder);
+  const others = onDisk.head.filter(({ path }) => !signed?.body[path]);
+  return {
+    rules: [...(signed?.head ?? []), ...others],
+    // The gate must get the text on disk, so that it records the replacement and tells the user.
+    fileAt: (path) => (onDisk.body()[path] ?? signed?.body[path]) as DeliverableFile,
+  };
+}
+
 /** Each pair of a path and a rule that it may trigger. The exact match is left for later, as most calls do not need it. */
-function candidateRules(project: HookProject, paths: string[]): TriggeredRule[] {
+function candidateRules(run: KeepRun, paths: string[]): TriggeredRule[] {
+  const { project } = run;
   const { cwd } = project;
-  const rulesIn = (folder: string) =>
-    project.cached(['rules', folder], (machine) =>
-      loaderBundle<typeof LoaderExports>().onDemandRulesFor(project.loader(machine), folder),
-    );
-  const rulesByFolder = new Map<string, ReturnType<typeof rulesIn>>();
+  const rulesByFolder = new Map<string, FolderRules>();
   const found: TriggeredRule[] = [];
   for (const path of paths) {
     const trigger = isInside(path, cwd) ? path : realWritePath(path);
     if (!isInside(trigger, cwd)) continue;
     const folder = project.instructionFolderOf(trigger);
-    const cached = getOrCreate(rulesByFolder, folder, () => rulesIn(folder));
-    for (const rule of cached.head.filter(mayBeTriggeredBy(cwd, trigger)))
-      if (!isSamePath(rule.path, trigger))
-        found.push({ rule, trigger, file: () => cached.body()[rule.path] as DeliverableFile });
+    const { rules, fileAt } = getOrCreate(rulesByFolder, folder, () => rulesIn(run, folder));
+    for (const rule of rules.filter(mayBeTriggeredBy(cwd, trigger)))
+      if (!isSamePath(rule.path, trigger)) found.push({ rule, trigger, file: () => fileAt(rule.path) });
   }
   return found;
 }
@@ -137,14 +153,14 @@ function deliver(run: KeepRun, agent: AgentTracker, candidates: TriggeredRule[],
 
 /** Before a call: gives the model the rules of the files that it is about to change, if it lacks them. */
 export function deliverBeforeChange(run: KeepRun, tool: ToolCall): HookReply {
-  const { call, project, settings } = run;
+  const { call, settings } = run;
   const mode = settings.keep.beforeChange ?? 'refuse';
   // The agent that writes a compaction's summary has no type, and its calls are never run.
   if (mode === 'off' || (call.agent && call.payload.agent_type === '')) return {};
   // Claude Code attaches these rules to the result of a call that runs.
   const isAttachedByClaudeCode = ({ rule }: TriggeredRule): boolean =>
     mode === 'advise' && rule.loadsOnWrite && LOADING_TOOLS.includes(tool.tool);
-  const candidates = candidateRules(project, filesChangedByCall(tool, call.home));
+  const candidates = candidateRules(run, filesChangedByCall(tool, call.home));
   const rules = candidates.filter((each) => !isAttachedByClaudeCode(each));
   if (rules.length === 0) return {};
   const agent = run.route.agentOf(call);
@@ -167,7 +183,7 @@ export function deliverAfterScript(run: KeepRun, tool: ToolCall): HookReply {
   const folder = checkout !== undefined && isInside(checkout, project.cwd) ? checkout : project.cwd;
   const changed = filesChangedSince(folder, started, stagesFiles(tool));
   agent.state.isGitSlow = changed === undefined || undefined;
-  const rules = candidateRules(project, changed ?? []);
+  const rules = candidateRules(run, changed ?? []);
   const reply = rules.length > 0 ? deliver(run, agent, rules, 'advise') : {};
   agent.saveIfNeeded();
   const notice =

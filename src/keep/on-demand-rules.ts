@@ -13,6 +13,7 @@ import { readFrontmatter } from '../loader/text/frontmatter.js';
 import { onDemandDisabledBy } from '../loader/triggers.js';
 import { shortDigest } from '../observe/sessions/agent-context.js';
 import { TextCollector } from '../observe/sessions/texts.js';
+import type { FileVersion, RuleFinder } from './gate.js';
 import { type DeliverableFile, globHints, type OnDemandRule } from './rule.js';
 
 type FilesByPath = Record<string, DeliverableFile>;
@@ -60,7 +61,7 @@ export function toOnDemandRule({ node, base, scoped, matchesAsMainCheckout }: On
 }
 
 /** The files that Claude Code could load for a file in `folder`, without excluded, denied or unapproved ones. */
-export function onDemandCandidates({ context, launch }: Loader, folder: string): OnDemandCandidate[] {
+export function onDemandCandidates({ context, launch }: RuleFinder, folder: string): OnDemandCandidate[] {
   if (onDemandDisabledBy(context) || !isInside(folder, context.cwd)) return [];
   const atLaunch = new Set(launch.nodes.map(({ path }) => path));
   const all = [...candidatesIn(context, folder), ...nestedAgentsMds(context, launch, folder)];
@@ -69,12 +70,16 @@ export function onDemandCandidates({ context, launch }: Loader, folder: string):
 }
 
 /** The on-demand files that can apply to the files in one folder. The cache loads `body` only when a text is needed. */
-export function onDemandRulesFor(loader: Loader, folder: string): { head: OnDemandRule[]; body: FilesByPath } {
-  const { context } = loader;
-  const candidates = onDemandCandidates(loader, folder);
+export function onDemandRulesFor(
+  finder: RuleFinder,
+  folder: string,
+): { head: (OnDemandRule & FileVersion)[]; body: FilesByPath } {
+  const { context } = finder;
+  const candidates = onDemandCandidates(finder, folder);
   const body = Object.fromEntries(candidates.map(({ node }) => [node.path, deliverableFromNode(context, node)]));
-  const rules = candidates
-    .map(toOnDemandRule)
-    .map((rule) => ({ ...rule, digest: shortDigest(body[rule.path]?.sha256 ?? '') }));
+  const rules = candidates.map(toOnDemandRule).map((rule) => {
+    const { scope, sha256, sourceSha256 } = body[rule.path] as DeliverableFile;
+    return { ...rule, scope, sourceSha256, digest: shortDigest(sha256) };
+  });
   return { head: rules, body };
 }

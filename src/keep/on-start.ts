@@ -16,8 +16,8 @@ export function recordResume(call: HookCall): HookReply {
   return {};
 }
 
-function deliverySettings({ settings, route, gate, lacksApproval }: KeepRun): DeliverySettings {
-  return { ...settings, limits: route.limits, gate, lacksApproval };
+function deliverySettings({ settings, route, gate, lacksApproval, signedRuleFinder }: KeepRun): DeliverySettings {
+  return { ...settings, limits: route.limits, gate, lacksApproval, signedRuleFinder };
 }
 
 function record(

@@ -1,4 +1,5 @@
 import { basename, dirname, relative } from 'node:path';
+import { uniqueBy } from '../base/collections.js';
 import { isInside, isSamePath } from '../base/paths.js';
 import { compactionFates } from '../loader/compaction.js';
 import type { InstructionNode } from '../loader/load-pass.js';
@@ -6,7 +7,9 @@ import type { Loader } from '../loader/loader.js';
 import type { OnDemandCandidate } from '../loader/on-demand.js';
 import { restoredSkills } from '../loader/skills/compaction.js';
 import { type AgentContext, type ContextFile, hasFileInContext } from '../observe/sessions/agent-context.js';
+import { TextCollector } from '../observe/sessions/texts.js';
 import { configuredFiles, type DeliverySettings, packDelivery, subagentFileNames } from './configured.js';
+import type { RuleFinder } from './gate.js';
 import {
   deliverableFromNode,
   onDemandCandidates,
@@ -113,8 +116,11 @@ export function planCompactionDelivery(
     ...configuredFiles(loader, root, subagentFileNames(keep, agentType ?? ''), 'keep.subagents', problems),
   ];
   const withRealPaths = withRealTouchPaths(loader, agentContext);
-  const candidates = candidatesFor(loader, withRealPaths);
-  const nodes = new Map(candidates.map(({ node }) => [node.path, node]));
+  const onDisk = candidatesFor(loader, withRealPaths);
+  const signed = signedCandidatesFor(settings, onDisk, withRealPaths);
+  // A file applies by its signed patterns, but the gate must get the text on disk to record the replacement.
+  const candidates = [...signed, ...onDisk.filter(({ node }) => !signed.some((each) => each.node.path === node.path))];
+  const nodes = new Map([...signed, ...onDisk].map(({ node }) => [node.path, node]));
   const needed = [...nodes.values()].flatMap((node): [DeliverableFile, Need][] => {
     const rules = candidates.filter((each) => each.node.path === node.path).map(toOnDemandRule);
     const need = needFor({ ...input, agentContext: withRealPaths }, node.path, rules, context.cwd);
@@ -161,10 +167,30 @@ function withRealTouchPaths({ context: { cwd, files } }: Loader, agentContext: A
   return { ...agentContext, touches };
 }
 
+function candidatesNear(finder: RuleFinder, touches: AgentContext['touches']): OnDemandCandidate[] {
+  const folders = new Set([finder.context.cwd, ...touches.map(({ path }) => dirname(path))]);
+  return [...folders].flatMap((folder) => onDemandCandidates(finder, folder));
+}
+
+/** The candidates that the signed versions give. Empty unless the gate would replace one of those on disk. */
+function signedCandidatesFor(
+  { signedRuleFinder }: DeliverySettings,
+  onDisk: OnDemandCandidate[],
+  { touches }: AgentContext,
+): OnDemandCandidate[] {
+  const texts = new TextCollector();
+  const versions = uniqueBy(onDisk, ({ node }) => node.path).map(({ node: { path, scope, document } }) => ({
+    path,
+    scope,
+    sourceSha256: texts.addSource(document.source),
+  }));
+  const finder = signedRuleFinder?.(versions);
+  return finder ? candidatesNear(finder, touches) : [];
+}
+
 /** The on-demand files that Claude Code could load now for the folders in which the agent has touched files. */
 function candidatesFor(loader: Loader, { files, touches }: AgentContext): OnDemandCandidate[] {
-  const folders = new Set([loader.context.cwd, ...touches.map(({ path }) => dirname(path))]);
-  const nearTouches = [...folders].flatMap((folder) => onDemandCandidates(loader, folder));
+  const nearTouches = candidatesNear(loader, touches);
   const isFound = ({ path, origin }: ContextFile): boolean =>
     origin === 'launch' || basename(path) === 'SKILL.md' || nearTouches.some(({ node }) => isSamePath(node.path, path));
   // A fork's transcript does not show what was touched before its last compaction.

@@ -3,7 +3,7 @@ import { findProjectConfig } from '../base/config/project-config.js';
 import type { HostFiles } from '../loader/host-files.js';
 import type { HookCall } from '../observe/sessions/hook-call.js';
 import type { HookProject } from '../observe/sessions/hook-project.js';
-import type { GatedFiles } from './gate.js';
+import type { FileVersion, GatedFiles, RuleFinder } from './gate.js';
 import type { KeepRoute } from './route.js';
 import type { DeliverableFile } from './rule.js';
 
@@ -28,6 +28,8 @@ export interface KeepRun {
   gate(files: DeliverableFile[]): GatedFiles;
   /** Whether a manifest covers the file's scope, but does not list the file with this text. */
   lacksApproval(file: DeliverableFile): boolean;
+  /** Defined if the gate would send one of these files in its signed version. */
+  signedRuleFinder(files: FileVersion[]): RuleFinder | undefined;
 }
 
 export function readKeepSettings(files: HostFiles, cwd: string, repositoryRoot: string): KeepSettings {

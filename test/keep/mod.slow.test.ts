@@ -78,6 +78,26 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
     expect(run.requests.filter((request) => times(request, 'PLANTED') + times(request, 'COMMENT'))).toEqual([]);
     expect(run.json('audit')).toMatchObject({ violations: [], gaps: [] });
   });
+
+  test('under enforce, keep goes by the signed patterns and imports, before a change and after a compaction', () => {
+    const signed = {
+      '/etc/passwd': `dev:x:${process.getuid?.()}:0::/home/dev:/bin/sh\n`,
+      '.claude/rules/db.md': scoped('db/**', 'DB-SIGNED'),
+      '.claude/rules/ui.md': scoped('ui/**', 'UI-SIGNED'),
+      'db/CLAUDE.md': 'See @more.md',
+      'db/more.md': 'IMPORT-SIGNED',
+    };
+    const before = `git add -A; git commit -qm First; ssh-keygen -q -t ed25519 -N '' -f /home/dev/key
+      briefed trust /home/dev/key.pub; briefed approve --yes --key /home/dev/key; briefed init --user --keep --gate enforce
+      sed -i s,db/,none/, .claude/rules/db.md; sed -i s,ui/,db/, .claude/rules/ui.md; echo Nothing. > db/CLAUDE.md`;
+    const command = bash('echo x > db/a.sql');
+    const run = drive({ files: signed, before, steps: [{ tools: [command, command] }, COMPACT, {}] }, version);
+    const counts = (request) => ['DB-SIGNED', 'IMPORT-SIGNED', 'UI-SIGNED'].map((text) => times(request, text));
+
+    expect([0, 2].map((step) => counts(lastOf(run, step)))).toEqual([0, 2].map(() => [1, 1, 0]));
+    expect(noticesOf(run).join()).toContain('db.md: replaced by its signed version');
+    expect(run.json('audit')).toMatchObject({ violations: [], gaps: [] });
+  });
 });
 
 test('after its helper is killed, forbid still holds, and no rule is sent again', () => {
