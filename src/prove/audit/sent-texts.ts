@@ -9,7 +9,7 @@ import { NESTED_SKILL_NOTE, precedenceOf } from '../approval/definitions/precede
 import type { ManifestFile } from '../approval/format.js';
 import { belongsToRepository, isHomeFile } from '../approval/ownership.js';
 import { textHash } from '../approval/renderings.js';
-import { WITHHELD_AGENT_PROMPT } from '../gate/enforce/definitions/withheld-agent.js';
+import { AGENT_COPY_DESCRIPTION, WITHHELD_AGENT_PROMPT } from '../gate/enforce/definitions/withheld-agent.js';
 import type { InventoryDefinition } from '../inventory/definitions.js';
 import type { AuditedFile } from './audited-files.js';
 import { namesOfApproved } from './definition-texts.js';
@@ -40,23 +40,33 @@ export const TEXT_TREATMENT: Record<SourceKind, 'compared' | NotJudgedKind> = {
   unknown: 'unknown',
 };
 
+/** Any agent can take a copy's name, so the line must have a copy's words too. An erased line cannot be told apart. */
+function isLineOfCopy({ name, sha256 }: SessionText, { textInfo }: Session, { textOf }: AuditEvidence): boolean {
+  const redacted = textInfo?.find((info) => info.sha256 === sha256)?.redacted;
+  const line = textOf(sha256) ?? (redacted && textOf(redacted));
+  if (line === undefined) return true;
+  const start = `- ${name}: ${AGENT_COPY_DESCRIPTION} (Tools: `;
+  return line.startsWith(start) && /^[^\n]*\)$/.test(line.slice(start.length));
+}
+
 /**
  * With an older Claude Code, the mod registers a signed copy of each agent. It removes their lines from the listing, which
  * the transcript does not show. A copy's prompt loses its name here, and is then compared with every approved agent.
  */
-function withoutAgentCopies(texts: SessionText[]): SessionText[] {
-  return texts.flatMap((text) => {
+function withoutAgentCopies(session: Session, evidence: AuditEvidence): SessionText[] {
+  return session.texts.flatMap((text) => {
     if (!text.name?.startsWith(AGENT_COPY_PREFIX)) return [text];
-    if (text.kind === 'agent-listing' || text.sha256 === textHash(WITHHELD_AGENT_PROMPT)) return [];
-    return [text.kind === 'agent' ? { ...text, name: undefined } : text];
+    if (text.kind === 'agent-listing') return isLineOfCopy(text, session, evidence) ? [] : [text];
+    if (text.kind !== 'agent') return [text];
+    return text.sha256 === textHash(WITHHELD_AGENT_PROMPT) ? [] : [{ ...text, name: undefined }];
   });
 }
 
 /** Each version of a text once. A restored skill is a copy of one that was invoked earlier. */
-export function distinctTexts(session: Session): SessionText[] {
+export function distinctTexts(session: Session, evidence: AuditEvidence): SessionText[] {
   const { builtInTexts } = session;
   const texts = sentPrompts(session).some(({ enforced }) => enforced)
-    ? withoutAgentCopies(session.texts)
+    ? withoutAgentCopies(session, evidence)
     : session.texts;
   const sent = [...texts, ...builtInTexts].filter(
     ({ agentId, inherited, reason }) => !(agentId && inherited) && reason !== 'restored',

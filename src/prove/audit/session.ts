@@ -224,7 +224,7 @@ export function auditSession(
     if (project !== undefined) own.checkManifest(loads.find(({ inherited }) => !inherited) ?? { at: started });
     for (const file of auditedFilesOf(session)) (file.inherited ? inheritedAuditor : own)?.checkLoad(file);
     const suppliers = new TextSuppliers(session, { ...evidence, textInfo: session.textInfo });
-    for (const text of distinctTexts(session)) {
+    for (const text of distinctTexts(session, evidence)) {
       const auditor = text.inherited ? inheritedAuditor : own;
       if (auditor) new TextAuditor(auditor, suppliers).check(text);
     }

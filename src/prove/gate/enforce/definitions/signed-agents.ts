@@ -6,7 +6,7 @@ import { isFrontmatterTrue } from '../../../../loader/definitions.js';
 import { splitDefinition } from '../../../approval/definitions/texts.js';
 import { agentSuppliers, memoryOf, needsNoFile, type OfferedAgent, renderAgentBody } from './agents.js';
 import type { Supplier, Suppliers } from './suppliers.js';
-import { WITHHELD_AGENT_PROMPT } from './withheld-agent.js';
+import { AGENT_COPY_DESCRIPTION, WITHHELD_AGENT_PROMPT } from './withheld-agent.js';
 
 // Older versions of Claude Code show a mod no agent's system prompt. The mod registers a copy of each approved agent,
 // and starts the copy whenever Claude Code may hold another version of the file.
@@ -22,7 +22,6 @@ export interface Substitution {
 }
 
 const WITHHELD_COPY = 'withheld-agent';
-const DESCRIPTION = 'An approved copy of an agent.';
 const COPIED_KEYS = ['model', 'effort', 'maxTurns', 'isolation'];
 /** Claude Code ignores these in a plugin's agent. */
 const PRIVILEGED_KEYS = ['permissionMode', 'hooks', 'mcpServers'];
@@ -44,7 +43,7 @@ function copyOf(suppliers: Suppliers, file: Supplier): AgentCopy[] {
   const copy = {
     ...Object.fromEntries(keys.map((key) => [key, data[key] ?? undefined])),
     name: copyName([file.pluginName, ownName].filter(Boolean).join(':')),
-    description: DESCRIPTION,
+    description: AGENT_COPY_DESCRIPTION,
     prompt: renderAgentBody(suppliers, file, source) || '.',
     tools: allowed,
     disallowedTools: denied,
@@ -58,7 +57,7 @@ function copyOf(suppliers: Suppliers, file: Supplier): AgentCopy[] {
 export function agentCopies(suppliers: Suppliers): AgentCopy[] {
   const files = [...suppliers.signed('agent'), ...suppliers.files.filter(({ kind }) => kind === 'agent')];
   const copies = uniqueBy(files, ({ path }) => path).flatMap((file) => copyOf(suppliers, file));
-  const withheld = { name: WITHHELD_COPY, description: DESCRIPTION, prompt: WITHHELD_AGENT_PROMPT };
+  const withheld = { name: WITHHELD_COPY, description: AGENT_COPY_DESCRIPTION, prompt: WITHHELD_AGENT_PROMPT };
   return uniqueBy([withheld, ...copies], ({ name }) => name);
 }
 
