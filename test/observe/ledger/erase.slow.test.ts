@@ -142,6 +142,7 @@ describe('on a developer machine', () => {
     for (const queue of ['spool', 'outbox', 'rejected'])
       appendToSpool(join(data, queue), [event(session, 'rule', undefined, 'ONLY-IN-A'), event('other', 'rule')]);
     writeSessionState({ data, session, owner: 'part2.user' }, { text: 'ONLY-IN-A' });
+    writeSessionState({ data, session, owner: 'journal' }, { kind: 'gate', files: [{ path: '/repo/ONLY-IN-A.md' }] });
 
     const result = removeAndVerify(machine, 'erase', '--session', session.slice(0, 8));
     expect(result).toMatchObject({ sessions: 1, texts: 1, shared: 1 });
