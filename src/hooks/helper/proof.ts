@@ -1,4 +1,4 @@
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { POLICY_BLOCKS, proofFolder, proofName, type StandbyHook } from '../../base/mod-proof.js';
 import { orUndefined } from '../../base/or-undefined.js';
@@ -25,8 +25,10 @@ function policyBlocks({ call, project }: Session): boolean {
   return orUndefined(() => new Enforcer(call, project).mode) === 'block';
 }
 
+/** A helper that was replaced while it hung leaves its successor's proofs alone. */
 export function removeProofs(): void {
-  for (const path of written) rmSync(path, { force: true });
+  for (const path of written)
+    if (orUndefined(() => readFileSync(path, 'utf8'))?.includes(socketPath())) rmSync(path, { force: true });
 }
 
 export const proofHandlers = {
