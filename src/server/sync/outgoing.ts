@@ -5,12 +5,14 @@ import { readSessionState, type SessionStateKey, writeSessionState } from '../..
 import { HostFiles } from '../../loader/host-files.js';
 import { diskHost } from '../../loader/hosts/disk.js';
 import type { ObservationItem, ObservationOf } from '../../observe/sessions/observation.js';
-import { deliveredFiles } from '../../observe/sessions/privacy/classify.js';
+import { deliveredFiles, type ShownFile } from '../../observe/sessions/privacy/classify.js';
 import { localDisk } from '../../observe/sessions/privacy/disk.js';
 import { forCollector } from '../../observe/sessions/privacy/withhold.js';
 import { gitDirCreatedAt, projectNameItems, repositoryId } from '../../observe/sessions/project-name.js';
 import type { RecordedScope } from '../../observe/sessions/session.js';
+import { ApprovedCopies } from '../../prove/approval/approved-copies.js';
 import { managedTrustDir, readMachineConfig } from '../../prove/approval/trust.js';
+import { type GateFacts, mayBeKeptBack, updateGateFacts } from './enforced-texts.js';
 
 /** A full disk must not stop the sync, because sending the outbox frees space. */
 function saveIfPossible(key: SessionStateKey, state: unknown): void {
@@ -36,23 +38,25 @@ function projectNameItemsToSend(items: ObservationItem[], data: string): Observa
   return uniqueBy(names, ({ id }) => id);
 }
 
-/** What earlier batches showed about a session, which is needed to tell which of its files are personal. */
+/** What earlier batches showed about a session, which is needed to tell which of its texts may be sent. */
 interface SessionFiles {
   place?: ObservationOf<'place'>;
   scopes: [path: string, scope: RecordedScope][];
+  gate?: GateFacts;
 }
 
 function updateSessionFiles(data: string, session: string, items: ObservationItem[]): SessionFiles {
   const key = { data, session, owner: 'sender' };
   const before = readSessionState<SessionFiles>(key) ?? { scopes: [] };
   const scopes = new Map(before.scopes);
-  let { place } = before;
+  let { place, gate = {} } = before;
   for (const { observation } of items) {
     if (observation.session !== session) continue;
     if (observation.kind === 'place') place ??= observation;
+    gate = updateGateFacts(gate, observation);
     for (const { path, scope } of deliveredFiles([observation])) scopes.set(path, scope);
   }
-  const after = { place, scopes: [...scopes] };
+  const after = { place, scopes: [...scopes], gate };
   // If this state cannot be saved, later batches withhold more.
   if (JSON.stringify(after) !== JSON.stringify(before)) saveIfPossible(key, after);
   return after;
@@ -70,10 +74,15 @@ export function prepareForCollector(
   includesPersonal: boolean,
 ): ObservationItem[] {
   const ids = new Set(items.map(({ observation }) => observation.session));
-  const sessions = [...ids].map((session) => updateSessionFiles(data, session, items));
+  const bySession = new Map([...ids].map((session) => [session, updateSessionFiles(data, session, items)]));
+  const sessions = [...bySession.values()];
   const places = sessions.flatMap(({ place }) => place ?? []);
   const scopes = new Map(sessions.flatMap((session) => session.scopes));
   const home = places[0]?.home ?? process.getBuiltinModule('node:os').homedir();
-  const sendable = forCollector(items, { places, scopes, home, disk: localDisk, includesPersonal });
+  const copies = new ApprovedCopies(data);
+  const sendable = forCollector(items, {
+    ...{ places, scopes, home, disk: localDisk, includesPersonal },
+    mayBeKeptBack: (file: ShownFile) => mayBeKeptBack(file, bySession.get(file.record.session)?.gate ?? {}, copies),
+  });
   return [...sendable, ...projectNameItemsToSend(items, data)];
 }

@@ -1,7 +1,7 @@
 import { partitionPoint } from '../../../base/collections.js';
 import { isSamePath } from '../../../base/paths.js';
-import { compareVersions } from '../../../base/versions.js';
 import type { ObservationOf, SentFile, SentText, TranscriptObservation } from '../observation.js';
+import { transcriptMarksRewrites } from '../transcripts/version.js';
 import { msBetween } from './coverage.js';
 import { asReplacement, type RecordedRewrite } from './rewrites.js';
 
@@ -10,7 +10,6 @@ import { asReplacement, type RecordedRewrite } from './rewrites.js';
 // text's first request, and only for as long as that process lasts. A later process must record it again, or else the
 // original counts as sent. Newer versions record what was sent, apart from an agent's prompt.
 
-const FIRST_VERSION_THAT_MARKS_REWRITES = '2.1.358';
 /** A skill's rewrite names no agent, so only its time tells which use of the skill it belongs to. */
 const SKILL_TOLERANCE_MS = 60_000;
 
@@ -117,7 +116,7 @@ class TranscriptCorrector {
 
   private startPrompt(record: ObservationOf<'prompt'>): void {
     if (record.promptId !== this.prompt.promptId) this.prompt = record;
-    if (record.client) this.marksRewrites = compareVersions(record.client, FIRST_VERSION_THAT_MARKS_REWRITES) >= 0;
+    if (record.client) this.marksRewrites = transcriptMarksRewrites(record.client);
   }
 
   /** A compaction sends the context too. The id of its prompt first appears in the summary that follows it. */

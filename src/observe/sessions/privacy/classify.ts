@@ -27,11 +27,21 @@ const PERSONAL_SCOPES = ['User', 'Local', 'AutoMem'];
 const LOCAL_FILE = /(?:^|[\\/])(?:CLAUDE\.local\.md|settings\.local\.json)$/i;
 const SETTINGS_FILE = /\.json$/;
 
+/** A text of a file, as one record shows it. */
+export interface ShownFile {
+  record: Observation;
+  path: string;
+  sha256: string;
+  text?: string;
+}
+
 export interface ClassifyOptions {
   /** Resolves links, on the machine where the session ran. A link in the project can lead to a file outside it. */
   realPath?(path: string): string;
   /** The scopes of files that were delivered before these observations, by path. */
   scopes?: Map<string, RecordedScope>;
+  /** Whether the gate may have kept a text from the model, even if these observations have no record of that. */
+  mayBeKeptBack?(file: ShownFile): boolean;
 }
 
 /** The fields of a manifest that show whether a file is personal. */
@@ -84,7 +94,7 @@ export function deliveredFiles(observations: Observation[]): SentFile[] {
   return observations.flatMap((each) => (each.kind !== 'gate' && 'files' in each && each.files) || []);
 }
 
-function classifySession(observations: Observation[], options: ClassifyOptions): ClassifiedText[] {
+function classifySession(observations: Observation[], textOf: TextLookup, options: ClassifyOptions): ClassifiedText[] {
   const { realPath = (path: string): string => path } = options;
   const place = observations.find((each) => each.kind === 'place');
   const bases = place && { root: realPath(place.root), home: realPath(place.home) };
@@ -112,17 +122,19 @@ function classifySession(observations: Observation[], options: ClassifyOptions):
     const real = realPath(path);
     return !bases || LOCAL_FILE.test(real) || !isProjectFile(real, bases);
   };
-  const classify = (
-    sha256: string | undefined,
-    path: string,
-    isSeen: boolean,
-    scope?: RecordedScope,
-  ): ClassifiedText[] => {
-    const unlessPersonal = isSeen && !keptBack.has(sha256) ? 'shareable' : 'unseen';
-    return sha256 ? [[sha256, isPersonal(path, scope) ? 'personal' : unlessPersonal]] : [];
-  };
 
   return observations.flatMap((each): ClassifiedText[] => {
+    const classify = (
+      sha256: string | undefined,
+      path: string,
+      isSeen: boolean,
+      scope?: RecordedScope,
+    ): ClassifiedText[] => {
+      if (!sha256) return [];
+      if (isPersonal(path, scope)) return [[sha256, 'personal']];
+      const file = { record: each, path, sha256, text: textOf(sha256) };
+      return [[sha256, isSeen && !keptBack.has(sha256) && !options.mayBeKeptBack?.(file) ? 'shareable' : 'unseen']];
+    };
     switch (each.kind) {
       case 'event': {
         // Claude Code reports a launch file before the gate refuses the prompt that would have sent it.
@@ -185,7 +197,7 @@ export function classifyTexts(
   }
   const ofSessions = observations.filter(({ kind }) => kind !== 'manifest');
   for (const own of groupBy(ofSessions, ({ session }) => session).values())
-    classifySession(restoreHome(own, textOf), options).forEach(add);
+    classifySession(restoreHome(own, textOf), textOf, options).forEach(add);
   for (const { sha256, redacted } of observations.flatMap(({ textInfo }) => textInfo ?? []))
     if (redacted) add([redacted, classes.get(sha256) ?? 'personal']);
   for (const sha256 of new Set(observations.flatMap(textsNamedBy))) {

@@ -6,7 +6,7 @@ import { manifestId } from '../manifest-item.js';
 import type { Observation, ObservationItem, ObservationOf, TextInfo } from '../observation.js';
 import type { RecordedScope } from '../session.js';
 import { TextCollector, type TextLookup, textsNamedBy } from '../texts.js';
-import { classifyTexts, personalSources, type TextClass } from './classify.js';
+import { type ClassifyOptions, classifyTexts, personalSources, type TextClass } from './classify.js';
 import { localDisk, type SessionDisk } from './disk.js';
 import { abbreviateHome, type HomeFolder, homeText } from './home.js';
 import { redactItem, withTextInfo } from './redact.js';
@@ -79,7 +79,7 @@ function describeOmittedText(observation: Observation, sha256: string, text: str
   return { ...size, ...analyser.tokenFigures(sha256) };
 }
 
-export interface SharingOptions {
+export interface SharingOptions extends Pick<ClassifyOptions, 'mayBeKeptBack'> {
   /** The places of sessions whose `place` may not be among the items. */
   places: ObservationOf<'place'>[];
   /** The scope of each file that an earlier batch delivered. */
@@ -94,7 +94,7 @@ export interface SharingOptions {
 /** Keeps the texts of the project and the organisation. Every other text is replaced by its hash and size. */
 export function forCollector(
   given: ObservationItem[],
-  { places, scopes, home, disk, includesPersonal }: SharingOptions,
+  { places, scopes, mayBeKeptBack, home, disk, includesPersonal }: SharingOptions,
 ): ObservationItem[] {
   const ownPlaces = given.flatMap(({ observation }) => (observation.kind === 'place' ? [observation] : []));
   const homes = new Map([...places, ...ownPlaces].map((place) => [place.session, withHomeLinks(place, disk)]));
@@ -104,7 +104,7 @@ export function forCollector(
   );
   const textOf = textLookupFor(items);
   const observations = [...items.map(({ observation }) => observation), ...places];
-  const classes = classifyTexts(observations, textOf, { realPath: disk?.realPath, scopes });
+  const classes = classifyTexts(observations, textOf, { realPath: disk?.realPath, scopes, mayBeKeptBack });
   const sharedClasses: (TextClass | undefined)[] = includesPersonal
     ? ['shareable', 'personal', 'unseen']
     : ['shareable'];

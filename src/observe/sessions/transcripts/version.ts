@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { orUndefined } from '../../../base/or-undefined.js';
+import { compareVersions } from '../../../base/versions.js';
 
 const TAIL_BYTES = 64 * 1024;
 /** These two keys come near the end of each record. In a string, their quotes would be escaped. */
@@ -20,4 +21,9 @@ function readTail(path: string): string {
 export function lastVersionInTranscript(path: string): string | undefined {
   const tail = orUndefined(() => readTail(path)) ?? '';
   return [...tail.matchAll(VERSION_OF_RECORD)].at(-1)?.[1];
+}
+
+/** Whether this version's transcript has a text as a mod left it. Earlier ones write the original, as if it had been sent. */
+export function transcriptMarksRewrites(client: string): boolean {
+  return compareVersions(client, '2.1.358') >= 0;
 }
