@@ -3,7 +3,7 @@ import { orUndefined } from '../../base/or-undefined.js';
 import type { HookPayload } from '../../observe/sessions/hook-event.js';
 import { localDisk } from '../../observe/sessions/privacy/disk.js';
 import { type ControlFacts, recordControl } from '../../observe/sessions/record-control.js';
-import { recordEvents } from '../../observe/sessions/record-event.js';
+import { recordEvents, recordPlace } from '../../observe/sessions/record-event.js';
 import { Enforcer } from '../../prove/gate/enforce/enforcer.js';
 import type { Session } from './session.js';
 
@@ -15,6 +15,7 @@ export interface ReportedLoad {
 
 /** Several events of one prompt report the control. */
 let lastRecordedPrompt: unknown;
+let lastPlacedSession: string | undefined;
 
 /** A batch arrives some time after its events, and the model may have edited a file since. */
 function readIfUnchanged(path: string, at: Date): string | undefined {
@@ -40,6 +41,12 @@ export const recordHandlers = {
   recordControl(session: Session, { startedAtMs }: { startedAtMs: number }): void {
     const { call, features } = session;
     if (call.payload.prompt_id === lastRecordedPrompt) return;
+    // Claude Code may report no load, and by the end of the turn the session may have removed its worktree.
+    if (call.session !== lastPlacedSession) {
+      recordPlace(call);
+      if (features.enforce) session.project.saveWorktree();
+      lastPlacedSession = call.session;
+    }
     const installed = features.enforce ? 'enforce' : 'off';
     const effective = features.enforce ? orUndefined(() => recordManifests(session)) : undefined;
     const modStartedAt = new Date(startedAtMs).toISOString();

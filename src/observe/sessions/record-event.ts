@@ -8,6 +8,30 @@ import { PathSpeller } from './path-speller.js';
 import { localDisk } from './privacy/disk.js';
 import { randomId, type SpoolItem } from './spool/writer.js';
 
+function startFolderOf(call: HookCall): string | undefined {
+  return hookArgument('cwd') ?? projectFolderFromEnv(call);
+}
+
+/** The project and folders of each of these sessions. A ledger keeps a session's first such item. */
+function placeItems(call: HookCall, starts: { session: string; at: string }[]): SpoolItem[] {
+  const { home } = call;
+  const startFolder = startFolderOf(call);
+  if (!startFolder) return [];
+  const cwd = new PathSpeller(startFolder, home).file(startFolder);
+  const { project, aliases, root } = identifyProject(cwd);
+  const folders = { project, aliases, root, cwd, home, ...resolveHomeLinks(home) };
+  return starts.map(({ session, at }) => ({
+    id: `${session}:place`,
+    observation: { kind: 'place', session, at, ...folders },
+  }));
+}
+
+/** Records the session's project without an event. It must be known before the model can remove the session's folder. */
+export function recordPlace(call: HookCall): void {
+  const items = placeItems(call, [{ session: call.session, at: call.at.toISOString() }]);
+  if (items.length > 0) spoolItems(call, items);
+}
+
 /**
  * Appends events of one process to the spool, with the files that they name and their sessions' project.
  * @param readSource Gives a file as it was at the time of its event, if that is known.
@@ -18,8 +42,7 @@ export function recordEvents(
   readSource: (path: string, at: Date) => string | undefined,
 ): void {
   const { via, home } = call;
-  const startFolder = hookArgument('cwd') ?? projectFolderFromEnv(call);
-  const speller = new PathSpeller(startFolder ?? home, home);
+  const speller = new PathSpeller(startFolderOf(call) ?? home, home);
   const items = events.flatMap(({ payload, at }): SpoolItem[] => {
     const reported = toEventObservation(payload, via, at);
     if (!reported) return [];
@@ -28,15 +51,8 @@ export function recordEvents(
     return [{ id: `${event.session}:event:${randomId()}`, observation: event, source }];
   });
   if (items.length === 0) return;
-  if (startFolder) {
-    const cwd = speller.file(startFolder);
-    const { project, aliases, root } = identifyProject(cwd);
-    const folders = { project, aliases, root, cwd, home, ...resolveHomeLinks(home) };
-    const firstEvents = uniqueBy(items, ({ observation }) => observation.session).map((item) => item.observation);
-    for (const { session, at } of firstEvents)
-      items.push({ id: `${session}:place`, observation: { kind: 'place', session, at, ...folders } });
-  }
-  spoolItems(call, items);
+  const firstEvents = uniqueBy(items, ({ observation }) => observation.session).map((item) => item.observation);
+  spoolItems(call, [...items, ...placeItems(call, firstEvents)]);
 }
 
 /** Records the event that a hook was run for. */
