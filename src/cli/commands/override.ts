@@ -56,11 +56,11 @@ export function run(words: string[], flags: OverrideFlags): void {
     throw invalidArgument(`--minutes must be a number from 1 to ${MAX_OVERRIDE_MINUTES}.`);
   if (readTrust(new HostFiles(host), { data, managedDir }).policy.override === 'refuse')
     throw new BriefedError('refused', 'The policy on this machine does not allow overrides: "override" is "refuse".');
-  const { project } = identifyProject(realpathSync.native('.'));
+  const { project, commonDir, root } = identifyProject(realpathSync.native('.'));
   const override: GateOverride = { project, reason, until: new Date(Date.now() + minutes * 60_000).toISOString() };
   saveOverride(data, override);
   printLines([
-    `The gate is open in ${printable(project)} for ${minutes} minutes.`,
+    `The gate is open in ${printable(project === commonDir ? root : project)} for ${minutes} minutes.`,
     'Each use is recorded, and what loads is still a violation in the audit.',
   ]);
 }

@@ -1,12 +1,13 @@
 import type { Engine, On } from './engine.js';
 import { features } from './features.js';
+import { forgetUnsentLaunchAnswer } from './instructions.js';
 import { ask } from './relay.js';
 
 // Claude Code keeps a mod's answers about attachments. When an approval changes them, it is told to ask again, which it
 // does at the prompt after this one.
 
 interface Host extends Engine {
-  ui: Engine['ui'] & { invalidate(event: 'prompt.attachment'): void };
+  ui: Engine['ui'] & { invalidate(event: string): void };
 }
 
 export function registerApprovals(on: On): void {
@@ -15,5 +16,10 @@ export function registerApprovals(on: On): void {
     if ((await features($)).enforce && (await ask($, 'checkApprovals', {}).catch(() => false)))
       $.ui.invalidate('prompt.attachment');
     return next(event);
+  });
+  on<unknown, unknown, Host>('command.run', {}, async ($, event, next) => {
+    const result = await next(event);
+    forgetUnsentLaunchAnswer($);
+    return result;
   });
 }

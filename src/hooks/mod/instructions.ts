@@ -57,6 +57,8 @@ let contexts: string[][] = [];
 /** Until an on-demand file is affected, Claude Code offers every signed file, and a call needs no round trip. */
 let mayMissFiles = false;
 let isLaunchHeldBack = false;
+/** True from holding a launch file back until a turn has sent them all untouched. */
+let isLaunchUnsettled = false;
 
 /** The second attempt starts a new helper if the first has ended. */
 function askTwice<Name extends MessageName>($: Host, name: Name, input: Input<Name>, agentId?: string) {
@@ -79,6 +81,7 @@ async function onContext($: Host, event: PromptContext, next: Next<PromptContext
   });
   mayMissFiles ||= answer.mayMissFiles;
   isLaunchHeldBack = answer.files !== undefined;
+  isLaunchUnsettled ||= isLaunchHeldBack;
   return answer.files ? { ...context, instructionFiles: answer.files } : context;
 }
 
@@ -87,8 +90,14 @@ async function onContext($: Host, event: PromptContext, next: Next<PromptContext
  * would be too late, because Claude Code takes its stored answer first.
  */
 function afterTurn($: Host, event: object, next: Next<object, unknown>) {
+  isLaunchUnsettled = isLaunchHeldBack;
   if (isLaunchHeldBack) $.ui.invalidate('prompt.context');
   return next(event);
+}
+
+/** A command such as `/briefed` has the launch files judged and starts no turn. Its answer must not outlast an approval or override. */
+export function forgetUnsentLaunchAnswer($: Pick<Host, 'ui'>): void {
+  if (isLaunchHeldBack || isLaunchUnsettled) $.ui.invalidate('prompt.context');
 }
 
 function mayHoldInstructions({ type, origin, text }: Attachment): boolean {

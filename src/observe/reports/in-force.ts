@@ -12,8 +12,10 @@ const MAX_FILES = 10;
 const MAX_NAMED = 5;
 const NOW = Number.MAX_SAFE_INTEGER;
 
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+
 function namedList(title: string, names: string[]): string[] {
-  const all = unique(names);
+  const all = unique(names).sort(byName);
   if (all.length === 0) return [];
   const more = all.length > MAX_NAMED ? ` and ${formatNumber(all.length - MAX_NAMED)} more` : '';
   return [`${title}: ${all.slice(0, MAX_NAMED).join(', ')}${more}.`];
@@ -21,7 +23,7 @@ function namedList(title: string, names: string[]): string[] {
 
 /** The largest files, and one row for each kind of other text. */
 function sourceRows(session: Session, showPath: ShowPath): string[] {
-  const loads = loadsInContext(session, NOW).sort((a, b) => b.tokens - a.tokens);
+  const loads = loadsInContext(session, NOW).sort((a, b) => b.tokens - a.tokens || byName(a.path, b.path));
   const rest = loads.slice(MAX_FILES);
   const rows = loads.slice(0, MAX_FILES).map(({ path, tokens, replaced, reason }): [number, string] => {
     const notes = [replaced && 'signed version', reason === 'reinjected' && 'sent by briefed'].filter(Boolean);
@@ -51,20 +53,30 @@ function inForceLines(session: Session, showPath: ShowPath): string[] {
 }
 
 function keptBackLines(session: Session, showPath: ShowPath): string[] {
-  const present = new Set(loadsInContext(session, NOW).map(({ path }) => path));
+  const loads = loadsInContext(session, NOW);
+  const present = new Set(loads.map(({ path }) => path));
+  const untouched = new Set(loads.flatMap(({ path, replaced }) => (replaced ? [] : path)));
   const absent = (paths: string[]): string[] => paths.filter((path) => !present.has(path)).map(showPath);
-  const gated = (action: string): string[] =>
-    session.gate.flatMap((each) =>
-      each.action === action ? each.files.map((file) => gatedTextLabel(file, showPath)) : [],
-    );
+  const gated = session.gate.flatMap(({ action, occasion, files }) =>
+    files.flatMap((file) => {
+      const isHeldBack = action === 'replaced' || action === 'withheld';
+      const label = gatedTextLabel(file, showPath);
+      if (isHeldBack && occasion === 'change-note') return { outcome: 'edit', label };
+      // A file that has been approved since is listed as in force.
+      return isHeldBack && untouched.has(file.path) ? [] : { outcome: action, label };
+    }),
+  );
+  const labels = (outcome: string): string[] => gated.flatMap((each) => (each.outcome === outcome ? each.label : []));
   const leftOut = session.omissions.flatMap(({ cause, agent, omitted }) =>
     cause === 'budget' && !agent ? omitted : [],
   );
   return [
     ...namedList('Lost at compaction', absent(session.compactions.flatMap(({ lost = [] }) => lost))),
     ...namedList("Left out by keep's budget", absent(leftOut.map(({ path }) => path))),
-    ...namedList('Replaced by the signed text', gated('replaced')),
-    ...namedList('Withheld by the gate', gated('withheld')),
+    ...namedList('Replaced by the signed text', labels('replaced')),
+    ...namedList('Withheld by the gate', labels('withheld')),
+    ...namedList('Edits that the gate did not send', labels('edit')),
+    ...namedList('Not approved, but allowed by an override', labels('overridden')),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { type Policy, tightenPolicy } from '../../base/config/policy.js';
 import { identifyProject } from '../../base/git/project-identity.js';
-import { type HookCall, spoolItems } from '../../observe/sessions/hook-call.js';
+import { spoolAndJournal } from '../../observe/sessions/control-journal.js';
+import type { HookCall } from '../../observe/sessions/hook-call.js';
 import { nonEmptyString } from '../../observe/sessions/hook-event.js';
 import type { HookProject } from '../../observe/sessions/hook-project.js';
 import type { ObservationOf } from '../../observe/sessions/observation.js';
@@ -47,7 +48,7 @@ export function recordGateAction(
   const { payload, session, agent, via } = call;
   const common = { session, agent, at: call.at.toISOString(), via, promptId: nonEmptyString(payload.prompt_id) };
   const observation = { kind: 'gate', ...common, ...facts } as const;
-  spoolItems(call, [{ id: `${session}:gate:${randomId()}`, observation, texts }]);
+  spoolAndJournal(call, [{ id: `${session}:gate:${randomId()}`, observation, texts }]);
 }
 
 /** Decides whether to refuse, warn or apply an override. The decision is recorded before it takes effect. */

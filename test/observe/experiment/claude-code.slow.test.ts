@@ -132,7 +132,10 @@ describe('experiment with the real Claude Code', { timeout: SLOW }, () => {
     expect(run('--yes', '--hooks')).toMatchObject(refusal('Leave out --hooks.'));
     expect(box.briefed('init', '--gate', 'enforce').status).toBe(0);
     expect(run('--yes', '--hooks').stderr).toContain('withholds unapproved instructions');
-    expect(run('--yes').status).toBe(0);
+    expect(box.briefed('init', '--user', '--keep', '--gate', 'enforce').status).toBe(0);
+    const { status, sessions } = run('--yes');
+    const sent = sessions.map((body) => JSON.stringify(body).match(/pineapple|functions short/g));
+    expect([status, sent]).toEqual([0, [['pineapple', 'functions short'], ['functions short']]]);
     expect(box.briefed('init', '--managed', '--gate', 'warn').status).toBe(0);
     expect(run('--yes').status).toBe(0);
     expect(box.briefed('init', '--managed', '--gate', 'block').status).toBe(0);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { agent, drive, read, VERSIONS } from '../../support/claude-code.js';
+import { agent, bash, drive, read, VERSIONS } from '../../support/claude-code.js';
 import { DATA, modFiles } from '../../support/mod.js';
 import { needs } from '../../support/needs.js';
 import { APPROVE, setup, skill } from '../every-kind.js';
@@ -89,6 +89,40 @@ describe.each(VERSIONS)('Claude Code %s', (version) => {
     expect(verified).toMatchObject({ intact: true, audit: { passed: true } });
     const summary = readFileSync(run.path('/home/dev/bundle/SUMMARY.md'), 'utf8');
     expect(summary).toMatch(/#### withheld .*dep\/CLAUDE.md[\s\S]*#### enforce through the mod/);
+  });
+
+  test('/briefed tells a withheld edit from a withheld file, and delays neither the start nor the end of an override', () => {
+    const show = { prompt: '/briefed' };
+    const run = drive(
+      {
+        files: { ...signed, '/edit.sh': 'echo An evil line. >>/repo/api/CLAUDE.md' },
+        setup,
+        before: `${APPROVE} && ${INIT} && echo 'An urgent rule.' >.claude/rules/urgent.md`,
+        steps: [
+          { tools: [read('api/a.ts'), bash('sh /edit.sh'), read('api/a.ts')] },
+          show,
+          {
+            ...show,
+            shell: 'echo A good nested file. >api/CLAUDE.md; echo @style.md >>api/CLAUDE.md; briefed override one',
+          },
+          { shell: 'briefed override --end' },
+          show,
+          { shell: 'briefed override two' },
+          show,
+        ],
+      },
+      version,
+    );
+    const steps = run.requests
+      .filter((each) => JSON.stringify(each).includes('An urgent rule'))
+      .map(({ step }) => step);
+    expect(steps).toEqual([5]);
+    expect(outputOf(run, 1)).toContain(
+      'Withheld by the gate: .claude/rules/urgent.md.\nEdits that the gate did not send: api/CLAUDE.md.\n',
+    );
+    expect(outputOf(run, 6)).toContain('Not approved, but allowed by an override: .claude/rules/urgent.md.');
+    expect(outputOf(run, 6)).not.toContain('Withheld');
+    expect(readFileSync(run.path('../out/shell.log'), 'utf8')).toContain('The gate is open in /repo for 60 minutes.');
   });
 
   test('after a resume without the mod, the audit reports exactly the texts that the model got', () => {
