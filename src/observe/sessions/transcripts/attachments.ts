@@ -78,9 +78,27 @@ export function extractLaunchFiles(record: RecordFields, { files }: RecordFields
   });
 }
 
-/** A mod can put further files into a record that it rewrites, each under a header of Claude Code's form. */
+/** Whether `file` can have loaded the file `name`. A file that was cut may import it in the part that is not shown. */
+function mayImport(file: string, name: string): boolean {
+  if (withoutCutNotice(file) !== file || file.endsWith('</persisted-output>')) return true;
+  const mentions = file.match(/@(?:\\ |\S)+/g) ?? [];
+  return mentions.some((mention) => mention.replaceAll('\\ ', ' ').includes(name));
+}
+
+/**
+ * A mod can put further files into a record that it rewrites, each under a header of Claude Code's form. A file's own
+ * text can have such a line too, so it starts a file only if that is an AGENTS.md or an import of an earlier one.
+ */
 function splitAddedFiles(text: string): string[] {
-  return text.split(/\n(?=Contents of (?:\/|[A-Za-z]:\\|\\\\)[^\n]*:\n\n)/);
+  const [first = '', ...parts] = text.split(/\n(?=Contents of (?:\/|[A-Za-z]:\\|\\\\)[^\n]*:\n\n)/);
+  const files = [first];
+  for (const part of parts) {
+    const path = HOOK_CONTEXT.exec(part)?.[1] ?? '';
+    const name = pathModuleFor(path).basename(path);
+    const startsFile = name.toLowerCase() === 'agents.md' || files.some((file) => mayImport(file, name));
+    files.push(startsFile ? part : `${files.pop()}\n${part}`);
+  }
+  return files;
 }
 
 /** Returns no file when Claude Code only referred the model to a copy that it already has under another path. */
