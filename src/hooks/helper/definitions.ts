@@ -22,8 +22,8 @@ function decide<Answer>(
   unchanged: Answer,
   decision: (rules: Rules, suppliers: Definitions.Suppliers) => Answer,
 ): Answer {
-  const { call, project, currentProject } = session;
   return decideOrOverride(session, unchanged, () => {
+    const { call, project, currentProject } = session;
     const rules = loaderBundle<Rules>();
     const enforcer = new Enforcer(call, project);
     claudeCode ??= rules.describeClaudeCode(process.ppid, Number(call.payload.mod_loaded_at ?? startedAtMs));
