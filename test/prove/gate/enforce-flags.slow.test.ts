@@ -3,7 +3,19 @@ import { agent, bash, read, VERSIONS } from '../../support/claude-code.js';
 import { scoped } from '../../support/fixture.js';
 import { needs } from '../../support/needs.js';
 import { plugin, skill } from '../every-kind.js';
-import { BAD, enforced, expectOnlyApprovedText, HOME, lacking, plant, SIGN, SLOW, textsOf, touch } from './enforced.js';
+import {
+  BAD,
+  enforced,
+  expectAuditToPass,
+  expectOnlyApprovedText,
+  HOME,
+  lacking,
+  plant,
+  SIGN,
+  SLOW,
+  textsOf,
+  touch,
+} from './enforced.js';
 
 needs('bwrap');
 needs('ssh-keygen');
@@ -59,6 +71,7 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     expect(textsOf(run, 0)).toHaveLength(tools.length + 1);
     expect(sentIn(run, 0)).not.toContain('"is_error":true');
     expect(run.list('/')).toContain('hook-ran');
+    expectAuditToPass(run);
   });
 
   test.for(Object.keys(INSTALLS))('a %s install lets through the texts that it does not judge', SLOW, (install) => {
@@ -85,7 +98,7 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
   test("a user's install is opened by disableAllHooks, and by a forged proof when its mod is off", SLOW, () => {
     const forge = `claude=$(grep -lx claude /proc/[0-9]*/comm | head -1 | cut -d/ -f3)
       echo "$claude - -" > /tmp/briefed-mod-$claude-user-gate`;
-    const withoutMod = ['--settings', JSON.stringify({ enabledPlugins: { 'briefed@skills-dir': false } })];
+    const withoutMod = ['--settings', JSON.stringify({ enabledPlugins: { 'briefed-mod@skills-dir': false } })];
     const run = enforced(
       {
         files: { ...files, '/forge.sh': forge },
