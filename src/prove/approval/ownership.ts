@@ -34,6 +34,12 @@ export function belongsToRepository(path: string, bases: ResolvedBases): boolean
   return !holdsHome || pathInHome(path, bases) === undefined;
 }
 
+/** Whether a file is a skill of a subfolder, such as a clone, in a session that started in the home folder. */
+export function isSkillBelowHome(path: string, bases: ResolvedBases): boolean {
+  const isNested = pathInHome(path, bases)?.includes('/.claude/skills/') === true;
+  return isNested && isRootedInHome(bases) && pathInClaudeDir(path, bases) === undefined;
+}
+
 /**
  * Whether a file is in one of the user's standard locations, such as `~/CLAUDE.md` or `~/.claude/rules/`. Any other
  * folder below the home folder or `~/.claude` may be a clone of someone else's repository.

@@ -7,7 +7,7 @@ import { type DefinitionKind, SUPPLIED_BY } from '../approval/definitions/kinds.
 import { pinPathOf } from '../approval/definitions/pin-path.js';
 import { NESTED_SKILL_NOTE, precedenceOf } from '../approval/definitions/precedence.js';
 import type { ManifestFile } from '../approval/format.js';
-import { belongsToRepository, isHomeFile } from '../approval/ownership.js';
+import { belongsToRepository, isHomeFile, isSkillBelowHome } from '../approval/ownership.js';
 import { textHash } from '../approval/renderings.js';
 import { AGENT_COPY_DESCRIPTION, WITHHELD_AGENT_PROMPT } from '../gate/enforce/definitions/withheld-agent.js';
 import type { InventoryDefinition } from '../inventory/definitions.js';
@@ -169,7 +169,7 @@ export class TextSuppliers {
     const path = text.kind === 'hook-output' ? undefined : (text.path ?? this.nestedSkillPath(text));
     if (path === undefined) return undefined;
     const isMemory = text.kind === 'auto-memory';
-    if (belongsToRepository(path, session)) {
+    if (belongsToRepository(path, session) || isSkillBelowHome(path, session)) {
       const known = this.inventoryFor(text)?.definitions.find((each) => isSamePath(each.path, path));
       return this.auditedFile(text, known ?? { path, scope: 'Project' });
     }

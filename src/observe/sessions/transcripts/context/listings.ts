@@ -1,4 +1,4 @@
-import { pathModuleFor } from '../../../../base/paths.js';
+import { pathModuleFor, withSlashes } from '../../../../base/paths.js';
 import { asList, type RecordFields, sentBody } from '../record.js';
 import { builtInSkillsAmong } from './built-in-skills.js';
 import type { FoundText, RecordSurroundings } from './types.js';
@@ -68,6 +68,13 @@ export function findSkillListing(
   return [unknownPart(attachment, rest), ...listed];
 }
 
+/** A skill whose name is taken is announced as `FOLDER:NAME`. */
+function withoutFolderPrefix(name: string, skillDir: string): string {
+  const colon = name.lastIndexOf(':');
+  const hasPrefix = colon > 0 && withSlashes(skillDir).endsWith(`/${name.slice(0, colon)}/.claude/skills`);
+  return hasPrefix ? name.slice(colon + 1) : name;
+}
+
 /** This record only announces skills. Their descriptions follow in a listing, which does not name their folder. */
 export function rememberNestedSkills(
   { skillDir, skillNames }: RecordFields,
@@ -77,7 +84,8 @@ export function rememberNestedSkills(
   if (typeof skillDir !== 'string') return [];
   const names = namesIn(skillNames);
   const others = memory.nestedSkills?.filter(([name]) => !names.includes(name)) ?? [];
-  const pathOf = (name: string): string => pathModuleFor(skillDir).join(skillDir, name, 'SKILL.md');
+  const pathOf = (name: string): string =>
+    pathModuleFor(skillDir).join(skillDir, withoutFolderPrefix(name, skillDir), 'SKILL.md');
   memory.nestedSkills = [...others, ...names.map((name): [string, string] => [name, pathOf(name)])];
   return [];
 }
