@@ -17,14 +17,15 @@ const TELLING_EVENTS: Record<StandbyHook, unknown[]> = {
 };
 
 /**
- * What a standby hook that has to do the work tells the user, once in a session. The state that it leaves shows
- * `briefed doctor` which sessions ran without the mod.
+ * What a standby hook that has to do the work tells the user, once in a session. Each hook tells its own effect, because
+ * Claude Code drops keep's message when the gate refuses the prompt. The state shows `briefed doctor` which sessions ran
+ * without the mod.
  */
 export function standbyNotice(call: HookCall, hook: StandbyHook): string | undefined {
   const { data, session, payload } = call;
   if (!hookArgument('standby') || !TELLING_EVENTS[hook].includes(payload.hook_event_name)) return undefined;
   if (proofsFor(hook).some(({ helper }) => helper === POLICY_BLOCKS)) return undefined;
-  const key = { data, session, owner: 'standby' };
+  const key = { data, session, owner: `standby-${hook}` };
   if (readSessionState(key)) return undefined;
   orUndefined(() => writeSessionState(key, { at: call.at, hook, claudeCodeVersion: claudeCodeVersionFromEnv() }));
   return `The mod is not running in this session, so ${EFFECTS[hook]}. Run briefed doctor to see why.`;

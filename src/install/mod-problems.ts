@@ -76,13 +76,21 @@ export function leftoverAllowListProblems(settings: SettingsFile[]): DoctorProbl
 
 const RECENT_DAYS = 7;
 
+/** When a standby hook of the session did the mod's work, or NaN if none did. */
+function standbyTime(data: string, session: string): number {
+  const [gate, keep] = ['standby-gate', 'standby-keep'].map((owner) =>
+    readSessionState<{ at: string }>({ data, session, owner }),
+  );
+  return Date.parse((gate ?? keep)?.at ?? '');
+}
+
 /** Warns if the standby hooks had to do the mod's work lately. They leave a file in the state of each such session. */
 export function standbyProblems(dataFolders: string[]): DoctorProblem[] {
   const since = Date.now() - RECENT_DAYS * 86_400_000;
   const times = unique(dataFolders).flatMap((data) =>
     (orUndefined(() => readdirSync(join(data, 'state'))) ?? [])
       .filter((session) => !session.startsWith(DOCTOR_SESSION_PREFIX))
-      .map((session) => Date.parse(readSessionState<{ at: string }>({ data, session, owner: 'standby' })?.at ?? ''))
+      .map((session) => standbyTime(data, session))
       .filter((time) => time > since),
   );
   if (times.length === 0) return [];

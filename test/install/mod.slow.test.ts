@@ -118,9 +118,10 @@ test('doctor finds a damaged, missing, disabled or blocked mod, and init repairs
 test('doctor counts the recent sessions that ran on standby, but not its own tests', () => {
   const mark = (days) => ({ json: { at: new Date(Date.now() - days * 86_400_000) } });
   const machine = machineWith({
-    '../data/state/a/standby.json': mark(1),
-    '../data/state/b/standby.json': mark(8),
-    '../data/state/briefed-doctor-c/standby.json': mark(0),
+    '../data/state/a/standby-gate.json': mark(1),
+    '../data/state/a/standby-keep.json': mark(1),
+    '../data/state/b/standby-gate.json': mark(8),
+    '../data/state/briefed-doctor-c/standby-gate.json': mark(0),
   });
   machine.run(ENFORCE);
   expect(diagnose(machine).problems).toMatchObject([
