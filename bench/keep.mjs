@@ -13,7 +13,7 @@ const FORBID = [
 export async function keep(scratch, env) {
   const { cwd, append, briefed, call, time } = await hookSession(scratch, env);
   writeFileSync(join(cwd, '.claude', 'briefed.json'), JSON.stringify({ forbid: FORBID }));
-  briefed('init', '--keep');
+  briefed('init', '--keep', '--no-mod');
   await sleep(1100);
   let serial = 0;
   // Each is a file that the hook has not seen before.
