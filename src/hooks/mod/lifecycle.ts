@@ -13,7 +13,7 @@ interface ClassicEvent {
 
 /** A helper that keeps ending is started again only when an event needs it. */
 const MAX_RESTARTS_PER_PROMPT = 3;
-/** When Claude Code exits, it ends the helper just before it raises `session.end`. */
+/** When Claude Code exits, it ends the helper before it raises `session.end`. */
 const RESTART_DELAY_MS = 50;
 
 /** Under Claude Code's guard for managed machines, a user's mod is started but is shown no texts. */
@@ -30,22 +30,24 @@ export function hasGivenProof(): boolean {
 async function prove($: Engine): Promise<void> {
   const { enforce, keep } = await installedFeatures($);
   if (isExiting || !(enforce || keep)) return;
-  try {
-    await ask($, 'prove', { isProvisional: !seesTexts });
-    isProven = true;
-    whenHelperEnds(() => {
-      if (seesTexts && ++restarts <= MAX_RESTARTS_PER_PROMPT) $.clock.after(RESTART_DELAY_MS, () => void prove($));
-    });
-  } catch (error) {
-    reportFailure($, 'the standby hooks do its work', error as Error);
-  }
+  await ask($, 'prove', { isProvisional: !seesTexts });
+  isProven = true;
+  whenHelperEnds(() => {
+    // This fails while Claude Code exits, so it is not reported. Otherwise the next event that needs the helper reports it.
+    if (seesTexts && ++restarts <= MAX_RESTARTS_PER_PROMPT)
+      $.clock.after(RESTART_DELAY_MS, () => void prove($).catch(() => {}));
+  });
+}
+
+function proveOrReport($: Engine): Promise<void> {
+  return prove($).catch((error: Error) => reportFailure($, 'the standby hooks do its work', error));
 }
 
 export function registerLifecycle(on: On): void {
   on<ClassicEvent, unknown>('classic.SessionStart', {}, async ($, event, next) => {
     if (event.agent_id) return next(event);
     rememberSession(event);
-    await prove($);
+    await proveOrReport($);
     return next(event);
   });
   on<ClassicEvent, unknown>('classic.UserPromptSubmit', {}, (_, event, next) => {
@@ -56,13 +58,13 @@ export function registerLifecycle(on: On): void {
     const isFirst = !seesTexts;
     seesTexts = true;
     leaveKeepToStandby(false);
-    if (isFirst) await prove($);
+    if (isFirst) await proveOrReport($);
     return next(event);
   });
   on('prompt.submit', {}, async ($, event, next) => {
     restarts = 0;
     leaveKeepToStandby(!seesTexts);
-    if (seesTexts) await prove($);
+    if (seesTexts) await proveOrReport($);
     return next(event);
   });
   on('turn.complete', {}, async ($, event, next) => {
