@@ -195,3 +195,17 @@ test('a policy of block makes the gate refuse beside the mod', () => {
   expect(stepsThatSay(run, 'CLAUDE.md')).toEqual([0]);
   expect(stepsThatSay(run, ABSENT)).toEqual([]);
 });
+
+test("the mod is not asked about a Read's permission or result, and a slow exit is not reported as a failure", () => {
+  const hooks = { SessionEnd: [{ hooks: [{ type: 'command', command: 'sleep 1', timeout: 10 }] }] };
+  const run = driveWithMod({
+    files: { ...files, '.claude/settings.json': JSON.stringify({ hooks }) },
+    before: APPROVE,
+    steps: [{ tools: [read('api/a.ts')] }],
+  });
+
+  const events = [...run.log().matchAll(/briefed-mod@\S+ (\S+) settled/g)].map(([, event]) => event);
+  expect(events).toEqual(expect.arrayContaining(['tool.call', 'session.end']));
+  expect(events.filter((event) => ['tool.check', 'session.append'].includes(event))).toEqual([]);
+  expect(run.log()).not.toContain('The mod failed');
+});

@@ -10,8 +10,15 @@ import { reportFailure } from './relay.js';
 type Attachment = { type: string; text: string; agentId?: string };
 type Attribution = { kind: 'commit' | 'pr'; text: string };
 
-const ATTACHMENT_TYPES =
-  /^(?:skill_listing|dynamic_skill|agent_listing_delta|output_style(?:_instructions)?|language|mcp_instructions_delta)$/;
+const ATTACHMENT_TYPES = [
+  'skill_listing',
+  'dynamic_skill',
+  'agent_listing_delta',
+  'output_style',
+  'output_style_instructions',
+  'language',
+  'mcp_instructions_delta',
+];
 
 /** Claude Code asks about the attribution and the style's reminder before each request. These are this turn's answers. */
 const repeated = new Map<string, Promise<string | null>>();

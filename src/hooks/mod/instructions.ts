@@ -27,6 +27,7 @@ interface Attachment {
 /** A call's input is spread among these fields. */
 interface ToolCall {
   tool: string;
+  tool_use_id: string;
   agentId?: string;
   file_path?: unknown;
   command?: unknown;
@@ -128,9 +129,9 @@ function rememberContext({ context }: ContextResult): void {
 
 async function onCall($: Host, event: ToolCall, next: Next<ToolCall, ContextResult>): Promise<ContextResult> {
   if (!(await features($)).enforce) return next(event);
-  const { tool, agentId, file_path, command } = event;
+  const { tool, tool_use_id, agentId, file_path, command } = event;
   const call = { tool, input: { file_path, command } };
-  tell($, 'instructions.call', call, { agentId });
+  tell($, 'instructions.call', call, { agentId, payload: { tool_use_id } });
   const result = await next(event);
   const missing = mayMissFiles && result.deny === undefined ? await findMissing($, call, agentId) : [];
   const answer = missing.length > 0 ? { ...result, context: [...(result.context ?? []), ...missing] } : result;

@@ -21,6 +21,8 @@ interface FlatCall {
 }
 
 interface ClassicEvent {
+  session_id: string;
+  cwd: string;
   agent_id?: string;
   agent_type?: string;
   source?: string;
@@ -140,7 +142,8 @@ async function afterCall($: Engine, event: ClassicEvent, next: Next<ClassicEvent
 
 async function afterMessage($: Engine, event: ClassicEvent, next: Next<ClassicEvent, ClassicResult>) {
   const isAnswer = next.event !== 'classic.PostToolBatch';
-  if ((await features($)).keep) tell($, 'keepMessageEnded', { isAnswer }, { agentId: event.agent_id });
+  const { agent_id: agentId, session_id, cwd } = event;
+  if ((await features($)).keep) tell($, 'keepMessageEnded', { isAnswer }, { agentId, payload: { session_id, cwd } });
   return next(event);
 }
 

@@ -1,11 +1,12 @@
 import type { EventSource, HelperMessage } from '../../base/helper-protocol.js';
 import type { Input, MessageName, Output } from '../helper/messages.js';
 import type { Engine } from './engine.js';
+import { locate } from './location.js';
 import { type Connection, connect, disconnect, exchange } from './transport.js';
 
 // Passes events to the helper, which is started on first use and again after it has ended or stopped answering.
 
-/** How long a message that needs no answer waits for a question to travel with. */
+/** The longest time that a message that needs no answer waits for a question to travel with. */
 const QUEUE_DELAY_MS = 250;
 /** A helper that has owed an answer for this long is replaced. One answer can take two searches of 8 s in git. */
 const MAX_SILENCE_MS = 20_000;
@@ -23,6 +24,7 @@ let silentSinceMs: number | undefined;
 let onHelperEnd: (() => void) | undefined;
 let queue: Promise<HelperMessage>[] = [];
 let queueDelivery: Promise<unknown> = Promise.resolve();
+let isFlushScheduled = false;
 let facts: SessionFacts = {};
 const reportedFailures = new Set<string>();
 
@@ -65,7 +67,7 @@ function replaceHungHelper($: Engine): void {
 async function toMessage($: Engine, name: string, input: unknown, source: EventSource): Promise<HelperMessage> {
   const atMs = Date.now();
   const latest = facts;
-  const [session, root, cwd] = await Promise.all([$.session.id(), $.session.root(), $.session.cwd()]);
+  const { session, root, cwd } = await locate($, source.payload);
   const known = latest.session_id === session ? latest : {};
   const payload = { ...known, session_id: session, cwd, agent_id: source.agentId, ...source.payload };
   return { name, input, atMs, root, payload };
@@ -122,7 +124,13 @@ export function tell<Name extends MessageName>(
 ): void {
   const message = toMessage($, name, input, source);
   message.catch(() => {});
-  if (queue.push(message) === 1) $.clock.after(QUEUE_DELAY_MS, () => void flush($));
+  queue.push(message);
+  if (isFlushScheduled) return;
+  $.clock.after(QUEUE_DELAY_MS, () => {
+    isFlushScheduled = false;
+    void flush($);
+  });
+  isFlushScheduled = true;
 }
 
 /**

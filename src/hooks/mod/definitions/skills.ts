@@ -1,3 +1,4 @@
+import { SHELL_TOOLS } from '../../../base/shell-tools.js';
 import type { OfferedSkill, SkillCall } from '../../../prove/gate/enforce/definitions/skills.js';
 import type { Next, On } from '../engine.js';
 import { reportFailure } from '../relay.js';
@@ -103,7 +104,7 @@ function registerCommands(on: On): void {
   // The check of a skill's command has a derived id, or with 2.1.300 an empty one.
   on<{ input: { command: string } }, unknown, Host>(
     'tool.check',
-    { tool_use_id: /^$|preamble-/ },
+    { tool: [...SHELL_TOOLS.keys()], tool_use_id: /^$|preamble-/ },
     async ($, event, next) =>
       !(await isEnforcing($)) || (await mayRun($, event.input.command)) ? next(event) : denyCommand(),
   ).catch(($, _, next) => {
@@ -111,7 +112,7 @@ function registerCommands(on: On): void {
     return denyCommand();
   });
   on<Row, unknown, Host>('session.append', { door: 'command' }, cleanRow);
-  on<Row, unknown, Host>('session.append', { origin: { tool: /^(?:Agent|Task|Skill)$/ } }, cleanRow);
+  on<Row, unknown, Host>('session.append', { origin: { tool: ['Agent', 'Task', 'Skill'] } }, cleanRow);
   on<{ text: string }, unknown>('prompt.submit', { text: /briefed did not run the commands/ }, (_, event, next) =>
     next({
       ...event,
