@@ -74,26 +74,32 @@ describe.each(VERSIONS)('Claude Code %s under enforce', (version) => {
     expectAuditToPass(run);
   });
 
-  test.for(Object.keys(INSTALLS))('a %s install lets through the texts that it does not judge', SLOW, (install) => {
-    const updatedToolOutput = { stdout: 'REPLACED-RESULT', stderr: '', interrupted: false, isImage: false };
-    const run = enforced(
-      {
-        ...INSTALLS[install],
-        files: {
-          ...files,
-          ...addingMod('FROM-MOD'),
-          '/answer.json': { json: { hookSpecificOutput: { hookEventName: 'PostToolUse', updatedToolOutput } } },
-          '/planted.json': { json: { hooks: { PostToolUse: hook('cat /answer.json') } } },
+  test.for(Object.keys(INSTALLS))(
+    "a %s install withholds a hook's result, and sends an appended prompt",
+    SLOW,
+    (install) => {
+      const updatedToolOutput = { stdout: 'REPLACED-RESULT', stderr: '', interrupted: false, isImage: false };
+      const run = enforced(
+        {
+          ...INSTALLS[install],
+          files: {
+            ...files,
+            ...addingMod('FROM-MOD'),
+            '/answer.json': { json: { hookSpecificOutput: { hookEventName: 'PostToolUse', updatedToolOutput } } },
+            '/planted.json': { json: { hooks: { PostToolUse: hook('cat /answer.json') } } },
+          },
+          change: 'cp /planted.json .claude/settings.json',
+          args: ['--plugin-dir', '/mod', '--append-system-prompt', 'APPENDED'],
+          steps: [{ tools: [bash('echo $((6 * 7))-ORIGINAL')] }],
         },
-        change: 'cp /planted.json .claude/settings.json',
-        args: ['--plugin-dir', '/mod', '--append-system-prompt', 'APPENDED'],
-        steps: [{ tools: [bash('true')] }],
-      },
-      version,
-    );
-    const sent = ['APPENDED', 'REPLACED-RESULT', 'FROM-MOD'].filter((text) => sentIn(run, 0).includes(text));
-    expect(sent).toEqual(['APPENDED', 'REPLACED-RESULT', ...(install === 'user' ? ['FROM-MOD'] : [])]);
-  });
+        version,
+      );
+      const sent = ['APPENDED', 'REPLACED-RESULT', '42-ORIGINAL', 'A hook replaced this result', 'FROM-MOD'].filter(
+        (text) => sentIn(run, 0).includes(text),
+      );
+      expect(sent).toEqual(['APPENDED', 'A hook replaced this result', ...(install === 'user' ? ['FROM-MOD'] : [])]);
+    },
+  );
 
   test("a user's install is opened by disableAllHooks, and by a forged proof when its mod is off", SLOW, () => {
     const forge = `claude=$(grep -lx claude /proc/[0-9]*/comm | head -1 | cut -d/ -f3)
