@@ -1,7 +1,6 @@
 import { sep } from 'node:path';
 import { expect, test } from 'vitest';
 import { withSlashes } from '../../src/base/paths.js';
-import { shorten } from '../../src/cli/terminal/layout.js';
 import { explanationView } from '../../src/cli/views/explain.js';
 import { whyView } from '../../src/cli/views/why.js';
 import { explain, why } from '../../src/index.js';
@@ -94,8 +93,4 @@ test('why does not claim that the description in invalid frontmatter is listed',
 
 test('why does not claim that a settings file itself reaches the model', () => {
   expect(answered('.claude/settings.json')).toMatch(/^\S+ adds text at launch\./);
-});
-
-test('a shortened path keeps the folder of a file with a common name', () => {
-  expect(shorten('.claude/skills/release-notes/SKILL.md', 28, 'middle')).toBe('.cla…/release-notes/SKILL.md');
 });

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { displayWidth } from '../../src/cli/terminal/layout.js';
+import { displayWidth } from '../../src/base/text-width.js';
 import { fixture, PACKAGE, scoped } from '../support/fixture.js';
 import { needsPosixFiles } from '../support/needs.js';
 

@@ -1,4 +1,4 @@
-import { eastAsianWidth } from 'get-east-asian-width';
+import { displayWidth, takeWidth } from '../../base/text-width.js';
 import { printable } from './text.js';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
@@ -11,42 +11,6 @@ export interface Screen {
   paint(style: Style | undefined, text: string): string;
   /** Shortens a path for display, such as to `docs/a.md` or `~/.claude/CLAUDE.md`. */
   showPath(path: string): string;
-}
-
-const SINGLE_WIDTH_TEXT = /^[ -~\u2026\u2190-\u2193\u2500-\u259f]*$/;
-
-export function displayWidth(text: string): number {
-  if (SINGLE_WIDTH_TEXT.test(text)) return text.length;
-  let width = 0;
-  for (const character of text.replace(/[\p{Mn}\p{Me}\p{Cf}]/gu, ''))
-    width += eastAsianWidth(character.codePointAt(0) ?? 0);
-  return width;
-}
-
-/** As many of the leading characters as fit the width. */
-function takeWidth(characters: string[], width: number): string[] {
-  let remaining = width;
-  const end = characters.findIndex((character) => {
-    remaining -= displayWidth(character);
-    return remaining < 0;
-  });
-  return end < 0 ? characters : characters.slice(0, end);
-}
-
-/** The end of a path whose file name is shared by many files, so that only its folder tells them apart. */
-const FOLDER_AND_COMMON_NAME = /\/[^/]+\/(?:SKILL|CLAUDE|AGENTS)\.md$/;
-
-/** Cuts a text to a width, and marks the cut with "…". A cut in the middle keeps a path's file name if it fits. */
-export function shorten(text: string, width: number, where: 'middle' | 'end'): string {
-  if (displayWidth(text) <= width) return text;
-  if (where === 'end') return `${takeWidth([...text], width - 1).join('')}…`;
-  const withFolder = FOLDER_AND_COMMON_NAME.exec(text)?.[0];
-  const keepsFolder = withFolder !== undefined && displayWidth(withFolder) < width;
-  const nameWidth = displayWidth(keepsFolder ? withFolder : text.slice(text.lastIndexOf('/')));
-  const head = takeWidth([...text], Math.max(0, Math.min(Math.floor(width / 3), width - 1 - nameWidth))).join('');
-  const reversedTail = takeWidth([...text].reverse(), width - 1 - displayWidth(head));
-  const tail = reversedTail.reverse().join('');
-  return `${head}…${tail.slice(Math.max(0, tail.indexOf('/')))}`;
 }
 
 /** Wraps a text to the screen, and breaks a word that is longer than a line. An empty text gives no lines. */

@@ -1,5 +1,7 @@
 import { sumBy } from '../../base/collections.js';
-import { displayWidth, paragraph, type Screen, type Style, shorten } from './layout.js';
+import { shortenMiddle, shortenPaths } from '../../base/shorten-paths.js';
+import { displayWidth, shortenEnd } from '../../base/text-width.js';
+import { paragraph, type Screen, type Style } from './layout.js';
 import { printable } from './text.js';
 
 export interface Cell {
@@ -18,8 +20,8 @@ export type Row = Cells | string;
 
 export interface Column {
   align?: 'right';
-  /** Which part of the text may be cut to fit a narrow screen. Without this, the column is never cut. */
-  shrink?: 'middle' | 'end';
+  /** How the text is cut to fit a narrow screen. Paths keep what tells them apart. Without this, it is never cut. */
+  shrink?: 'path' | 'middle' | 'end';
   /** The column is hidden on a screen with fewer columns than this. */
   minScreen?: number;
   /** When the column is hidden, an indented row shows the column's text on a line of its own. */
@@ -28,7 +30,7 @@ export interface Column {
 
 type SizedColumn = Column & { index: number; width: number };
 
-export const PATH: Column = { shrink: 'middle' };
+export const PATH: Column = { shrink: 'path' };
 export const NUMBER: Column = { align: 'right' };
 export const REMARK: Column = { shrink: 'end', minScreen: 60, wraps: true };
 
@@ -61,9 +63,10 @@ export function table(screen: Screen, columns: Column[], rows: Row[]): string[] 
   const visible = sized.filter(isVisible);
   const wrapped = sized.filter((column) => column.wraps && !isVisible(column));
   shrinkToFit(visible, screen.columns);
-  return rows.flatMap((row) => {
+  const drawn = visible.map((column) => drawColumn(screen, rows, column));
+  return rows.flatMap((row, rowIndex) => {
     if (typeof row === 'string') return row;
-    const cells = visible.map((column) => drawCell(screen, cellAt(row, column.index), column));
+    const cells = drawn.map((column) => column[rowIndex]);
     const below = cellAt(row, 0).prefix ? wrapped.map(({ index }) => cellAt(row, index).text) : [];
     return [cells.join(COLUMN_GAP).trimEnd(), ...below.flatMap((text) => paragraph(screen, text, 4, 'dim'))];
   });
@@ -98,13 +101,26 @@ function wordingFor({ text, shorter = [] }: Cell, room: number): string {
   return wordings.find((wording) => displayWidth(wording) <= room) ?? wordings.at(-1) ?? text;
 }
 
-function drawCell(screen: Screen, cell: Cell, { align, shrink, width }: SizedColumn): string {
-  const { style, prefix = '' } = cell;
-  const room = width - displayWidth(prefix);
-  const text = wordingFor(cell, room);
-  // A text such as "… 12 smaller files" is not a path, so its end is cut.
-  const fitted = shrink ? shorten(text, Math.max(room, 2), text.startsWith('…') ? 'end' : shrink) : text;
-  const padding = ' '.repeat(Math.max(0, room - displayWidth(fitted)));
-  const painted = screen.paint('dim', prefix) + screen.paint(style, fitted);
-  return align ? padding + painted : painted + padding;
+function fitTexts(texts: string[], roomAt: (index: number) => number, shrink: Column['shrink']): string[] {
+  if (!shrink) return texts;
+  const paths = shrink === 'path' ? shortenPaths(texts, roomAt) : [];
+  return texts.map((text, index) => {
+    // A text such as "… 12 smaller files" is not a path, so its end is cut.
+    if (shrink === 'end' || text.startsWith('…')) return shortenEnd(text, roomAt(index));
+    return paths[index] ?? shortenMiddle(text, roomAt(index));
+  });
+}
+
+/** Returns the column's cell for each row. */
+function drawColumn(screen: Screen, rows: Row[], { align, shrink, width, index }: SizedColumn): string[] {
+  const cells = rows.map((row) => cellAt(typeof row === 'string' ? [] : row, index));
+  const roomAt = (row: number): number => width - displayWidth(cells[row]?.prefix ?? '');
+  const texts = cells.map((cell, row) => wordingFor(cell, roomAt(row)));
+  const fitted = fitTexts(texts, (row) => Math.max(roomAt(row), 2), shrink);
+  return cells.map(({ style, prefix = '' }, row) => {
+    const text = fitted[row] ?? '';
+    const padding = ' '.repeat(Math.max(0, roomAt(row) - displayWidth(text)));
+    const painted = screen.paint('dim', prefix) + screen.paint(style, text);
+    return align ? padding + painted : painted + padding;
+  });
 }

@@ -1,11 +1,12 @@
 import { relative } from 'node:path';
 import { unique } from '../../base/collections.js';
 import { withSlashes } from '../../base/paths.js';
+import { shortenEnd } from '../../base/text-width.js';
 import { totalTokens } from '../../loader/context/entry.js';
 import { MEMORY_LIMITS } from '../../loader/delivery.js';
 import type { SkipCause } from '../../loader/types.js';
 import type { Memory, MemoryIndex, MemoryNote } from '../../predict/memory/notes.js';
-import { limitList, paragraph, type Screen, sections, shorten } from '../terminal/layout.js';
+import { limitList, paragraph, type Screen, sections } from '../terminal/layout.js';
 import { type Column, dim, indented, NUMBER, PATH, table } from '../terminal/table.js';
 import { approx, formatNumber, plural } from '../terminal/text.js';
 import { adviceLines } from './why-sources.js';
@@ -50,7 +51,7 @@ function indexLines(index: MemoryIndex, screen: Screen): string[] {
   return [
     ...loaded,
     ...paragraph(screen, loss, 2, 'yellow'),
-    ...paragraph(screen, shorten(cut.text, screen.columns - 4, 'end'), 4, 'dim'),
+    ...paragraph(screen, shortenEnd(cut.text, screen.columns - 4), 4, 'dim'),
   ];
 }
 

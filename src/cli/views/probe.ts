@@ -1,8 +1,9 @@
 import { groupBy } from '../../base/collections.js';
+import { shortenEnd } from '../../base/text-width.js';
 import { SOURCE_KINDS } from '../../loader/context/source-kinds.js';
 import type { Comparison } from '../../observe/probe/compare.js';
 import type { ProbeResult } from '../../observe/probe/probe.js';
-import { paragraph, type Screen, sections, shorten } from '../terminal/layout.js';
+import { paragraph, type Screen, sections } from '../terminal/layout.js';
 import { type Cell, type Column, dim, indented, NUMBER, PATH, type Row, table } from '../terminal/table.js';
 import { approx, plural, printable } from '../terminal/text.js';
 
@@ -26,7 +27,7 @@ function differenceExcerpts({ firstDifference }: Comparison, screen: Screen): st
   const excerpt = (text: string): string => (same > 20 ? `…${text.slice(same - 10)}` : text).slice(0, screen.columns);
   return Object.entries({ 'sent:     ': sent, 'predicted:': predicted }).map(([label, text]) => {
     const shown = text === undefined ? '(the text has ended)' : printable(excerpt(text));
-    return shorten(`    line ${line} ${label} ${shown}`, screen.columns, 'end');
+    return shortenEnd(`    line ${line} ${label} ${shown}`, screen.columns);
   });
 }
 

@@ -1,8 +1,10 @@
 import { groupBy } from '../../base/collections.js';
+import { shortenPaths } from '../../base/shorten-paths.js';
+import { displayWidth } from '../../base/text-width.js';
 import type { SessionReport } from '../../observe/reports/session.js';
 import { localTime } from '../../observe/reports/time.js';
 import type { Compaction, Load, PointerRead, SessionMoment, SessionPrompt } from '../../observe/sessions/session.js';
-import { displayWidth, paragraph, type Screen, type Style, shorten } from '../terminal/layout.js';
+import { paragraph, type Screen, type Style } from '../terminal/layout.js';
 import { dim, headingRow, NUMBER, PATH, REMARK, type Row, table } from '../terminal/table.js';
 import { plural } from '../terminal/text.js';
 import { loadTokens, reasonLabel, shortId } from './loads.js';
@@ -45,13 +47,16 @@ function roomForReasons({ loads }: SessionReport, screen: Screen): number {
   return Math.max(room - widestName, Math.floor(room / 3));
 }
 
-/** The path of the importer or trigger is shortened here, because the table would cut off its end: the file name. */
-function loadReason({ reason, trigger, parent, inherited }: Load, room: number, screen: Screen): string {
-  if (inherited) return 'inherited';
-  const cause = trigger ?? parent;
-  if (!cause) return reasonLabel(reason);
-  const label = `${reasonLabel(reason)}: `;
-  return label + shorten(screen.showPath(cause), Math.max(room - displayWidth(label), MIN_CAUSE_WIDTH), 'middle');
+/** The paths of importers and triggers are shortened here, because the table would cut off their file names. */
+function loadReasons(loads: Load[], room: number, screen: Screen): string[] {
+  const labels = loads.map(({ reason }) => reasonLabel(reason));
+  const causes = shortenPaths(
+    loads.map(({ trigger, parent }) => trigger ?? parent).map((cause) => (cause ? screen.showPath(cause) : '')),
+    (index) => Math.max(room - displayWidth(`${labels[index]}: `), MIN_CAUSE_WIDTH),
+  );
+  return loads.map(({ inherited }, index) =>
+    inherited ? 'inherited' : [labels[index], causes[index]].filter(Boolean).join(': '),
+  );
 }
 
 function readReason({ via, pointer, inherited }: PointerRead, screen: Screen): string {
@@ -67,13 +72,13 @@ function compactionOutcome({ lost, inherited }: Compaction): string {
 }
 
 function timelineEntries(report: SessionReport, screen: Screen): TimelineEntry[] {
-  const room = roomForReasons(report, screen);
+  const reasons = loadReasons(report.loads, roomForReasons(report, screen), screen);
   const remark = (moment: SessionMoment, text: string, style: Style): TimelineEntry => ({
     moment,
     rows: paragraph(screen, text, indentFor(moment), style),
   });
-  const loadEntry = (load: Load): TimelineEntry => {
-    const why = loadReason(load, room, screen);
+  const loadEntry = (load: Load, index: number): TimelineEntry => {
+    const why = reasons[index] ?? '';
     const name = { prefix: `${' '.repeat(indentFor(load))}+ `, text: screen.showPath(load.path) };
     return { moment: load, rows: [[name, why, loadTokens(load), dim(seenBy(load))]] };
   };

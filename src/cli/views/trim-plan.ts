@@ -1,7 +1,7 @@
 import { sumBy } from '../../base/collections.js';
 import type { ManualSaving, SuggestedKind } from '../../predict/trim/advice/types.js';
 import { paragraph, type Screen, sections } from '../terminal/layout.js';
-import { NUMBER, table } from '../terminal/table.js';
+import { NUMBER, PATH, table } from '../terminal/table.js';
 import { approx, plural } from '../terminal/text.js';
 import { manualView, type StayingRow, stayingView } from './trim.js';
 
@@ -40,7 +40,7 @@ function moveLines(moves: MoveRow[], screen: Screen, ticked?: Set<number>): stri
     { text: to, style: 'cyan' as const },
     target,
   ]);
-  return table(screen, [{}, NUMBER, {}, { shrink: 'end' }], rows);
+  return table(screen, [{}, NUMBER, {}, PATH], rows);
 }
 
 function moveDetails(

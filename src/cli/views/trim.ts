@@ -1,12 +1,13 @@
 import { sumBy } from '../../base/collections.js';
+import { shortenPaths } from '../../base/shorten-paths.js';
 import type { ContextBreakdown } from '../../loader/context/breakdown.js';
 import { moveTargetName } from '../../predict/analysis/parts.js';
 import type { EditPlan } from '../../predict/edits/plan.js';
 import type { Project } from '../../predict/project.js';
 import type { ManualSaving, MoveSuggestion, StayCause, TrimAdvice } from '../../predict/trim/advice/types.js';
 import type { LaunchCost, TrimOutcome } from '../../predict/trim/outcome.js';
-import { limitList, paragraph, type Screen, sections, shorten } from '../terminal/layout.js';
-import { dim, NUMBER, type Row, table } from '../terminal/table.js';
+import { limitList, paragraph, type Screen, sections } from '../terminal/layout.js';
+import { dim, NUMBER, PATH, type Row, table } from '../terminal/table.js';
 import { approx, plural, printable } from '../terminal/text.js';
 import { compositionSentences, windowShare } from './launch-total.js';
 
@@ -33,9 +34,15 @@ const MAX_LISTED_REMARKS = 6;
 /** The width of the columns before a part's name. */
 const FIXED_COLUMNS_WIDTH = 24;
 
-function partRows({ rank, saves, to, path, heading, patterns, matches, evidence }: RankedPart, screen: Screen): Row[] {
+/** A section's file gets half the room, and its heading the rest. */
+function fileLabels(parts: RankedPart[], screen: Screen): string[] {
   const room = screen.columns - FIXED_COLUMNS_WIDTH;
-  const file = shorten(screen.showPath(path), heading === undefined ? room : Math.floor(room / 2), 'middle');
+  const paths = parts.map(({ path }) => screen.showPath(path));
+  return shortenPaths(paths, (index) => (parts[index]?.heading === undefined ? room : Math.floor(room / 2)));
+}
+
+function partRows(part: RankedPart, file: string, screen: Screen): Row[] {
+  const { rank, saves, to, heading, patterns, matches, evidence } = part;
   const name = heading === undefined ? file : `${file}#${heading}`;
   const scope = dim(`  ${plural(matches, 'file')}: ${patterns.join(', ')}`);
   return [
@@ -59,7 +66,8 @@ export function rankingView(parts: RankedPart[], screen: Screen): string[] {
   if (parts.length === 0) return paragraph(screen, 'briefed finds no file or section that is safe to move.');
   const [shown, rest] = limitList(screen, parts, MAX_LISTED, ({ saves }) => saves);
   const head = ['#', 'Saves', 'Move to', 'File or section'].map(dim);
-  const rows = [head, ...shown.flatMap((part) => partRows(part, screen))];
+  const files = fileLabels(shown, screen);
+  const rows = [head, ...shown.flatMap((part, index) => partRows(part, files[index] ?? '', screen))];
   const more = rest.length > 0 ? `… and ${plural(rest.length, 'smaller part')}; --all shows them.` : '';
   return sections(
     [...table(screen, [NUMBER, NUMBER, {}, { shrink: 'end' }], rows), ...paragraph(screen, more, 0, 'dim')],
@@ -100,7 +108,7 @@ function remarkList(
   const more = `… and ${rest.length} more, with ${approx(sumBy(rest, ({ tokens }) => tokens))} tokens; --all shows them.`;
   return [
     ...paragraph(screen, title, 0, 'bold'),
-    ...table(screen, [NUMBER, { shrink: 'end' }], rows),
+    ...table(screen, [NUMBER, PATH], rows),
     ...paragraph(screen, rest.length > 0 ? more : '', 0, 'dim'),
   ];
 }
