@@ -1,4 +1,4 @@
-// Starts a private PostgreSQL cluster in a temporary folder. It listens only on a socket in that folder.
+// Starts a private PostgreSQL cluster in a temporary folder. By default it listens only on a socket in that folder.
 import { execFile, execFileSync } from 'node:child_process';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,7 +15,7 @@ export function postgresPrograms() {
 }
 
 /** PostgreSQL refuses to run as root. */
-function unprivileged() {
+export function unprivileged() {
   const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   return process.getuid() === 0 ? { uid: id('-u'), gid: id('-g') } : undefined;
 }

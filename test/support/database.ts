@@ -1,7 +1,13 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { chmodSync, chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, onTestFinished } from 'vitest';
-import { postgresPrograms, startCluster } from './cluster.mjs';
+import { selfSignedCertificate } from './certificate.js';
+import { postgresPrograms, startCluster, unprivileged } from './cluster.mjs';
 import { needsThat } from './needs.js';
 
 /** The test file's cluster, started when a test first asks for a database. */
@@ -34,6 +40,41 @@ export async function ownCluster(settings = {}) {
   const cluster = await startCluster(settings);
   onTestFinished(cluster.remove);
   return cluster;
+}
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/**
+ * A cluster for this test alone, on a port of 127.0.0.1, with a self-signed certificate for `localhost`. It accepts only
+ * TLS there, unless `accepts` is another connection type of pg_hba.conf. `url` has `sslmode=require`, `address` has no
+ * query, and `certificate` is the certificate's path.
+ */
+export async function tlsCluster({ accepts = 'hostssl', ...settings } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'briefed-pg-tls-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  const { certificate, key } = selfSignedCertificate(folder, 'server');
+  const rules = join(folder, 'pg_hba.conf');
+  writeFileSync(rules, `local all all trust\n${accepts} all all 127.0.0.1/32 trust\n`);
+  chmodSync(key, 0o600);
+  const user = unprivileged();
+  if (user) for (const path of [folder, certificate, key, rules]) chownSync(path, user.uid, user.gid);
+  const port = await freePort();
+  const tls = { ssl: 'on', ssl_cert_file: certificate, ssl_key_file: key, hba_file: rules };
+  const cluster = await ownCluster({ listen_addresses: '127.0.0.1', port, ...tls, ...settings });
+  const address = `postgres://briefed@localhost:${port}/postgres`;
+  return {
+    ...cluster,
+    url: `${address}?sslmode=require`,
+    address,
+    socketUrl: `${cluster.url}&port=${port}`,
+    certificate,
+  };
 }
 
 /**

@@ -6,6 +6,7 @@ const URL_ADVICE =
 
 /** Advice by SQLSTATE prefix, where the first match applies. Any other error is a bug in briefed. */
 const REMEDIES: [RegExp, string][] = [
+  [/^28000/, 'Check the user, and that pg_hba.conf allows it with this sslmode.'],
   [/^28/, 'Check the user and the password.'],
   [/^TLS/, 'Check sslmode, sslrootcert, sslcert and sslkey in its URL.'],
   [/^3D/, 'Create it, or correct its name.'],
@@ -36,9 +37,22 @@ export function databaseName(url: string): string {
   throw invalidArgument(`Invalid PostgreSQL URL. ${URL_ADVICE}`);
 }
 
-function guessSqlState({ message, syscall }: NodeJS.ErrnoException): string {
-  if (message.startsWith('SASL')) return '28';
-  return syscall === 'open' || /SSL|certificate/i.test(message) ? 'TLS' : '08';
+function isUnreadableFile({ syscall, code }: NodeJS.ErrnoException): boolean {
+  return syscall === 'open' || code === 'EISDIR';
+}
+
+export function isHandshakeFailure(error: NodeJS.ErrnoException): boolean {
+  return !isUnreadableFile(error) && /SSL|certificate/i.test(error.message);
+}
+
+/** Whether the server has no TLS, or its pg_hba.conf may want the connection with TLS or without it. */
+export function isWrongTransport({ code, message }: NodeJS.ErrnoException): boolean {
+  return code === '28000' || message === 'The server does not support SSL connections';
+}
+
+function guessSqlState(error: NodeJS.ErrnoException): string {
+  if (error.message.startsWith('SASL')) return '28';
+  return isUnreadableFile(error) || isHandshakeFailure(error) ? 'TLS' : '08';
 }
 
 /** Turns a driver error into one that says what to do. Only the server sets `severity`, so without it the connection failed. */

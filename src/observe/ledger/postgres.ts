@@ -1,7 +1,7 @@
 import { CompiledQuery, Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
-import type { Pool, PoolClient } from 'pg';
+import type { ClientConfig, Pool, PoolClient } from 'pg';
 import { BriefedError } from '../../base/errors.js';
-import { databaseName, explainPostgresError } from './postgres-errors.js';
+import { databaseName, explainPostgresError, isHandshakeFailure, isWrongTransport } from './postgres-errors.js';
 import { conflictClause, type LedgerDb, type LedgerStore, type TableRows } from './store.js';
 
 const MAX_CONNECTIONS = 10;
@@ -30,21 +30,31 @@ function withoutNul(value: unknown): unknown {
   return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
 }
 
-/** Wraps the pool so that its errors say what to do, and a connection that the server has closed is never reused. */
-function wrapPool(pool: Pool, name: string): PostgresPool {
+/** Tries the pools in order, except that a fallback with open connections comes first. */
+async function connectToAny(pools: Pool[]): Promise<PoolClient> {
+  const [first, second] = (pools[1]?.totalCount ? pools.toReversed() : pools) as [Pool, Pool?];
+  return first.connect().catch(async (error) => {
+    if (!second || !(isWrongTransport(error) || isHandshakeFailure(error))) throw error;
+    return second.connect().catch((later) => {
+      throw isWrongTransport(later) && !isWrongTransport(error) ? error : later;
+    });
+  });
+}
+
+/** Wraps the pools so that their errors say what to do, and a connection that the server has closed is never reused. */
+function wrapPools(pools: Pool[], name: string): PostgresPool {
   const configured = new WeakSet<PoolClient>();
   const fail = (error: unknown): never => {
     throw explainPostgresError(error, name);
   };
   // Without a listener, a dropped connection would crash the process. The next query on it reports the error.
-  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  for (const pool of pools) pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   return {
-    end: () => pool.end(),
+    async end() {
+      await Promise.all(pools.map((pool) => pool.end()));
+    },
     async connect() {
-      // `pool.connect` throws synchronously if a certificate file that the URL names is missing.
-      const client = await Promise.resolve()
-        .then(() => pool.connect())
-        .catch(fail);
+      const client = await connectToAny(pools).catch(fail);
       let isLost = false;
       const query = (text: string, values: unknown[] = []) =>
         client.query(text, values.map(withoutNul)).catch((error) => {
@@ -129,29 +139,41 @@ async function findIndexDamage(db: LedgerDb): Promise<string | undefined> {
   return undefined;
 }
 
+/** Creates a pool for each way to connect that the URL's sslmode allows. A pool opens no connection until it is used. */
+async function createPools(url: string): Promise<Pool[]> {
+  const { default: pg } = await import('pg');
+  const { planConnection } = await import('./postgres-tls.js');
+  const { connectionString, attempts } = planConnection(url, process.env);
+  return attempts.map((tlsOptions) => {
+    class Client extends pg.Client {
+      constructor(config?: ClientConfig) {
+        super({ ...config, ...tlsOptions() });
+      }
+
+      /** When the server asks for a password and there is none, pg fails but leaves the socket open, so the process hangs. */
+      override connect(done?: CallableFunction): never {
+        return super.connect((error: Error | null) => {
+          if (error) this.connection.stream.destroy();
+          done?.(error);
+        }) as never;
+      }
+    }
+    return new pg.Pool({
+      Client,
+      connectionString,
+      max: MAX_CONNECTIONS,
+      fallback_application_name: 'briefed',
+      connectionTimeoutMillis: 30_000,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      types: { getTypeParser: (type) => (type === BIGINT_TYPE_ID ? Number : pg.types.getTypeParser(type)) },
+    });
+  });
+}
+
 export async function openPostgres(url: string): Promise<LedgerStore> {
   const name = databaseName(url);
-  const { default: pg } = await import('pg');
-  /** When the server asks for a password and there is none, pg fails but leaves the socket open, so the process hangs. */
-  class Client extends pg.Client {
-    override connect(done?: CallableFunction): never {
-      return super.connect((error: Error | null) => {
-        if (error) this.connection.stream.destroy();
-        done?.(error);
-      }) as never;
-    }
-  }
-  const pool = new pg.Pool({
-    Client,
-    connectionString: url,
-    max: MAX_CONNECTIONS,
-    fallback_application_name: 'briefed',
-    connectionTimeoutMillis: 30_000,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 10_000,
-    types: { getTypeParser: (type) => (type === BIGINT_TYPE_ID ? Number : pg.types.getTypeParser(type)) },
-  });
-  const db: LedgerDb = new Kysely({ dialect: new PostgresDialect({ pool: wrapPool(pool, name) }) });
+  const db: LedgerDb = new Kysely({ dialect: new PostgresDialect({ pool: wrapPools(await createPools(url), name) }) });
   await assertSuitableDatabase(db, name).catch(async (error) => {
     await db.destroy();
     throw error;

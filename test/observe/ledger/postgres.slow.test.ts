@@ -99,7 +99,7 @@ describe('on a server', () => {
       [url('reader:secret-1', 'none'), 'Create it, or correct its name.'],
       [url('reader:secret-1', 'latin'), 'has the encoding LATIN1.'],
       [url('reader:secret-1', 'shop'), 'has tables that do not belong to a ledger.'],
-      [`${url('reader:secret-1', 'postgres')}&sslrootcert=${made.path('none')}`, 'Check sslmode'],
+      [`${url('reader:secret-1', 'postgres')}&sslmode=required`, 'Invalid sslmode "required"'],
       [`${url('reader:secret-1', 'postgres')}&port=1`, 'Check that the server is running'],
       [url('reader:secret-1', 'postgres'), 'The database holds no ledger.'],
       ['', '--database or BRIEFED_DATABASE is empty.'],
