@@ -6,7 +6,17 @@ import * as ledger from './declare/ledger.js';
 import { measure, probe, report, session } from './declare/observe.js';
 import { check, explain, lsp, memory, scope, trim, why } from './declare/predict.js';
 import { approve, audit, override, trust } from './declare/prove.js';
-import { serve, sync, token, tokenCreate, tokenList, tokenRevoke } from './declare/serve.js';
+import {
+  outputs,
+  outputsList,
+  outputsResume,
+  serve,
+  sync,
+  token,
+  tokenCreate,
+  tokenList,
+  tokenRevoke,
+} from './declare/serve.js';
 
 // Each command's code is imported only when the command runs. The build makes one bundle of each file imported here.
 
@@ -43,6 +53,7 @@ const COMMAND_GROUPS: Record<string, CommandUnknownOpts[]> = {
   'Dashboard and collector:': [
     serve.action(async (dir, flags) => (await import('./commands/serve.js')).run(dir, flags)),
     token,
+    outputs,
     sync.action(async (flags) => (await import('./commands/sync.js')).run(flags)),
   ],
 };
@@ -57,6 +68,8 @@ ledger.newLog.action(async (flags) => (await import('./commands/ledger.js')).run
 ledger.rebuild.action(async (flags) => (await import('./commands/ledger.js')).runRebuild(flags));
 ledger.move.action(async (url, flags) => (await import('./commands/ledger.js')).runMove(url, flags));
 tokenCreate.action(async (name, flags) => (await import('./commands/token.js')).runCreate(name, flags));
+outputsList.action(async (flags) => (await import('./commands/outputs.js')).runList(flags));
+outputsResume.action(async (name, flags) => (await import('./commands/outputs.js')).runResume(name, flags));
 tokenList.action(async (flags) => (await import('./commands/token.js')).runList(flags));
 tokenRevoke.action(async (name, flags) => (await import('./commands/token.js')).runRevoke(name, flags));
 

@@ -1,4 +1,4 @@
-import { Command, Option } from '@commander-js/extra-typings';
+import { Argument, Command, Option } from '@commander-js/extra-typings';
 import { databaseOption, type FlagsOf } from '../flags.js';
 
 export type ServeFlags = FlagsOf<typeof serve>;
@@ -40,6 +40,21 @@ export const tokenRevoke = token
   .command('revoke')
   .description('refuse a token from now on')
   .argument('<name>', "a token's id, or a name to revoke all of its tokens")
+  .addOption(databaseOption());
+
+export const outputs = new Command('outputs').description("show or resume a server's OTLP and webhook outputs");
+
+export type OutputsListFlags = FlagsOf<typeof outputsList>;
+export const outputsList = outputs
+  .command('list')
+  .description('show the unsent records and the last failure of each output')
+  .option('--json', 'print JSON')
+  .addOption(databaseOption());
+
+export const outputsResume = outputs
+  .command('resume')
+  .description('enable an output, and send what it failed to deliver')
+  .addArgument(new Argument('<output>', 'the output to resume').choices(['otlp', 'webhook']))
   .addOption(databaseOption());
 
 export type SyncFlags = FlagsOf<typeof sync>;

@@ -1,14 +1,16 @@
+import { hash } from 'node:crypto';
 import { groupBy } from '../../base/collections.js';
 import { backoffMs, type HttpResponse, sendRequest } from '../../base/http.js';
 import type { LedgerDb } from '../../observe/ledger/store.js';
 import type { ServerContext } from '../server-context.js';
-import { type QueuedRecord, readReceiverStatus, timeFromNow, updateUnsent, writeReceiverStatus } from './queue.js';
+import { type QueuedRecord, timeFromNow, updateUnsent } from './queue.js';
 import { applyDiffSetting, type ExportDestination } from './records.js';
+import { type ReceiverStatus, readReceiverStatus, resumeOutput, writeReceiverStatus } from './status.js';
 
-const REQUEST_OPTIONS = { timeoutMs: 10_000, maxResponseCharacters: 64 << 10, keepAlive: true };
+const REQUEST_OPTIONS = { maxResponseCharacters: 64 << 10, keepAlive: true };
 const MAX_REQUEST_CHARACTERS = 512 << 10;
-/** Records that a collector claimed are due again after this long, in case that collector dies while sending. */
-const CLAIM_MS = 30_000;
+/** Claimed records are due again this long after the request's timeout, in case their collector dies while sending. */
+const CLAIM_MARGIN_MS = 20_000;
 const MAX_RECEIVER_PAUSE_MS = 300_000;
 const MAX_RECORD_DELAY_MS = 3_600_000;
 
@@ -22,44 +24,59 @@ function describeProblem({ status, failure }: HttpResponse): string {
   return `The receiver answered ${status}${status < 400 ? ', and redirects are not followed' : ''}.`;
 }
 
+/** The shorter pause is for a status that these records may have caused, so that the others wait only briefly. */
+function pauseAfter({ status, retryAfterMs = 0 }: HttpResponse, failures: number, isRefused: boolean): number {
+  const isAboutRecords = !isRefused && status !== 0 && status < 500 && status !== 429;
+  return Math.max(retryAfterMs, retryDelayMs(isAboutRecords ? 1 : failures, MAX_RECEIVER_PAUSE_MS));
+}
+
 /** Sends one output's queued records to its receiver. Retries go through the queue, so they survive a restart. */
 export class Exporter {
   private hasStarted = false;
+  private readonly urlHash: string;
 
   constructor(
     private readonly server: ServerContext,
     private readonly destination: ExportDestination,
     private readonly includesDiffs: boolean,
-  ) {}
+  ) {
+    this.urlHash = hash('sha256', destination.url.href);
+  }
 
   /** Sends one request. Returns true if it succeeded, so that the next one can follow at once. */
   async run(): Promise<boolean> {
     const { store } = this.server.ledger;
-    if (!this.hasStarted) await store.write((db) => this.requeueRefused(db));
+    if (!this.hasStarted) await store.write((db) => this.resumeIfMoved(db));
     this.hasStarted = true;
     if ((await this.dueRecords(store.db, 1)).length === 0) return false;
     const rows = await store.write((db) => this.claim(db));
     if (rows.length === 0) return false;
     const records = rows.map(({ json }) => applyDiffSetting(JSON.parse(json as string), this.includesDiffs));
-    const { url, buildRequest } = this.destination;
-    const response = await sendRequest({ url, ...buildRequest(records), ...REQUEST_OPTIONS });
+    const { url, timeoutMs, buildRequest } = this.destination;
+    const { headers: ownHeaders, body } = buildRequest(records);
+    const headers = { 'user-agent': `briefed/${BRIEFED_VERSION}`, ...ownHeaders };
+    const response = await sendRequest({ url, headers, body, timeoutMs, ...REQUEST_OPTIONS });
     const isSent = response.status >= 200 && response.status < 300;
     await store.write((db) => (isSent ? this.saveSuccess(db, rows, response) : this.saveFailure(db, rows, response)));
     return isSent;
   }
 
-  /** The operator may have fixed the URL or a header before the restart, so refused records get another try. */
-  private async requeueRefused(db: LedgerDb): Promise<void> {
-    await db
-      .updateTable('outputs')
-      .set({ state: 'waiting', due: timeFromNow(0) })
-      .where((row) => row.and({ output: this.destination.name, state: 'refused' }))
-      .execute();
+  /** What was disabled is one URL, so a server that starts with another URL sends again. */
+  private async resumeIfMoved(db: LedgerDb): Promise<void> {
+    const { name } = this.destination;
+    const { disabledUrl, problem } = await readReceiverStatus(db, name);
+    if (disabledUrl === this.urlHash)
+      this.server.log(`The ${name} output is disabled. ${problem} ${this.howToResume()}`);
+    else if (disabledUrl) await resumeOutput(db, name);
+  }
+
+  private howToResume(): string {
+    return `The records are kept. To send them, fix the receiver and run \`briefed outputs resume ${this.destination.name}\`.`;
   }
 
   private async dueRecords(db: LedgerDb, limit: number): Promise<QueuedRecord[]> {
-    const { pausedUntil = '' } = await readReceiverStatus(db, this.destination.name);
-    if (pausedUntil > timeFromNow(0)) return [];
+    const { pausedUntil = '', disabledUrl } = await readReceiverStatus(db, this.destination.name);
+    if (disabledUrl || pausedUntil > timeFromNow(0)) return [];
     const waiting = db
       .selectFrom('outputs')
       .where((row) => row.and({ output: this.destination.name, state: 'waiting' }));
@@ -73,7 +90,7 @@ export class Exporter {
       return index === 0 || characters <= MAX_REQUEST_CHARACTERS;
     });
     for (const [attempts, same] of groupBy(rows, (row) => row.attempts + 1))
-      await updateUnsent(db, same, { attempts, due: timeFromNow(CLAIM_MS) });
+      await updateUnsent(db, same, { attempts, due: timeFromNow(this.destination.timeoutMs + CLAIM_MARGIN_MS) });
     return rows;
   }
 
@@ -82,30 +99,40 @@ export class Exporter {
     const warning = warningIn?.(response.text);
     if (warning) this.server.log(`The ${name} receiver ${warning}`);
     await updateUnsent(db, rows, { state: 'sent', json: null });
-    const { problem, pausedUntil } = await readReceiverStatus(db, name);
-    if (!problem) return;
+    const { problem, pausedUntil, disabledUrl } = await readReceiverStatus(db, name);
+    // Another collector may have disabled the output while this request was under way.
+    if (!problem || disabledUrl) return;
     this.server.log(`The ${name} receiver accepts records again.`);
     await writeReceiverStatus(db, name, { failures: 0, pausedUntil });
   }
 
   private async saveFailure(db: LedgerDb, rows: QueuedRecord[], response: HttpResponse): Promise<void> {
-    const { name, isRetryable } = this.destination;
-    const { status, retryAfterMs = 0 } = response;
+    const { name, isRetryable, reasonToDisable, explanationIn } = this.destination;
+    const { status } = response;
     const isRefused = status !== 0 && !isRetryable(status);
     const attempts = Math.min(...rows.map((row) => row.attempts)) + 1;
     const due = timeFromNow(retryDelayMs(attempts, MAX_RECORD_DELAY_MS));
     await updateUnsent(db, rows, isRefused ? { state: 'refused' } : { due });
 
     const before = await readReceiverStatus(db, name);
+    if (before.disabledUrl) return;
     const failures = before.failures + 1;
-    // Such a status may be caused by these records, so the receiver's other records wait only briefly.
-    const isAboutRecords = !isRefused && status !== 0 && status < 500 && status !== 429;
-    const pauseMs = Math.max(retryAfterMs, retryDelayMs(isAboutRecords ? 1 : failures, MAX_RECEIVER_PAUSE_MS));
-    const pausedUntil = [timeFromNow(pauseMs), before.pausedUntil ?? ''].sort().at(-1);
+    const { failingSince = timeFromNow(0) } = before;
+    const pausedUntil = [timeFromNow(pauseAfter(response, failures, isRefused)), before.pausedUntil ?? '']
+      .sort()
+      .at(-1);
     const problem = describeProblem(response);
-    await writeReceiverStatus(db, name, { failures, pausedUntil, problem });
+    const after: ReceiverStatus = { failures, failingSince, pausedUntil, problem };
+    const reason = reasonToDisable?.({ status, attempts, failures, failingSince });
+    if (reason) {
+      await writeReceiverStatus(db, name, { ...after, problem: `${problem} ${reason}`, disabledUrl: this.urlHash });
+      return this.server.log(`The ${name} output is disabled. ${problem} ${reason} ${this.howToResume()}`);
+    }
+    await writeReceiverStatus(db, name, after);
     if (problem === before.problem) return;
-    const when = isRefused ? 'after a restart' : 'later';
-    this.server.log(`The ${name} output failed. ${problem} The records will be sent again ${when}.`);
+    const next = isRefused ? this.howToResume() : 'The records will be sent again later.';
+    this.server.log(
+      [`The ${name} output failed.`, problem, explanationIn?.(response.text), next].filter(Boolean).join(' '),
+    );
   }
 }

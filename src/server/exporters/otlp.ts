@@ -10,6 +10,9 @@ const SEVERITY = {
   gate: { severityNumber: 9, severityText: 'INFO' },
   control: { severityNumber: 9, severityText: 'INFO' },
 };
+/** The default of OpenTelemetry's own exporters. */
+const TIMEOUT_MS = 10_000;
+/** OTLP forbids retrying after any other status. */
 const RETRYABLE_STATUSES = [429, 502, 503, 504];
 
 type AttributeValue = string | number | string[];
@@ -124,12 +127,22 @@ function parseHeaders(env: NodeJS.ProcessEnv): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
+function quote(message: unknown): string {
+  return JSON.stringify(String(message).slice(0, 200));
+}
+
+/** The body of a failure is a `google.rpc.Status`. */
+function statusMessage(body: string): string | undefined {
+  const message = orUndefined(() => JSON.parse(body).message);
+  return message ? `It said ${quote(message)}.` : undefined;
+}
+
 /** Rejected records are only logged, because OTLP forbids retrying after a partial success. */
 function partialSuccessWarning(body: string): string | undefined {
   return orUndefined(() => {
     const { rejectedLogRecords = 0, errorMessage = '' } = JSON.parse(body).partialSuccess;
     if (!Number(rejectedLogRecords) && !errorMessage) return undefined;
-    return `rejected ${Number(rejectedLogRecords)} of its records, and said ${JSON.stringify(String(errorMessage).slice(0, 200))}.`;
+    return `rejected ${Number(rejectedLogRecords)} of its records, and said ${quote(errorMessage)}.`;
   });
 }
 
@@ -141,9 +154,11 @@ export function otlpDestination(base: URL, env: NodeJS.ProcessEnv): ExportDestin
     name: 'otlp',
     url,
     batchSize: 200,
+    timeoutMs: TIMEOUT_MS,
     accepts: () => true,
     buildRequest: (records) => ({ headers, body: JSON.stringify(toExportRequest(records)) }),
     isRetryable: (status) => RETRYABLE_STATUSES.includes(status),
+    explanationIn: statusMessage,
     warningIn: partialSuccessWarning,
   };
 }

@@ -1,24 +1,9 @@
 import { groupBy } from '../../base/collections.js';
-import { type LedgerTables, type OutputName, readMeta, writeMeta } from '../../observe/ledger/schema.js';
+import type { LedgerTables } from '../../observe/ledger/schema.js';
 import { insertAll, type LedgerDb } from '../../observe/ledger/store.js';
 import { applyDiffSetting, type ExportRecord, type ExportSettings } from './records.js';
 
 export type QueuedRecord = LedgerTables['outputs'];
-
-/** A receiver's recent failures. They are stored so that a restart or a second collector honours the same pause. */
-export interface ReceiverStatus {
-  failures: number;
-  pausedUntil?: string;
-  problem?: string;
-}
-
-export async function readReceiverStatus(db: LedgerDb, output: OutputName): Promise<ReceiverStatus> {
-  return JSON.parse((await readMeta(db, `output ${output}`)) ?? '{"failures":0}');
-}
-
-export function writeReceiverStatus(db: LedgerDb, output: OutputName, status: ReceiverStatus): Promise<void> {
-  return writeMeta(db, `output ${output}`, JSON.stringify(status));
-}
 
 export function timeFromNow(ms: number): string {
   return new Date(Date.now() + ms).toISOString();

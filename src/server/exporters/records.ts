@@ -100,15 +100,30 @@ export function applyDiffSetting(record: ExportRecord, diffs: boolean): ExportRe
   return diffs || record.type !== 'violation' ? record : { ...record, diff: undefined };
 }
 
+export interface DeliveryFailure {
+  /** 0 if the receiver did not answer. */
+  status: number;
+  /** How often these records have been tried, including this time. */
+  attempts: number;
+  /** How many of the output's requests have failed in a row, and when the first did. */
+  failures: number;
+  failingSince: string;
+}
+
 /** Where an output sends its records, and the protocol that the receiver speaks. */
 export interface ExportDestination {
   name: OutputName;
   url: URL;
   batchSize: number;
+  timeoutMs: number;
   accepts(record: ExportRecord): boolean;
   buildRequest(records: ExportRecord[]): { headers: Record<string, string>; body: string };
   /** Whether a request that failed with this HTTP status may be sent again. */
   isRetryable(status: number): boolean;
+  /** Says, as a sentence, why nothing more should be sent after this failure. */
+  reasonToDisable?(failure: DeliveryFailure): string | undefined;
+  /** Finds the receiver's own account of a failure in the body of its response, and returns it as a sentence. */
+  explanationIn?(body: string): string | undefined;
   /** Finds a warning in the body of a successful response. The result completes "The receiver ...". */
   warningIn?(body: string): string | undefined;
 }
