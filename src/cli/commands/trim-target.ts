@@ -1,31 +1,15 @@
-import { unique } from '../../base/collections.js';
 import { moveTargetName } from '../../predict/analysis/parts.js';
 import type { Project } from '../../predict/project.js';
 import type { TrimAdvice } from '../../predict/trim/advice/types.js';
+import { reportPlan } from '../../predict/trim/plan-report.js';
 import { parseTarget, planToTarget, type TrimPlan } from '../../predict/trim/target-plan.js';
 import type { TrimFlags } from '../declare/predict.js';
 import { askWhichToKeep } from '../terminal/checklist.js';
 import { paragraph, sections } from '../terminal/layout.js';
 import { printJson, printLines, printText, screenFor } from '../terminal/output.js';
 import { plural } from '../terminal/text.js';
-import { changeList, type StayingRow, stayingRows } from '../views/trim.js';
-import { checklistView, type PlanReport, planTotalView, planView } from '../views/trim-plan.js';
-
-function reportOf(project: Project, plan: TrimPlan, advice: TrimAdvice, target: number): PlanReport {
-  const launch = { before: project.launchTokens(), after: plan.edits.project.launchTokens() };
-  const moves = plan.moves.map(({ suggestion, destination, saves }) => {
-    const { part, to, patterns, matches, evidence, stopsApplying } = suggestion;
-    const scope = to === 'rule' ? { patterns, matches } : { patterns: [] };
-    const target = moveTargetName(project, part);
-    return { target, path: part.node.path, to, destination, ...scope, saves, evidence, stopsApplying };
-  });
-  const refused = plan.refused.map(({ suggestion: { part, tokens }, reason }): StayingRow => {
-    return { target: moveTargetName(project, part), path: part.node.path, tokens, cause: 'refused', reason };
-  });
-  const staying = [...refused, ...stayingRows(project, advice)].sort((a, b) => b.tokens - a.tokens);
-  const notes = unique(plan.moves.flatMap((move) => move.notes));
-  return { target, reached: launch.after <= target, launch, moves, staying, manual: advice.manual, notes };
-}
+import { changeList } from '../views/trim.js';
+import { checklistView, planTotalView, planView } from '../views/trim-plan.js';
 
 /** Runs `trim --target`. It writes only with `--yes`, or after the user has agreed on a terminal. */
 export async function trimToTarget(
@@ -36,7 +20,7 @@ export async function trimToTarget(
 ): Promise<void> {
   const target = parseTarget(written, project.launchTokens());
   const plan = planToTarget(project, advice.moves, target);
-  const report = reportOf(project, plan, advice, target);
+  const report = reportPlan(project, plan, advice, target);
   const hasMoves = plan.moves.length > 0;
   const writes = hasMoves && flags.yes === true && !flags.dryRun;
   if (writes) plan.edits.write();
@@ -70,6 +54,6 @@ export async function trimToTarget(
   chosen.edits.write();
   printLines([
     '',
-    ...sections(planTotalView(reportOf(project, chosen, advice, target), screen), paragraph(screen, done(chosen))),
+    ...sections(planTotalView(reportPlan(project, chosen, advice, target), screen), paragraph(screen, done(chosen))),
   ]);
 }

@@ -10,6 +10,7 @@ import { Project } from '../../predict/project.js';
 import type { SuggestedKind, TrimAdvice } from '../../predict/trim/advice/types.js';
 import { planMove } from '../../predict/trim/move.js';
 import { launchCost, type TrimOutcome } from '../../predict/trim/outcome.js';
+import { stayingRows } from '../../predict/trim/plan-report.js';
 import { scopeRule } from '../../predict/trim/scope.js';
 import { adviseTrim } from '../../predict/trim/suggest.js';
 import type { MoveRequest } from '../../predict/trim/target.js';
@@ -25,7 +26,6 @@ import {
   outcomeView,
   type RankedPart,
   rankingView,
-  stayingRows,
   stayingView,
 } from '../views/trim.js';
 import { recordedSessions } from './trim-sessions.js';

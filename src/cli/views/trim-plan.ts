@@ -1,32 +1,9 @@
 import { sumBy } from '../../base/collections.js';
-import type { ManualSaving, SuggestedKind } from '../../predict/trim/advice/types.js';
+import type { MoveRow, PlanReport } from '../../predict/trim/plan-report.js';
 import { paragraph, type Screen, sections } from '../terminal/layout.js';
 import { NUMBER, PATH, table } from '../terminal/table.js';
 import { approx, plural } from '../terminal/text.js';
-import { manualView, type StayingRow, stayingView } from './trim.js';
-
-interface MoveRow {
-  target: string;
-  path: string;
-  to: SuggestedKind;
-  destination?: string;
-  patterns: string[];
-  matches?: number;
-  saves: number;
-  evidence: string;
-  stopsApplying: string;
-}
-
-/** A plan as `trim --target` prints it. `target` is the most that the launch should cost, in tokens. */
-export interface PlanReport {
-  target: number;
-  reached: boolean;
-  launch: { before: number; after: number };
-  moves: MoveRow[];
-  staying: StayingRow[];
-  manual: ManualSaving[];
-  notes: string[];
-}
+import { manualView, stayingView } from './trim.js';
 
 const DETAIL_INDENT = 8;
 const OVERRULE =

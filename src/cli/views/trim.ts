@@ -1,11 +1,10 @@
 import { sumBy } from '../../base/collections.js';
 import { shortenPaths } from '../../base/shorten-paths.js';
 import type { ContextBreakdown } from '../../loader/context/breakdown.js';
-import { moveTargetName } from '../../predict/analysis/parts.js';
 import type { EditPlan } from '../../predict/edits/plan.js';
-import type { Project } from '../../predict/project.js';
-import type { ManualSaving, MoveSuggestion, StayCause, TrimAdvice } from '../../predict/trim/advice/types.js';
+import type { ManualSaving, MoveSuggestion } from '../../predict/trim/advice/types.js';
 import type { LaunchCost, TrimOutcome } from '../../predict/trim/outcome.js';
+import type { StayingRow } from '../../predict/trim/plan-report.js';
 import { limitList, paragraph, type Screen, sections } from '../terminal/layout.js';
 import { dim, NUMBER, PATH, type Row, table } from '../terminal/table.js';
 import { approx, plural, printable } from '../terminal/text.js';
@@ -18,15 +17,6 @@ export interface RankedPart extends Omit<MoveSuggestion, 'part'> {
   path: string;
   heading?: string;
   line?: number;
-}
-
-/** A part that stays in the launch. The cause `refused` is for a suggested move that could not be made safely. */
-export interface StayingRow {
-  target: string;
-  path: string;
-  tokens: number;
-  cause: StayCause | 'refused';
-  reason: string;
 }
 
 const MAX_LISTED = 15;
@@ -80,14 +70,6 @@ export function rankingView(parts: RankedPart[], screen: Screen): string[] {
       ...paragraph(screen, 'To see a move: briefed trim --move 1 --dry-run'),
     ],
   );
-}
-
-export function stayingRows(project: Project, { staying }: TrimAdvice): StayingRow[] {
-  return staying.map(({ part, ...facts }) => ({
-    target: moveTargetName(project, part),
-    path: part.node.path,
-    ...facts,
-  }));
 }
 
 /** A titled list of the largest items, each with its tokens, its name and a remark below. */

@@ -4,13 +4,22 @@ import type { ContextBreakdown } from '../../loader/context/breakdown.js';
 import type { ContextEntry } from '../../loader/context/entry.js';
 import { SOURCE_KINDS } from '../../loader/context/source-kinds.js';
 import { explain } from '../../loader/explain.js';
-import { createLoader, thisMachine } from '../../loader/hosts/machine.js';
-import type { LoadedInstruction, Loader } from '../../loader/loader.js';
+import { withInstalledVersion } from '../../loader/hosts/installed-version.js';
+import { thisMachine } from '../../loader/hosts/machine.js';
+import { readOnce } from '../../loader/hosts/read-once.js';
+import { Loader } from '../../loader/loader.js';
 import { type Advice, adviceForSkip } from '../../loader/skip-advice.js';
-import type { TextCut, WaitingFile } from '../../loader/types.js';
+import type { TextCut } from '../../loader/types.js';
 import { check } from '../../predict/check.js';
 import type { Finding } from '../../predict/finding.js';
 import { Project } from '../../predict/project.js';
+import {
+  type FileQuery,
+  namedInstructions,
+  type ProjectReading,
+  type SelectedText,
+  selectText,
+} from './context-selection.js';
 
 // In the Context view's responses, a `name` is a path shortened as on the command line.
 
@@ -32,7 +41,10 @@ export interface ContextOverview {
   breakdown: ContextBreakdown;
   skills: number;
   /** The launch's texts other than instruction files. `origin` is the plugin or the file that supplies one. */
-  sources: (Pick<ContextEntry, 'kind' | 'name' | 'tokens' | 'nameOnly'> & { origin?: string })[];
+  sources: (Pick<ContextEntry, 'kind' | 'name' | 'tokens' | 'nameOnly' | 'line'> & {
+    origin?: string;
+    file?: string;
+  })[];
   firstRead: { typical: number; worst?: { name: string; tokens: number } };
   /** The launch files in load order, followed by the waiting files. */
   files: ContextFile[];
@@ -41,18 +53,9 @@ export interface ContextOverview {
   findings: Finding[];
   /** Why the checks could not run. */
   unchecked?: string;
+  /** Present when the request names a file. */
+  selected?: SelectedText;
   notes: string[];
-}
-
-type NamedInstruction = LoadedInstruction & { name: string; waiting?: WaitingFile };
-
-/** The files whose text reaches the model, at launch or on demand. */
-export function namedInstructions(loader: Loader): NamedInstruction[] {
-  const waiting = loader.scan().waiting.map(({ node, file }) => ({ node, file, waiting: file }));
-  return [...loader.atLaunch(), ...waiting].map((each) => ({
-    ...each,
-    name: shortPath(each.file.path, loader.context),
-  }));
 }
 
 /** Describes what triggers a waiting file: its patterns, or its folder if it has none. */
@@ -63,19 +66,27 @@ export function describeTrigger({ context }: Loader, base: string, patterns?: st
 }
 
 /** The view shows the user's own files, so it checks them too. An invalid briefed.json stops only the checks. */
-function runChecks(cwd: string): { loader: Loader } & Pick<ContextOverview, 'findings' | 'unchecked'> {
+function readProject(cwd: string): ProjectReading & Pick<ContextOverview, 'unchecked'> {
+  const disk = thisMachine();
+  const options = withInstalledVersion(disk, { cwd });
+  const host = readOnce(disk.host);
+  const machine = { ...disk, host };
   try {
-    const project = new Project(thisMachine(), { cwd, personal: true });
-    return { loader: project.loader, findings: check(project, {}).findings };
+    const project = new Project(machine, { ...options, personal: true });
+    return { loader: project.loader, findings: check(project, {}).findings, texts: host.texts };
   } catch (error) {
-    if (isBriefedError(error)) return { loader: createLoader({ cwd }), findings: [], unchecked: error.message };
-    throw error;
+    if (!isBriefedError(error)) throw error;
+    return { loader: new Loader(machine, options), findings: [], texts: host.texts, unchecked: error.message };
   }
 }
 
-export function contextOverview(cwd: string): ContextOverview {
-  const { loader, findings, unchecked } = runChecks(cwd);
+/** The figures, the findings and the selected file's text all come from one reading of each file. */
+export function contextOverview(cwd: string, query: FileQuery): ContextOverview {
+  const reading = readProject(cwd);
+  const { loader, findings, unchecked } = reading;
   const toName = (path: string): string => shortPath(path, loader.context);
+  const withName = (finding: Finding): Finding => ({ ...finding, path: toName(finding.path) });
+  const selected = query.file ? selectText(reading, query.file, query.line) : undefined;
   const { client, context, tokens, breakdown, skills, firstRead, skipped, notes } = explain(loader, {});
   const { typical, worst } = firstRead;
   return {
@@ -85,10 +96,12 @@ export function contextOverview(cwd: string): ContextOverview {
     skills: skills.entries.length,
     sources: context
       .filter(({ kind }) => !SOURCE_KINDS[kind].isInstructionFile)
-      .map(({ kind, name, path, plugin, tokens, nameOnly }) => ({
+      .map(({ kind, name, path, line, plugin, tokens, nameOnly }) => ({
         kind,
         name,
         origin: plugin ?? (path && toName(path)),
+        file: path && toName(path),
+        line,
         tokens,
         nameOnly,
       })),
@@ -109,8 +122,9 @@ export function contextOverview(cwd: string): ContextOverview {
       line: skip.line,
       ...adviceForSkip(skip, toName),
     })),
-    findings: findings.map((finding) => ({ ...finding, path: toName(finding.path) })),
+    findings: findings.map(withName),
     unchecked,
+    selected: selected && { ...selected, findings: selected.findings.map(withName) },
     notes: notes.map(({ path, line, message }) =>
       path ? `${toName(path)}${line ? `:${line}` : ''}: ${message}` : message,
     ),

@@ -101,14 +101,23 @@ function compareLines({ node: { document }, file: { text, cut } }: LoadedInstruc
 }
 
 /** Returns the page that contains `line`, or the last page if the file is shorter. */
-export function compareTexts(instruction: LoadedInstruction, line: number): TextComparison {
-  const lines = countLines(instruction.node.document.source);
+function pageAt(all: ComparedLine[], lines: number, line: number): TextComparison {
   const from = Math.floor((Math.min(line, lines) - 1) / LINES_PER_PAGE) * LINES_PER_PAGE + 1;
   const to = Math.min(from + LINES_PER_PAGE - 1, lines);
   let currentLine = 1;
-  const rows = compareLines(instruction).filter((row) => {
+  const rows = all.filter((row) => {
     currentLine = row.line ?? currentLine;
     return currentLine >= from && currentLine <= to;
   });
   return { rows, from, to, lines };
+}
+
+export function compareTexts(instruction: LoadedInstruction, line: number): TextComparison {
+  return pageAt(compareLines(instruction), countLines(instruction.node.document.source), line);
+}
+
+/** A page of a file as written, with nothing to compare it with. */
+export function pageOfText(text: string, line: number): TextComparison {
+  const rows = splitLines(text).map((written, index) => ({ line: index + 1, written }));
+  return pageAt(rows, rows.length, line);
 }

@@ -7,9 +7,11 @@ import { SECTION_PREFIXES } from '../jobs/findings.js';
 import { objectSchema, type SchemaProperties } from '../openapi.js';
 import type { ServerContext } from '../server-context.js';
 import { type AuditQuery, readStoredAudit } from './audit.js';
-import { contextOverview, namedInstructions } from './context-overview.js';
+import { contextOverview } from './context-overview.js';
 import { previewRead } from './context-read.js';
+import { type FileQuery, namedInstructions } from './context-selection.js';
 import { compareTexts } from './context-texts.js';
+import { previewTrim } from './context-trim.js';
 import type { FilterQuery } from './filter.js';
 import { readHistory } from './history.js';
 import { listSessionPage, readStoredText, type SessionListQuery, sessionDetail } from './sessions.js';
@@ -48,7 +50,7 @@ async function readServerInfo({ ledger, local }: ServerContext): Promise<ServerI
 }
 
 /** Each request creates a new loader, so that the response reflects the files on disk now. */
-function addContextRoutes(app: FastifyInstance, { local }: ServerContext): void {
+function addContextRoutes(app: FastifyInstance, { local, ledger }: ServerContext): void {
   const inCheckout = <T>(query: (cwd: string) => T): T => {
     if (!local)
       throw new HttpError(404, 'A collector has no project files. Run briefed serve in the project, on your machine.');
@@ -56,8 +58,20 @@ function addContextRoutes(app: FastifyInstance, { local }: ServerContext): void 
     return withErrorStatus(409, () => query(local.cwd));
   };
 
-  app.get('/api/context', dashboardRoute('The files that load, wait or are skipped, and the findings'), async () =>
-    inCheckout(contextOverview),
+  app.get<{ Querystring: FileQuery }>(
+    '/api/context',
+    dashboardRoute('The files that load, wait or are skipped, the findings, and the text of one file', {
+      file: { ...PATH_SCHEMA, description: 'The name of an instruction file, or of a file with a finding' },
+      line: { type: 'integer', minimum: 1, description: 'A line in the page of text to return' },
+    }),
+    async ({ query }) => inCheckout((cwd) => contextOverview(cwd, query)),
+  );
+
+  const target = { type: 'string', maxLength: 32, description: 'A share of the launch, such as 50%, or tokens' };
+  app.get<{ Querystring: { target: string } }>(
+    '/api/context/trim',
+    dashboardRoute('The plan of trim for a target. Nothing is written', {}, { target }),
+    async ({ query }) => inCheckout((cwd) => previewTrim(ledger, cwd, query.target)),
   );
 
   app.get<{ Querystring: { path: string } }>(

@@ -77,6 +77,27 @@ export function redactCredentials(text: string): string {
   return whole && MENTIONS_KEY.test(fields) ? opening + redactYaml(fields) + text.slice(whole.length) : text;
 }
 
+/** The keys whose values say what loads, and hold no credential. */
+const DESCRIPTIVE_KEY =
+  /^"(?:\$schema|name|version|description|model|agents?|language|outputStyles?|claudeMd|claudeMdExcludes|autoMemoryDirectory|defaultMode|deny|additionalDirectories|skills|commands)"$/;
+
+/**
+ * Hides every value of a JSON file but small numbers and those of known keys. It is for a file that may be broken, in
+ * which a credential can be below a mistyped key or in a comment.
+ */
+export function redactSettings(text: string): string {
+  let key: string | undefined;
+  let isInList = false;
+  return redactJson(text).replace(JSON_TOKEN, (token: string, name?: string, colon?: string) => {
+    if (token.startsWith('//')) return '// [hidden]';
+    if (!colon && !/^[{}[\],]$/.test(token))
+      return DESCRIPTIVE_KEY.test(key ?? '') || /^\d{1,5}$/.test(token) ? token : hideValue(key, token);
+    if (token !== ',') isInList = token === '[';
+    if (!isInList) key = name;
+    return token;
+  });
+}
+
 export function holdsCredentials(text: string): boolean {
   return redactCredentials(text) !== text;
 }
