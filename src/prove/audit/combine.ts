@@ -11,15 +11,30 @@ const NO_EVIDENCE: AuditGap = {
 };
 
 export function emptyFindings(): AuditFindings {
-  return { judged: 0, authorised: 0, exempt: {}, notJudged: {}, violations: [], pending: [], gaps: [], manifests: [] };
+  return {
+    judged: 0,
+    authorised: 0,
+    exempt: {},
+    notJudged: {},
+    violations: [],
+    pending: [],
+    gaps: [],
+    waived: [],
+    waivedGaps: [],
+    outOfScope: {},
+    manifests: [],
+  };
 }
 
 export function uniqueByJson<T>(items: T[]): T[] {
   return uniqueBy(items, (item) => JSON.stringify(item));
 }
 
-export function isClean({ violations, pending, gaps }: AuditFindings): boolean {
-  return violations.length === 0 && pending.length === 0 && !gaps.some(({ fails }) => fails);
+/** Whether there is nothing that a further manifest could authorise. */
+export function isClean({ violations, pending, gaps, waived, waivedGaps }: AuditFindings): boolean {
+  return (
+    [violations, pending, waived, waivedGaps].every(({ length }) => length === 0) && !gaps.some(({ fails }) => fails)
+  );
 }
 
 /** Lower is more urgent. Nested files come first, because a file planted in a dependency loads that way. */
@@ -32,8 +47,16 @@ function byUrgency(a: Violation, b: Violation): number {
   return urgencyOf(a) - urgencyOf(b) || compareText(a.at, b.at);
 }
 
+/** Sessions that were pruned or are out of scope are accounted for, so a selection of only those is not empty. */
+export function lacksEvidence({ sessions, notJudged }: Pick<Audit, 'sessions' | 'notJudged'>): boolean {
+  return sessions === 0 && !notJudged.pruned && !notJudged['out-of-scope'];
+}
+
 /** Combines the audits of single sessions. The result does not depend on their order. */
-export function combineAudits(results: SessionAudit[], sessionlessGaps: AuditGap[] = []): Audit {
+export function combineAudits(
+  results: SessionAudit[],
+  sessionless: Partial<Pick<AuditFindings, 'gaps' | 'waivedGaps'>> = {},
+): Audit {
   const ordered = results.toSorted(
     (a, b) => compareText(a.started, b.started) || compareText(a.sessionId, b.sessionId),
   );
@@ -42,15 +65,19 @@ export function combineAudits(results: SessionAudit[], sessionlessGaps: AuditGap
     each.inherited && !audited.has(each.inherited.parent) ? [each, each.inherited] : [each],
   );
   const total = emptyFindings();
-  for (const { judged, authorised, exempt, notJudged } of parts) {
+  for (const { judged, authorised, exempt, notJudged, outOfScope } of parts) {
     total.judged += judged;
     total.authorised += authorised;
     addCounts(total.exempt, exempt);
     addCounts(total.notJudged, notJudged);
+    for (const [project, { sessions, loads }] of Object.entries(outOfScope)) {
+      const sum = total.outOfScope[project] ?? { sessions: 0, loads: 0 };
+      total.outOfScope[project] = { sessions: sum.sessions + sessions, loads: sum.loads + loads };
+    }
   }
   const violations = parts.flatMap((each) => each.violations).sort(byUrgency);
-  const gaps = uniqueByJson([...parts.flatMap((each) => each.gaps), ...sessionlessGaps]);
-  if (audited.size === 0) gaps.push(NO_EVIDENCE);
+  const gaps = uniqueByJson([...parts, sessionless].flatMap((each) => each.gaps ?? []));
+  if (lacksEvidence({ sessions: audited.size, notJudged: total.notJudged })) gaps.push(NO_EVIDENCE);
   return {
     schema: 1,
     passed: violations.length === 0 && !gaps.some(({ fails }) => fails),
@@ -59,6 +86,8 @@ export function combineAudits(results: SessionAudit[], sessionlessGaps: AuditGap
     violations,
     gaps,
     pending: parts.flatMap((each) => each.pending).sort(byUrgency),
+    waived: parts.flatMap((each) => each.waived).sort(byUrgency),
+    waivedGaps: uniqueByJson([...parts, sessionless].flatMap((each) => each.waivedGaps ?? [])),
     manifests: uniqueByJson(parts.flatMap((each) => each.manifests)),
     gate: ordered.flatMap((each) => each.gate),
     controls: ordered.flatMap((each) => (each.isEvidence ? [each.controls] : [])),

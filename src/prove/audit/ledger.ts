@@ -80,5 +80,7 @@ export async function auditLedger(
     await yieldToEventLoop();
   }
   const from = sessions ? results.map(({ started }) => started).sort()[0] : since;
-  return combineAudits(results, [...spoolLossGaps(losses, from), ...(await missedSessionGaps(ledger, query))]);
+  return combineAudits(results, {
+    gaps: [...spoolLossGaps(losses, from), ...(await missedSessionGaps(ledger, query))],
+  });
 }

@@ -71,6 +71,8 @@ export interface Violation {
   permitted?: Route[];
   /** The file's last commit when it was audited, and whether it had been edited since. Absent without the checkout. */
   lastCommit?: { sha: string; author: string; at: string; modified?: true } | 'untracked';
+  /** Why a waiver that names it does not count. */
+  waiverFault?: string;
 }
 
 export interface AuditGap {
@@ -88,7 +90,25 @@ export interface AuditGap {
   path?: string;
   message: string;
   fails: boolean;
+  /** The time by which a waiver names the gap. Only waived gaps, and those about a removed checkout, have it. */
+  at?: string;
+  /** Why a waiver that names it does not count. */
+  waiverFault?: string;
 }
+
+/** A signed acceptance of findings. `sha256` is the hash of its statement, and `at` is the time that it states. */
+export interface Waiver {
+  sha256: string;
+  reason: string;
+  signer: string;
+  at: string;
+  until?: string;
+}
+
+export type Waived<Finding> = Finding & { waiver: Waiver };
+
+/** What the policy's `outOfScope` left out of an audit, by project. */
+export type OutOfScope = Record<string, { sessions: number; loads: number }>;
 
 /** A manifest that decided a verdict. `signature` is the hash of its signature file. */
 export type UsedManifest = Omit<Approval, 'files'> & { project?: string; signature?: string };
@@ -121,6 +141,8 @@ export const NOT_JUDGED = {
   'incomplete-record': ['session', 'with an incomplete record'],
   definitions: ['session', 'whose scripts, settings and unused definitions are not all known as they were then'],
   'run-time-text': ['session', 'of which only the instruction files are recorded'],
+  pruned: ['session', 'removed by pruning or erasure'],
+  'out-of-scope': ['session', 'in projects that the policy puts out of scope'],
 } as const;
 
 export type NotJudgedKind = keyof typeof NOT_JUDGED;
@@ -135,6 +157,10 @@ export interface AuditFindings {
   violations: Violation[];
   pending: Violation[];
   gaps: AuditGap[];
+  /** The violations and failing gaps that a waiver accepts. They are not in `violations` or `gaps`. */
+  waived: Waived<Violation>[];
+  waivedGaps: Waived<AuditGap>[];
+  outOfScope: OutOfScope;
   manifests: UsedManifest[];
 }
 

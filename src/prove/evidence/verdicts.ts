@@ -77,7 +77,7 @@ export function auditBundle(folder: BundleFolder, sessionless: AuditLogEntry[], 
     results.push(log.audit(session, sendingMachineOf(entries), textOf, trust));
   }
   const missed = about.unread.map((note) => sessionlessGap(note.kind, note));
-  return combineAudits(results, [...spoolLossGaps(observationsInEntries(sessionless)), ...missed]);
+  return combineAudits(results, { gaps: [...spoolLossGaps(observationsInEntries(sessionless)), ...missed] });
 }
 
 export function verdictFiles(contents: BundleContents, summarise: SummariseBundle): [string, string][] {
