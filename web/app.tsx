@@ -1,24 +1,31 @@
 import './app.css';
-import { type JSX, render } from 'preact';
+import { QueryClientProvider } from '@tanstack/preact-query';
+import { type ComponentChildren, type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ServerInfo } from '../src/server/api/routes.js';
-import { savedToken, signIn, takeTokenFromUrl, useApi } from './api.js';
-import { ApiResult, Card, EmptyState, type ViewProps } from './components.js';
-import { buildHref, Link, useLocation } from './navigation.js';
+import { queryClient, refreshAll, useApi } from './api.js';
+import { ApiResult, EmptyState, type ViewProps } from './components.js';
+import { buildHref, keepScrollPositions, Link, useLocation } from './navigation.js';
+import { ABOUT_ROUTE } from './polling.js';
+import { SignIn } from './sign-in.js';
+import { AsOf, IngestNotice, OutageNotice, Progress } from './status.js';
+import { signOut, useCredentials, watchForTokens } from './token.js';
 import { AuditView } from './views/audit.js';
 import { ContextView } from './views/context.js';
 import { HistoryView } from './views/history.js';
 import { SessionsView } from './views/sessions.js';
 
-const VIEWS: Record<string, [title: string, View: (props: ViewProps) => JSX.Element]> = {
-  context: ['Context', ContextView],
-  history: ['History', HistoryView],
-  sessions: ['Sessions', SessionsView],
-  audit: ['Audit', AuditView],
-};
+const VIEWS = new Map<string, [title: string, View: (props: ViewProps) => JSX.Element]>(
+  Object.entries({
+    context: ['Context', ContextView],
+    history: ['History', HistoryView],
+    sessions: ['Sessions', SessionsView],
+    audit: ['Audit', AuditView],
+  }),
+);
 
-const INVALID_TOKEN_MESSAGE =
-  'That token is not valid. It may be mistyped, revoked, or from an earlier run of briefed serve.';
+/** The URL parameters that stay when the user goes to another view. */
+const SHARED_FILTERS = ['project', 'since', 'machine'];
 
 const THEMES = ['System', 'Light', 'Dark'];
 
@@ -40,41 +47,23 @@ function ThemePicker(): JSX.Element {
   );
 }
 
-function SignIn({ problem }: { problem?: string }): JSX.Element {
-  const submit = (event: SubmitEvent): void => {
-    event.preventDefault();
-    signIn(String(new FormData(event.target as HTMLFormElement).get('token')));
-    location.reload();
-  };
-  return (
-    <Card
-      title="Sign in"
-      hint="On your own machine, open the whole address that briefed serve printed. On a collector, enter a token with the role read."
-    >
-      {problem && (
-        <p class="problem" role="alert">
-          {problem}
-        </p>
-      )}
-      <form class="controls" onSubmit={submit}>
-        <label>
-          Token
-          <input name="token" type="password" autocomplete="off" required />
-        </label>
-        <button type="submit">Sign in</button>
-      </form>
-    </Card>
-  );
+function viewName({ pathname }: URL, about?: ServerInfo): string {
+  const [name = about && !about.local ? 'audit' : 'context', ...rest] = pathname.split('/').filter(Boolean);
+  const view = name.toLowerCase();
+  // Only a session has a path below its view.
+  return rest.length > (view === 'sessions' ? 1 : 0) ? '' : view;
 }
 
-function App(): JSX.Element {
-  const url = useLocation();
-  const request = useApi<ServerInfo>(savedToken() ? '/api/about' : undefined);
-  const name = url.pathname.split('/')[1] || (request.data && !request.data.local ? 'audit' : 'context');
-  const [title = 'Not found', View] = VIEWS[name] ?? [];
-  const filter = Object.fromEntries(['project', 'since'].map((key) => [key, url.searchParams.get(key) ?? undefined]));
-  const status = request.error?.status;
-  const needsSignIn = !savedToken() || status === 401 || status === 403;
+interface FrameProps {
+  url: URL;
+  name: string;
+  isSignedIn?: boolean;
+  children: ComponentChildren;
+}
+
+function Frame({ url, name, isSignedIn, children }: FrameProps): JSX.Element {
+  const [title = 'Not found'] = VIEWS.get(name) ?? [];
+  const filter = Object.fromEntries(SHARED_FILTERS.map((key) => [key, url.searchParams.get(key) ?? undefined]));
   useEffect(() => {
     document.title = `${title} · briefed`;
   }, [title]);
@@ -86,30 +75,80 @@ function App(): JSX.Element {
         </a>
         <strong>briefed</strong>
         <nav aria-label="Views">
-          {Object.entries(VIEWS).map(([key, [label]]) => (
-            <Link key={key} href={buildHref(`/${key}`, filter)} aria-current={key === name ? 'page' : undefined}>
+          {[...VIEWS].map(([key, [label]]) => (
+            <Link
+              key={key}
+              href={buildHref(`/${key}`, filter)}
+              aria-current={key === name ? 'page' : undefined}
+              onClick={key === name ? refreshAll : undefined}
+            >
               {label}
             </Link>
           ))}
         </nav>
-        <ThemePicker />
+        <div class="controls">
+          <ThemePicker />
+          {isSignedIn && (
+            <button type="button" onClick={signOut}>
+              Sign out
+            </button>
+          )}
+        </div>
       </header>
       <main id="main" class="stack" tabIndex={-1}>
-        <h1>{title}</h1>
-        {needsSignIn ? (
-          <SignIn problem={status === 401 ? INVALID_TOKEN_MESSAGE : request.error?.message} />
-        ) : (
-          <ApiResult request={request}>
-            {(about) =>
-              View ? <View about={about} url={url} /> : <EmptyState title="No such view">Choose one above.</EmptyState>
-            }
-          </ApiResult>
-        )}
+        <div class="title">
+          <h1>{title}</h1>
+          {isSignedIn && <AsOf />}
+        </div>
+        {isSignedIn && <OutageNotice />}
+        {children}
       </main>
     </>
   );
 }
 
-takeTokenFromUrl();
-addEventListener('hashchange', () => takeTokenFromUrl() && location.reload());
+function CurrentView({ name, about, url }: ViewProps & { name: string }): JSX.Element {
+  const [, View] = VIEWS.get(name) ?? [];
+  if (!View) return <EmptyState title="There is no page at this address">Choose a view above.</EmptyState>;
+  if (name === 'context') return <View about={about} url={url} />;
+  // A collector's audit says by itself how far behind it is, and its violations must never be hidden.
+  const reading = name === 'audit' && !about.local ? undefined : about.reading;
+  return (
+    <>
+      {about.ingestProblem && <IngestNotice problem={about.ingestProblem} />}
+      {reading ? <Progress reading={reading} /> : <View about={about} url={url} />}
+    </>
+  );
+}
+
+function Dashboard({ url }: { url: URL }): JSX.Element {
+  const request = useApi<ServerInfo>(ABOUT_ROUTE);
+  const name = viewName(url, request.data);
+  return (
+    <Frame url={url} name={name} isSignedIn>
+      <ApiResult request={{ ...request, isStale: false }}>
+        {(about) => <CurrentView name={name} about={about} url={url} />}
+      </ApiResult>
+    </Frame>
+  );
+}
+
+function App(): JSX.Element {
+  const url = useLocation();
+  const { token, refusal } = useCredentials();
+  if (!token)
+    return (
+      <Frame url={url} name={viewName(url)}>
+        <SignIn refusal={refusal} />
+      </Frame>
+    );
+  return (
+    <QueryClientProvider client={queryClient}>
+      <Dashboard key={token} url={url} />
+    </QueryClientProvider>
+  );
+}
+
+watchForTokens();
+keepScrollPositions();
 render(<App />, document.body);

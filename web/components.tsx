@@ -21,21 +21,24 @@ export function ApiResult<T>({
   request: ApiState<T>;
   children(data: T): ComponentChildren;
 }): JSX.Element {
-  if (request.error)
+  const { data, error, isLoading, isStale } = request;
+  // The frame explains why a live request fails, once for the whole page.
+  if (error?.isOutage && isStale && data === undefined) return <p class="quiet">This could not be loaded yet.</p>;
+  if (error && data === undefined)
     return (
       <p class="problem" role="alert">
-        {request.error.message}
+        {error.message}
       </p>
     );
-  if (request.data === undefined)
+  if (data === undefined)
     return (
-      <p class="quiet" role="status" aria-busy="true">
+      <p class="loading quiet" role="status" aria-busy="true">
         Loading…
       </p>
     );
   return (
-    <div class="stack" aria-busy={request.isLoading}>
-      {children(request.data)}
+    <div class="result stack" aria-busy={isLoading || (isStale && !error)}>
+      {children(data)}
     </div>
   );
 }

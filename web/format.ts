@@ -21,6 +21,13 @@ export function formatTime(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 }
 
+/** Formats a recent time to the second, with the date only if it is not today. */
+export function formatMoment(time: number): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, { dateStyle: isToday ? undefined : 'medium', timeStyle: 'medium' });
+}
+
 /** A repository without a remote is named by its `.git` folder. This shows the checkout's folder instead. */
 export function formatProject(project: string): string {
   return project.replace(/(?<=.)[\\/]\.git$/, '');

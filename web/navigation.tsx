@@ -1,11 +1,39 @@
 import type { ComponentProps, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { restoreScroll, saveScroll } from './scroll.js';
 
 // A view's whole state is in its URL, so that it can be bookmarked and shared.
 
+/** The id of the history entry that the page shows. */
+let shownEntry = '';
+
+/** Returns the id of the current history entry, and gives it one if it has none. */
+function currentEntry(): string {
+  if (!history.state?.entry) history.replaceState({ entry: Math.random().toString(36).slice(2) }, '');
+  return history.state.entry;
+}
+
+/** Makes Back, Forward and a reload return to where the page was scrolled. */
+export function keepScrollPositions(): void {
+  history.scrollRestoration = 'manual';
+  shownEntry = currentEntry();
+  restoreScroll(shownEntry);
+  addEventListener('pagehide', () => saveScroll(shownEntry));
+  addEventListener('popstate', () => {
+    if (currentEntry() === shownEntry) return;
+    saveScroll(shownEntry);
+    shownEntry = currentEntry();
+    restoreScroll(shownEntry);
+  });
+}
+
 export function navigate(href: string, { replace = false } = {}): void {
-  history[replace ? 'replaceState' : 'pushState'](null, '', href);
+  const target = new URL(href, location.href);
+  const isOtherPage = target.pathname !== location.pathname;
+  if (replace || target.href === location.href) history.replaceState(history.state, '', href);
+  else history.pushState(null, '', href);
   dispatchEvent(new PopStateEvent('popstate'));
+  if (isOtherPage && !replace) scrollTo(0, 0);
 }
 
 export function useLocation(): URL {
@@ -39,6 +67,15 @@ export function followLink(event: MouseEvent, href: string): void {
   navigate(href);
 }
 
-export function Link({ href, ...rest }: ComponentProps<'a'> & { href: string }): JSX.Element {
-  return <a {...rest} href={href} onClick={(event) => followLink(event, href)} />;
+export function Link({ href, onClick, ...rest }: ComponentProps<'a'> & { href: string }): JSX.Element {
+  return (
+    <a
+      {...rest}
+      href={href}
+      onClick={(event) => {
+        onClick?.(event);
+        followLink(event, href);
+      }}
+    />
+  );
 }

@@ -19,6 +19,18 @@ export function completeList<T>(items: T[]): TruncatedList<T> {
   return { items, count: items.length };
 }
 
+/** Keys that follow their rows when a refresh adds or reorders some, so that the focus and a selection follow too. */
+function rowKeys(items: unknown[]): string[] {
+  const counts = new Map<string, number>();
+  return items.map((item) => {
+    const { id, project, path, name } = Object(item);
+    const identity = JSON.stringify(id ?? [project, path, name]);
+    const count = (counts.get(identity) ?? 0) + 1;
+    counts.set(identity, count);
+    return `${identity} ${count}`;
+  });
+}
+
 export function Table<T>({
   label,
   list,
@@ -28,6 +40,7 @@ export function Table<T>({
   list: TruncatedList<T>;
   columns: Column<T>[];
 }): JSX.Element {
+  const keys = rowKeys(list.items);
   return (
     <>
       <ScrollBox label={`${label}, table`}>
@@ -43,9 +56,9 @@ export function Table<T>({
           </thead>
           <tbody>
             {list.items.map((item, index) => (
-              <tr key={index}>
+              <tr key={keys[index]}>
                 {columns.map(([title, cell, kind]) => (
-                  <td key={title} class={kind}>
+                  <td key={title} class={kind} data-label={title}>
                     {cell(item)}
                   </td>
                 ))}

@@ -6,7 +6,7 @@ import { addCollectorRoutes } from './collector/routes.js';
 import { addJsonParser } from './json-body.js';
 import { addOpenApi } from './openapi.js';
 import { hideOwnHome } from './own-records.js';
-import { addPageRoutes } from './pages.js';
+import { addPageRoutes, addUnknownPage } from './pages.js';
 import type { ServerContext } from './server-context.js';
 
 export interface AppOptions {
@@ -45,6 +45,7 @@ export async function createApp(
 ): Promise<FastifyInstance> {
   const app = Fastify({ forceCloseConnections: 'idle', requestTimeout: 60_000, trustProxy });
   await addOpenApi(app);
+  addUnknownPage(app, web);
   await addAccessControl(app, server, rate);
   addJsonParser(app);
   addErrorHandlers(app, server);
@@ -56,7 +57,7 @@ export async function createApp(
     });
     if (!server.local && server.home) hideOwnHome(api, server.ledger.store, server.home);
     addCollectorRoutes(api, server);
-    addDashboardRoutes(api, server);
+    addDashboardRoutes(api, server, rate);
   });
   return app;
 }

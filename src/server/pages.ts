@@ -2,7 +2,19 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 
-const VIEW_ROUTES = ['/', '/context', '/history', '/sessions', '/sessions/*', '/audit'];
+const VIEW_ROUTES = [
+  '/',
+  '/context',
+  '/context/',
+  '/history',
+  '/history/',
+  '/sessions',
+  '/sessions/*',
+  '/audit',
+  '/audit/',
+];
+/** Programs use these paths, so an unknown one gets an error in JSON whatever the caller accepts. */
+const API_PATH = /^\/(?:api|v1)\//;
 const FILES: [routes: string[], name: string, type: string][] = [
   [VIEW_ROUTES, 'index.html', 'text/html'],
   [['/app.js'], 'app.js', 'text/javascript'],
@@ -26,4 +38,14 @@ export function addPageRoutes(app: FastifyInstance, folder: string): void {
         reply.headers(HEADERS).type(`${type}; charset=utf-8`).send(content),
       );
   }
+}
+
+/** Gives a browser the dashboard for an unknown path, which then says so. Add this before the check of tokens. */
+export function addUnknownPage(app: FastifyInstance, folder: string): void {
+  const page = readFileSync(join(folder, 'index.html'));
+  app.addHook('onRequest', (request, reply, done) => {
+    const wantsPage = request.method === 'GET' && request.headers.accept?.includes('text/html');
+    if (!request.is404 || !wantsPage || API_PATH.test(request.url)) done();
+    else reply.code(404).headers(HEADERS).type('text/html; charset=utf-8').send(page);
+  });
 }

@@ -14,6 +14,20 @@ export interface LocalMachine extends IngestFolders {
   secret: string;
 }
 
+export interface ReadingProgress {
+  task: string;
+  done: number;
+  /** 0 while the amount of work is unknown. */
+  total: number;
+}
+
+export interface ReadingStatus {
+  /** Present while the History and Sessions views would cover only a part of the sessions. */
+  reading?: ReadingProgress;
+  /** Why the last attempt to read new sessions failed. */
+  ingestProblem?: string;
+}
+
 /** The state that all routes and background jobs share. */
 export interface ServerContext {
   ledger: Ledger;
@@ -22,6 +36,8 @@ export interface ServerContext {
   embeddedData?: string;
   /** This machine's home folder, which a collector does not show to its readers. */
   home?: HomeFolder;
+  /** The state of the job that reads sessions. Absent until that job starts. */
+  intake?: ReadingStatus;
   /** Reads the current signers and policy from disk. */
   trust(): Trust;
   /** Writes one line to the operator's log. */

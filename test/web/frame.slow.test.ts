@@ -46,7 +46,7 @@ test('a collector asks for a read token, and has no checkout to show', async () 
   const { page, expectSound } = await open(`${server.origin}/context`);
   const signIn = async (token) => {
     await page.getByLabel('Token').fill(token);
-    await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
+    await Promise.all([page.waitForResponse('**/api/about'), page.keyboard.press('Enter')]);
   };
   await signIn('wrong');
   expect(await page.getByRole('alert').textContent()).toMatch(/^That token is not valid\./);

@@ -1,6 +1,5 @@
 import './audit.css';
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import { notJudgedPhrases } from '../../src/prove/audit/wording.js';
 import type { StoredAudit } from '../../src/server/api/audit.js';
 import { useApi } from '../api.js';
@@ -9,8 +8,6 @@ import { escapeControls, formatCount, formatNumber } from '../format.js';
 import { buildHref } from '../navigation.js';
 import { AUDIT_SECTIONS, AuditFindings } from './audit-findings.js';
 import { LedgerCard, MachinesCard } from './audit-ledger.js';
-
-const POLL_INTERVAL_MS = 5000;
 
 function countGaps({ sections, unread }: StoredAudit): number {
   return sections.gaps.count + unread.length;
@@ -108,8 +105,6 @@ function NotJudged({ notJudged }: Pick<StoredAudit, 'notJudged'>): JSX.Element |
 
 export function AuditView(props: ViewProps): JSX.Element {
   const { url, about } = props;
-  // Changing `round` changes the URL, which makes `useApi` fetch again.
-  const [round, setRound] = useState(0);
   const parameters = ['silent', ...Object.keys(AUDIT_SECTIONS)].map((name) => [
     name,
     url.searchParams.get(name) ?? undefined,
@@ -117,15 +112,10 @@ export function AuditView(props: ViewProps): JSX.Element {
   const query = {
     ...filterFromUrl(props),
     ...Object.fromEntries(parameters),
-    round: round ? String(round) : undefined,
   };
-  const request = useApi<StoredAudit>(buildHref('/api/audit', query));
-  const shouldPoll =
-    !request.isLoading && (request.data?.outcome === 'behind' || request.data?.outcome === 'no-evidence');
-  useEffect(() => {
-    const timer = shouldPoll ? setTimeout(() => setRound(round + 1), POLL_INTERVAL_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [shouldPoll, round]);
+  const request = useApi<StoredAudit>(buildHref('/api/audit', query), {
+    positionParameters: ['silent', ...Object.keys(AUDIT_SECTIONS)],
+  });
   return (
     <>
       <Filters {...props} />

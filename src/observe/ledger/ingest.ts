@@ -126,6 +126,8 @@ async function ingestTranscripts(
         pending.add(prepareForLocalLedger(assignRemovedWorktrees(scope.place, batch.items), home));
         pending.setCursor(path, cursor);
         onProgress?.({ task: 'Reading transcripts', done: bytesDone + Math.min(cursor.offset, size), total });
+        // A server must keep answering while it reads long transcripts that hold few items.
+        await yieldToEventLoop();
       }
       if (cursor) pending.setCursor(path, cursor, transcriptStamp(transcript));
     } catch (error) {

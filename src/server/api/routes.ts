@@ -1,11 +1,11 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { identifyProject } from '../../base/git/project-identity.js';
 import { createLoader } from '../../loader/hosts/machine.js';
 import { listProjectRoots, readSession } from '../../observe/ledger/queries.js';
 import { HttpError, withErrorStatus } from '../access.js';
 import { SECTION_PREFIXES } from '../jobs/findings.js';
 import { objectSchema, type SchemaProperties } from '../openapi.js';
-import type { ServerContext } from '../server-context.js';
+import type { ReadingStatus, ServerContext } from '../server-context.js';
 import { type AuditQuery, readStoredAudit } from './audit.js';
 import { contextOverview } from './context-overview.js';
 import { previewRead } from './context-read.js';
@@ -14,6 +14,7 @@ import { compareTexts } from './context-texts.js';
 import { previewTrim } from './context-trim.js';
 import type { FilterQuery } from './filter.js';
 import { readHistory } from './history.js';
+import { readReadingStatus } from './reading.js';
 import { listSessionPage, readStoredText, type SessionListQuery, sessionDetail } from './sessions.js';
 
 /** PostgreSQL and the file system both reject a NUL character. */
@@ -30,10 +31,12 @@ const AUDIT_SCHEMAS = {
   ...Object.fromEntries(Object.keys(SECTION_PREFIXES).map((name) => [name, PAGE_SCHEMA])),
 };
 
-export interface ServerInfo {
+export interface ServerInfo extends ReadingStatus {
   /** Present on a local dashboard, and absent on a collector. */
   local?: { cwd: string; root: string; project: string; home: string };
   projects: string[];
+  /** The number of requests a minute that the caller may make. Absent if there is no limit. */
+  rate?: number;
 }
 
 /** The Fastify options of a dashboard route, given its query parameters. Every such route needs the role `read`. */
@@ -42,11 +45,13 @@ function dashboardRoute(summary: string, optional?: SchemaProperties, required: 
   return { config: { roles: ['read'] }, schema };
 }
 
-async function readServerInfo({ ledger, local }: ServerContext): Promise<ServerInfo> {
+async function readServerInfo(server: ServerContext, rate: number): Promise<ServerInfo> {
+  const { ledger, local } = server;
+  const status = await readReadingStatus(server);
   const projects = (await listProjectRoots(ledger)).map(({ project }) => project);
-  if (!local) return { projects };
+  if (!local) return { ...status, projects, rate: rate || undefined };
   const { root, project } = identifyProject(local.cwd);
-  return { local: { cwd: local.cwd, root, project, home: local.home }, projects };
+  return { ...status, local: { cwd: local.cwd, root, project, home: local.home }, projects };
 }
 
 /** Each request creates a new loader, so that the response reflects the files on disk now. */
@@ -96,8 +101,18 @@ function addContextRoutes(app: FastifyInstance, { local, ledger }: ServerContext
   );
 }
 
-export function addDashboardRoutes(app: FastifyInstance, server: ServerContext): void {
-  app.get('/api/about', dashboardRoute('The projects that this server can show'), () => readServerInfo(server));
+/** Marks a response that may cover only a part of the sessions. */
+async function markIfIncomplete(server: ServerContext, reply: FastifyReply): Promise<void> {
+  if ((await readReadingStatus(server)).reading) reply.header('briefed-incomplete', 'true');
+}
+
+export function addDashboardRoutes(app: FastifyInstance, server: ServerContext, rate: number): void {
+  app.addHook('preHandler', async ({ routeOptions: { url = '' } }, reply) => {
+    if (url === '/api/history' || url === '/api/sessions') await markIfIncomplete(server, reply);
+  });
+
+  const about = dashboardRoute('The projects that this server can show, and its progress in reading sessions');
+  app.get('/api/about', about, () => readServerInfo(server, rate));
 
   const audit = dashboardRoute('The totals of the stored audits, and the status of the ledger', AUDIT_SCHEMAS);
   app.get<{ Querystring: AuditQuery }>('/api/audit', audit, ({ query }) => readStoredAudit(server, query));

@@ -9,6 +9,7 @@ import type { Ledger } from '../../observe/ledger/ledger.js';
 import { listProjectRoots } from '../../observe/ledger/queries.js';
 import { readLogSize } from '../../observe/ledger/read.js';
 import { readMeta, writeMeta } from '../../observe/ledger/schema.js';
+import type { OnProgress } from '../../observe/ledger/store.js';
 import { scopeOfProject } from '../../observe/ledger/transcript-scope.js';
 import { logProjectNames, projectHistories } from '../../observe/reports/project-names.js';
 import { isOutsideRepositories } from '../../prove/approval/checkouts.js';
@@ -31,10 +32,13 @@ export class LocalIngest {
     private readonly signal: AbortSignal,
   ) {}
 
-  async run(): Promise<void> {
+  async run(onProgress: OnProgress): Promise<void> {
     const { ledger, local } = this;
     const scope = local.all ? { all: true } : scopeOfProject(identifyProject(local.cwd));
-    const { added, notes } = await ingestNewRecords(ledger, local, scope, () => this.signal.throwIfAborted());
+    const { added, notes } = await ingestNewRecords(ledger, local, scope, (progress) => {
+      this.signal.throwIfAborted();
+      onProgress(progress);
+    });
     const otherProjects = local.all ? await listProjectRoots(ledger) : [];
     const folders = [local.cwd, ...otherProjects.map(({ root }) => root)];
     const files = new HostFiles(diskHost);

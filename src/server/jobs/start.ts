@@ -8,6 +8,7 @@ import { pruneLedger } from '../../observe/ledger/prune.js';
 import { readLatestCheckpoint, readLogSize } from '../../observe/ledger/read.js';
 import { findRetentionLimit } from '../../observe/ledger/retention.js';
 import type { Pace } from '../../observe/ledger/store.js';
+import { trackReading } from '../api/reading.js';
 import { Exporter } from '../exporters/exporter.js';
 import type { ServerContext } from '../server-context.js';
 import { BackgroundAuditor } from './auditor.js';
@@ -62,7 +63,7 @@ function createJobs(server: ServerContext, settings: JobSettings, signal: AbortS
   const localIngest = local && new LocalIngest(ledger, local, signal);
   const audit = async (pace: Pace): Promise<boolean> => {
     // Manifests on disk are logged first. Auditing a session without its manifest would raise a false alarm.
-    await localIngest?.run();
+    if (localIngest) await trackReading(server, (onProgress) => localIngest.run(onProgress));
     return auditor.run(pace);
   };
   const jobs: Job[] = [
@@ -70,7 +71,11 @@ function createJobs(server: ServerContext, settings: JobSettings, signal: AbortS
     { name: 'The checkpoint', intervalMs: 10 * SECOND_MS, run: () => checkpointHourly(ledger) },
   ];
   if (!localIngest)
-    jobs.push({ name: 'The refresh', intervalMs: 2 * SECOND_MS, run: (pace) => ledger.refresh(undefined, pace) });
+    jobs.push({
+      name: 'The refresh',
+      intervalMs: 2 * SECOND_MS,
+      run: (pace) => trackReading(server, (onProgress) => ledger.refresh(onProgress, pace)),
+    });
   if (retainDays)
     jobs.push({ name: 'Retention', intervalMs: DAY_MS, run: (pace) => applyRetention(server, retainDays, pace) });
   for (const destination of destinations) {
