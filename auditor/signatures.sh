@@ -33,14 +33,39 @@ times_of() {
   } | tr -cd '0-9\n' | cut -c1-14 | sort -u
 }
 
+# Prints the hash of the signature that the entry of the manifest in folder $1 recorded.
+signature_hash_of() {
+  line=$(grep -n "^{\"at\":$(basename "$1" | tr -cd 0-9)," "$bundle/inclusion.jsonl" | cut -d : -f 1 | head -n 1)
+  [ -z "$line" ] || sed -n "${line}s/.*\"signature\":\"\([0-9a-f]*\)\".*/\1/p" "$bundle/entries.jsonl"
+}
+
+# Prints when the log first had the signature with hash $1. What another machine sent is dated by its arrival.
+first_seen() {
+  grep '^{"id":"-:' "$bundle/entries.jsonl" | grep -F "\"signature\":\"$1\"" |
+    sed -e '/"token":"/s/.*"receivedAt":"\([^"]*\)".*/\1/' -e 's/.*"at":"\([^"]*\)".*/\1/' | sort | head -n 1
+}
+
+# Prints the lines of the revoked keys that apply to the signature with hash $1. A line that ends in since=TIME
+# spares a signature that the log had before that time.
+revoked_keys_for() {
+  [ -n "$revoked" ] || return 0
+  # Any other list is passed on as it is, since it may be a binary KRL.
+  grep -q 'since=' "$revoked" || { cat "$revoked"; return 0; }
+  tr -d '\r' <"$revoked" | awk -v seen="$(first_seen "$1")" '
+    function digits(time) { gsub(/[^0-9]/, "", time); return substr(time "000000000", 1, 17) }
+    seen == "" || $NF !~ /^since=[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9](T[0-9:.]*Z)?$/ || digits($NF) <= digits(seen)
+  '
+}
+
 # Prints who signed the manifest in folder $1 for namespace $2, if that is an allowed signer whose key is not revoked.
 signer_of() {
   [ -f "$1/briefed.lock" ] && [ -f "$1/briefed.lock.sig" ] || return 0
+  revoked_keys_for "$(signature_hash_of "$1")" >"$revoked_copy"
   for time in $(times_of "$1"); do
     ssh-keygen -Y find-principals -s "$1/briefed.lock.sig" -f "$signers" -O "verify-time=$time" 2>/dev/null |
       while read -r signer; do
         ssh-keygen -Y verify -s "$1/briefed.lock.sig" -f "$signers" -O "verify-time=$time" -I "$signer" \
-          -n "$2" ${revoked:+-r "$revoked"} <"$1/briefed.lock" >/dev/null 2>&1 &&
+          -n "$2" ${revoked:+-r "$revoked_copy"} <"$1/briefed.lock" >/dev/null 2>&1 &&
           printf '%s\n' "$signer" && break
       done | grep . && break
   done
@@ -66,6 +91,8 @@ is_in_bundle() {
 }
 
 status=0
+revoked_copy=$(mktemp)
+trap 'rm -f "$revoked_copy"' EXIT
 [ -r "$signers" ] && [ -r "${revoked:-$signers}" ] || { fail 'the signers or the revoked keys cannot be read'; exit 1; }
 command -v ssh-keygen >/dev/null || { fail 'ssh-keygen is not installed'; exit 1; }
 deciding=$(deciding_manifests) || { fail 'verdicts.json has no list of manifests'; exit 1; }

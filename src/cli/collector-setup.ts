@@ -15,6 +15,7 @@ import type { LoaderNote } from '../loader/types.js';
 import { managedTrustDir } from '../prove/approval/trust.js';
 import { collectsPersonalText } from '../server/sync/outgoing.js';
 import { countBacklog, readSyncState, syncStatePath } from '../server/sync/state.js';
+import { trustProblems } from '../server/sync/trust-problems.js';
 import type { InitFlags } from './declare/install.js';
 import { decodeSavedOutput } from './saved-output.js';
 
@@ -99,7 +100,7 @@ export function collectorProblems(folders: CollectorFolders): DoctorProblem[] {
     return waiting > 0 ? [doctorError('collector-missing', collectorConfigPath(data), message, remedy)] : [];
   }
   const { url, failure, witnessed } = readSyncState(data) ?? {};
-  const problems: DoctorProblem[] = [];
+  const problems = trustProblems(collector.url, folders);
   if (collectsPersonalText(managedDir)) {
     const policyPath = join(managedTrustDir(managedDir), MACHINE_CONFIG_NAME);
     const remedy = 'Do not put anything in these files that your organisation should not read.';

@@ -38,6 +38,7 @@ export interface DoctorProblem {
     | 'collector-behind'
     | 'collector-rejected'
     | 'collector-personal-text'
+    | 'trust-differs'
     | 'client-missing';
   /** An error means that the hooks do not run, or that they could not be tested. */
   severity: 'error' | 'warning';

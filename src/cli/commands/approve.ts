@@ -54,19 +54,22 @@ export async function run(files: string[], flags: ApproveFlags): Promise<void> {
   if (key && !lock.context.files.stat(key)?.kind.match(/file|other/))
     throw invalidArgument("--key does not name a file. Give the key's path, not its text.");
 
-  const named = files.map((file) => withRealRoot(lock, resolveFileArgument(file, flags.dir)));
-  // A fresh clone lacks the untracked files that the manifest lists. Signing an up-to-date manifest must not drop them.
-  const unchanged = key && named.length === 0 ? lock.propose([], true, flags) : undefined;
-  const proposal = unchanged && lock.matches(unchanged) ? unchanged : lock.propose(named, false, flags);
+  const toPath = (file: string): string => withRealRoot(lock, resolveFileArgument(file, flags.dir));
+  const named = files.map(toPath);
+  const request = { ...flags, drop: flags.drop?.map(toPath) };
+  // Signing a manifest that `--verify` accepts must not add anything to it.
+  const unchanged = key && named.length === 0 ? lock.propose([], true, request) : undefined;
+  const proposal = unchanged && lock.matches(unchanged) ? unchanged : lock.propose(named, false, request);
   const changes = changesBetween(key ? lock.signedEntries : lock.entries, proposal.entries);
   if (!flags.json) {
     const reviewed = changes.map((change) => ({ ...change, texts: textsOfChange(lock, proposal, change) }));
-    printLines(reviewView(lock, reviewed, proposal.leftOut, screen));
+    printLines(reviewView(lock, reviewed, proposal, screen));
   }
   if (!flags.yes && (key || proposal.text !== lock.onDisk?.text))
     await confirm(key ? 'Approve and sign?' : 'Approve?', 'Nothing was written');
 
   const approval = lock.approval(lock.write(proposal, key));
-  if (flags.json) printJson({ ...manifestStatusJson(lock, approval), changes, leftOut: proposal.leftOut });
+  const { leftOut, unchecked = [] } = proposal;
+  if (flags.json) printJson({ ...manifestStatusJson(lock, approval), changes, leftOut, unchecked });
   else printLines(['', ...manifestWrittenView(lock, approval, key !== undefined, screen)]);
 }

@@ -17,10 +17,12 @@ import { findDisabledTranscripts, missedSessionGaps } from '../../prove/audit/ga
 import { withLastCommits } from '../../prove/audit/last-commits.js';
 import { auditLedger } from '../../prove/audit/ledger.js';
 import { logManifests } from '../../prove/audit/log-manifests.js';
-import type { AuditQuery } from '../../prove/audit/types.js';
+import { logTrust } from '../../prove/audit/trust-log.js';
+import type { Audit, AuditQuery } from '../../prove/audit/types.js';
 import { exportBundle } from '../../prove/evidence/export.js';
 import { selectSessionsToExport } from '../../prove/evidence/select-sessions.js';
 import { logInventories } from '../../prove/inventory/log.js';
+import { readAuditTrust } from '../../server/sync/collector-trust.js';
 import type { ExportFlags } from '../declare/ledger.js';
 import type { AuditFlags } from '../declare/prove.js';
 import { auditAsMarkdown } from '../formats/audit.js';
@@ -31,23 +33,24 @@ import { withProgress } from '../terminal/progress.js';
 import { auditView } from '../views/audit.js';
 import { bundleSummary, exportedView } from '../views/ledger-bundle.js';
 
-/** Reads the signers and policy. For this machine's own ledger, it also logs the checkouts' current manifests. */
+/** Reads and logs the signers and policy. For this machine's own ledger, it also logs the checkouts' current manifests. */
 async function prepareAudit(
   ledger: Ledger,
   { database }: DatabaseFlag,
   userFolders: IngestFolders,
   checkouts: ProjectIdentity[],
   startFolders: string[],
-): Promise<{ trust: Trust; unrecorded: LoaderNote[]; notes: LoaderNote[] }> {
+): Promise<{ trust: Trust; judgedBy?: Audit['judgedBy']; unrecorded: LoaderNote[]; notes: LoaderNote[] }> {
   const files = new HostFiles(diskHost);
   const { managedDir, notes } = enforcedManagedDir(files);
   const places = { ...userFolders, managedDir };
-  const trust = readTrust(files, places);
+  const { trust, judgedBy } = database ? { trust: readTrust(files, places) } : readAuditTrust(files, places);
+  await logTrust(ledger, trust, 'audit');
   if (database) return { trust, unrecorded: [], notes };
   await logManifests(ledger, files, checkouts, places);
   const invalidPolicy = await logInventories(ledger, checkouts, places);
   if (invalidPolicy) throw invalidPolicy;
-  return { trust, unrecorded: findDisabledTranscripts(thisMachine({ managedDir }), startFolders), notes };
+  return { trust, judgedBy, unrecorded: findDisabledTranscripts(thisMachine({ managedDir }), startFolders), notes };
 }
 
 /** The sessions to audit, and the folders whose checkouts may hold their manifests. */
@@ -67,12 +70,12 @@ export function runAudit(flags: AuditFlags): Promise<void> {
     const [query, folders] = await selectSessions(ledger, flags, since);
     const checkouts = folders.map(identifyProject);
     const startFolders = [...folders, ...checkouts.map(({ root }) => root)];
-    const { trust, unrecorded, notes } = await prepareAudit(ledger, flags, places, checkouts, startFolders);
+    const { trust, judgedBy, unrecorded, notes } = await prepareAudit(ledger, flags, places, checkouts, startFolders);
     const histories = await projectHistories(ledger, checkouts);
     if (!flags.database) await logProjectNames(ledger, histories);
     const fullQuery = { ...query, histories, unread, unrecorded };
     const judged = await withProgress((onProgress) => auditLedger(ledger, fullQuery, trust, onProgress));
-    const audit = withLastCommits(judged, new HostFiles(diskHost));
+    const audit = withLastCommits({ ...judged, judgedBy }, new HostFiles(diskHost));
 
     const screen = screenFor({ root: flags.all ? undefined : checkouts[0]?.root, home: places.home }, flags.verbose);
     if (flags.json || flags.format === 'json') printJson(audit);

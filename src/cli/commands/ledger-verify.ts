@@ -7,7 +7,8 @@ import { BriefedError, causeOf, invalidArgument } from '../../base/errors.js';
 import { parseCheckpoint, parseNoteKey } from '../../observe/ledger/checkpoint.js';
 import { verifyLedger } from '../../observe/ledger/verify.js';
 import { canonicalText } from '../../prove/approval/format.js';
-import { retirementTimes, type Trust } from '../../prove/approval/trust.js';
+import { retirementTimes } from '../../prove/approval/trust.js';
+import type { AuditorTrust } from '../../prove/evidence/auditor-trust.js';
 import { verifyBundle } from '../../prove/evidence/verify.js';
 import type { VerifyFlags } from '../declare/ledger.js';
 import { expectEmbeddedLedger, withStoredLedger } from '../open-ledger.js';
@@ -44,16 +45,17 @@ function readLedgerKey(written: string | undefined): string {
 }
 
 /** Reads only the files that the flags name. This machine's own signers and policy do not apply to a bundle. */
-function readTrustFiles({ signers, revoked, retired, policy }: VerifyFlags): Omit<Trust, 'signersPath'> {
+function readTrustFiles({ signers, revoked, retired, policy }: VerifyFlags): AuditorTrust {
   if (signers === undefined)
     throw invalidArgument('--signers is missing. Give an allowed_signers file with the keys that may approve.');
   const retiredLists = retired === undefined ? [] : [retired];
-  const config = policy === undefined ? {} : parseConfig(machineConfigSchema, readInputFile(policy, 'policy'), policy);
+  const config =
+    policy === undefined ? undefined : parseConfig(machineConfigSchema, readInputFile(policy, 'policy'), policy);
   return {
     signers: readInputFile(signers, 'list of signers'),
     revoked: revoked === undefined ? '' : readInputFile(revoked, 'list of revoked keys').trim(),
     retired: retirementTimes(retiredLists.map((path) => ({ path, text: readInputFile(path, 'list of manifests') }))),
-    policy: effectivePolicy(undefined, config.policy),
+    policy: config && effectivePolicy(undefined, config.policy),
   };
 }
 

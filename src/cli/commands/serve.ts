@@ -12,6 +12,7 @@ import { parseLimitFlags } from '../../server/collector/limits.js';
 import { readJobSettings } from '../../server/jobs/settings.js';
 import { startJobs } from '../../server/jobs/start.js';
 import type { ServerContext } from '../../server/server-context.js';
+import { readAuditTrust } from '../../server/sync/collector-trust.js';
 import type { ServeFlags } from '../declare/serve.js';
 import { ledgerPlaces, openNamedLedger } from '../open-ledger.js';
 import { printLines } from '../terminal/output.js';
@@ -27,8 +28,8 @@ async function createContext(dir: string, { all, host, database }: ServeFlags): 
   const places = ledgerPlaces();
   const { managedDir } = enforcedManagedDir(new HostFiles(diskHost));
   const cwd = startingFolder(new HostFiles(diskHost), resolve(dir));
-  const trust: ServerContext['trust'] = () => readTrust(new HostFiles(diskHost), { data: places.data, managedDir });
-  trust(); // An invalid policy stops the command now, rather than at the first request.
+  const ownTrust: ServerContext['trust'] = () => readTrust(new HostFiles(diskHost), { data: places.data, managedDir });
+  ownTrust(); // An invalid policy stops the command now, rather than at the first request.
   const ledger = await openNamedLedger({ database });
   const hasTokens = (await ledger.store.db.selectFrom('tokens').select('id').limit(1).execute()).length > 0;
   const isLocal = !hasTokens && !database && ['127.0.0.1', 'localhost', '::1'].includes(host);
@@ -37,7 +38,7 @@ async function createContext(dir: string, { all, host, database }: ServeFlags): 
     local: isLocal ? { ...places, managedDir, cwd, all, secret: randomBytes(24).toString('base64url') } : undefined,
     embeddedData: database ? places.data : undefined,
     home: { home: places.home, ...resolveHomeLinks(places.home) },
-    trust,
+    trust: isLocal ? () => readAuditTrust(new HostFiles(diskHost), { ...places, managedDir }).trust : ownTrust,
     log: (message) => process.stderr.write(`${new Date().toISOString()} ${printableLines(message)}\n`),
   };
 }

@@ -5,19 +5,21 @@ import { claudeDir, dataDir } from '../../base/folders.js';
 import { identifyProject } from '../../base/git/project-identity.js';
 import { HostFiles } from '../../loader/host-files.js';
 import { thisMachine } from '../../loader/hosts/machine.js';
+import { LaunchContext } from '../../loader/launch-context.js';
 import { lockPath } from '../../prove/approval/manifests.js';
+import { type PublicKey, revokedKeys } from '../../prove/approval/public-keys.js';
 import { managedTrustDir, readTrust, type Trust } from '../../prove/approval/trust.js';
 import {
   fingerprintOf,
   hashManifestFile,
   listSigners,
-  parsePublicKeys,
   readPublicKey,
   TrustFolder,
 } from '../../prove/approval/trust-folder.js';
 import type { TrustFlags } from '../declare/prove.js';
 import { parseUtcTime } from '../input.js';
-import { printJson, printLines, screenFor } from '../terminal/output.js';
+import { gateInForce } from '../installed-gate.js';
+import { printAllNotes, printJson, printLines, screenFor } from '../terminal/output.js';
 import { type TrustListing, trustView } from '../views/trust.js';
 
 /** An allowed_signers file cannot hold a time at or before the start of 1970. */
@@ -32,8 +34,8 @@ function checkFlags(key: string | undefined, { name, project, expires, revoke, r
     throw invalidArgument('Trust, revoke or retire one thing at a time.');
   if (key === undefined && (name ?? project ?? expires) !== undefined)
     throw invalidArgument('--name, --project and --expires need a key: briefed trust PUBKEY');
-  if (since !== undefined && retire === undefined)
-    throw invalidArgument('--since says when a manifest is retired. Add --retire.');
+  if (since !== undefined && (retire ?? revoke) === undefined)
+    throw invalidArgument('--since says from when a manifest is retired or a key revoked. Add --retire or --revoke.');
 }
 
 /** `manifest` is a SHA-256 or a file. Returns a sentence for the user. */
@@ -48,13 +50,24 @@ function retireManifest(files: HostFiles, folder: TrustFolder, trust: Trust, man
   return `The manifest ${sha256.slice(0, 12)} authorises nothing from ${from} on.`;
 }
 
+/** The earlier time wins, so that revoking a key again never makes more of its signatures valid. */
+function revokeKey(folder: TrustFolder, trust: Trust, publicKey: PublicKey, since?: string): string {
+  const asked = since === undefined ? '' : parseTrustTime('--since', since);
+  if (asked > new Date().toISOString())
+    throw invalidArgument(`--since ${since} is in the future, in UTC. To plan a key's end, trust it with --expires.`);
+  const stored = revokedKeys(trust.revoked).get(publicKey.key) ?? asked;
+  const [from] = [stored, asked].sort();
+  const state = `${fingerprintOf(publicKey.key)} ${folder.revoke(publicKey, from) ? 'is now' : 'was already'} revoked.`;
+  return from ? `${state} Only its signatures that were on record before ${from} stay valid.` : state;
+}
+
 /** Trusts a key, or with `--revoke` revokes it. Returns a sentence for the user. */
 function changeKey(files: HostFiles, folder: TrustFolder, trust: Trust, written: string, flags: TrustFlags): string {
   const { name, project, expires, revoke } = flags;
   const publicKey = readPublicKey(files, written, resolve(written));
   const fingerprint = fingerprintOf(publicKey.key);
-  if (revoke !== undefined) return `${fingerprint} ${folder.revoke(publicKey) ? 'is now' : 'was already'} revoked.`;
-  if (parsePublicKeys(trust.revoked).some((each) => each.key === publicKey.key))
+  if (revoke !== undefined) return revokeKey(folder, trust, publicKey, flags.since);
+  if (revokedKeys(trust.revoked).has(publicKey.key))
     throw new BriefedError(
       'refused',
       `${fingerprint} is revoked. Make a new key, or remove this one from revoked_keys.`,
@@ -69,19 +82,22 @@ function changeKey(files: HostFiles, folder: TrustFolder, trust: Trust, written:
 
 function listTrust(files: HostFiles, trust: Trust, userSignersPath: string): TrustListing {
   const isUserListIgnored = trust.signersPath !== userSignersPath && files.stat(userSignersPath);
+  const revoked = [...revokedKeys(trust.revoked)].map(([key, since]) => [fingerprintOf(key) ?? key, since] as const);
   return {
     signersPath: trust.signersPath,
     voidList: isUserListIgnored ? userSignersPath : undefined,
     signers: listSigners(trust, new Date().toISOString()),
-    revoked: [...new Set(parsePublicKeys(trust.revoked).map((each) => fingerprintOf(each.key) ?? each.key))],
+    revoked: revoked.map(([fingerprint]) => fingerprint),
+    revokedSince: Object.fromEntries(revoked.filter(([, since]) => since)),
     retired: Object.entries(trust.retired).map(([sha256, since]) => ({ sha256, since })),
     policy: trust.policy,
   };
 }
 
-export function run(pubkey: string | undefined, flags: TrustFlags): void {
+export async function run(pubkey: string | undefined, flags: TrustFlags): Promise<void> {
   checkFlags(pubkey, flags);
-  const { host, home, env, managedDir } = thisMachine();
+  const machine = thisMachine();
+  const { host, home, env, managedDir } = machine;
   const files = new HostFiles(host);
   const places = { data: dataDir(home, env), managedDir };
   const userFolder = new TrustFolder(files, places.data, false);
@@ -98,6 +114,10 @@ export function run(pubkey: string | undefined, flags: TrustFlags): void {
   // `HostFiles` caches what it reads, so the changed lists need a new one.
   const changedFiles = new HostFiles(host);
   const listing = listTrust(changedFiles, readTrust(changedFiles, places), userFolder.pathOf('signers'));
+  if (flags.json || !outcome)
+    listing.gate = gateInForce(new LaunchContext(machine, { cwd: resolve('.') }), listing.policy);
+  const screen = screenFor({ root, home });
   if (flags.json) printJson({ schema: 1, ...listing });
-  else printLines(trustView(listing, outcome, screenFor({ root, home })));
+  else printLines(trustView(listing, outcome, screen));
+  if (outcome) printAllNotes(await (await import('../trust-log.js')).logChangedTrust(), screen);
 }

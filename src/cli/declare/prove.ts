@@ -22,6 +22,11 @@ export const approve = new Command('approve')
       .argParser(appendValue)
       .conflicts(['verify', 'signed']),
   )
+  .addOption(
+    new Option('--drop <file>', 'remove a file that was approved by name; may be repeated')
+      .argParser(appendValue)
+      .conflicts(['verify', 'signed', 'user', 'managed']),
+  )
   .option('--key <file>', 'sign with this private SSH key, or with the public half of a key in ssh-agent')
   .option('-y, --yes', 'do not ask for confirmation')
   .addOption(new Option('--verify', 'write nothing, and exit 1 if the manifest is out of date').conflicts(WRITE_FLAGS))
@@ -47,7 +52,7 @@ export const trust = new Command('trust')
       "invalidate a manifest, given as a file or SHA-256 (default: this project's)",
     ).conflicts(SIGNER_FLAGS),
   )
-  .option('--since <date>', 'with --retire: from this date or time on, in UTC (default: now)')
+  .option('--since <date>', 'in UTC: with --revoke, spare earlier signatures; with --retire, earlier loads')
   .option('--managed', "change the organisation's lists instead of your own")
   .option('--json', 'print JSON');
 

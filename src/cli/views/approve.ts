@@ -1,8 +1,9 @@
+import { join } from 'node:path';
 import { structuredPatch } from 'diff';
 import { quoteForUser } from '../../base/shell/quote.js';
 import { revealAllInvisible, revealHiddenText } from '../../loader/text/hidden.js';
 import type { ManifestChange } from '../../prove/approval/changes.js';
-import type { LeftOutFile } from '../../prove/approval/collect/draft.js';
+import type { LeftOutFile, ManifestDraft } from '../../prove/approval/collect/draft.js';
 import { isHashOnly } from '../../prove/approval/definitions/kinds.js';
 import { pinnedPluginOf } from '../../prove/approval/definitions/pin-path.js';
 import type { Route } from '../../prove/approval/format.js';
@@ -89,6 +90,19 @@ function leftOutView(leftOut: LeftOutFile[], screen: Screen): string[] {
   return lines;
 }
 
+function keptView(paths: string[], { context }: LockFile, screen: Screen): string[] {
+  if (paths.length === 0) return [];
+  const [shown, rest] = limitList(screen, paths, 20, () => 0);
+  const names = shown.map((path) => screen.showPath(join(context.root, path)));
+  return [
+    screen.paint('bold', `Kept: ${plural(paths.length, 'approved file')} that this clone lacks`),
+    ...names.map((name) => printable(`  ${name}`)),
+    ...(rest.length > 0 ? [`  … and ${rest.length} more; --verify --json lists them.`] : []),
+    'If the project no longer uses one:',
+    printable(`  briefed approve --drop ${pathArgument(names[0] ?? '')}`),
+  ];
+}
+
 function damagedManifestNotice({ onDisk, manifest, path }: LockFile, screen: Screen): string[] {
   if (!onDisk || typeof manifest !== 'string') return [];
   return paragraph(screen, `${screen.showPath(path)} will be replaced, since ${manifest}.`, 0, 'yellow');
@@ -97,7 +111,7 @@ function damagedManifestNotice({ onDisk, manifest, path }: LockFile, screen: Scr
 export function reviewView(
   lock: LockFile,
   changes: ReviewedChange[],
-  leftOut: LeftOutFile[],
+  { leftOut, unchecked = [] }: ManifestDraft,
   screen: Screen,
 ): string[] {
   const tally = (['added', 'changed', 'rerouted', 'removed'] as const).flatMap((kind) => {
@@ -108,6 +122,7 @@ export function reviewView(
     damagedManifestNotice(lock, screen),
     ...changes.map((change) => [...changeHeading(screen, change), ...changedText(screen, change)]),
     leftOutView(leftOut, screen),
+    keptView(unchecked, lock, screen),
     [tally.length > 0 ? `${tally.join(', ')}.` : 'No file has changed.'],
   );
 }

@@ -8,7 +8,8 @@ import {
 } from '../../observe/sessions/control-wording.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { SessionControl } from '../../observe/sessions/session.js';
-import type { Audit, AuditGap, GateRecord, Violation } from '../../prove/audit/types.js';
+import { describeTrustChange } from '../../prove/approval/trust-changes.js';
+import type { Audit, AuditGap, GateRecord, TrustChange, Violation } from '../../prove/audit/types.js';
 import {
   GAP_REMEDIES,
   notJudgedPhrases,
@@ -118,6 +119,17 @@ function gateItem(group: GateRecord[], viewer: Viewer): OutlineItem {
   return { label: action, subject: shortList(named, viewer), fails: false, facts };
 }
 
+function trustItem(group: TrustChange[], { verbose }: Viewer): OutlineItem {
+  const shown = group.slice(0, verbose ? undefined : LIMITS.items).map(describeTrustChange);
+  const more = group.length > shown.length ? [`… and ${formatNumber(group.length - shown.length)} more.`] : [];
+  return { label: `${group[0]?.at.slice(0, 19)}Z`, subject: '', fails: false, facts: [...shown, ...more] };
+}
+
+function collectorLines({ judgedBy }: Audit): string[] {
+  if (!judgedBy) return [];
+  return [`Judged by the signers and policy of ${judgedBy.collector}, as of the sync at ${judgedBy.at.slice(0, 19)}Z.`];
+}
+
 /** One control of one session. Without `control`, it stands for the session's prompts that had no gate. */
 type ControlUse = { sessionId: string; control?: SessionControl; isPartial?: boolean };
 
@@ -172,7 +184,7 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
   const counts = `${plural(audit.violations.length, 'violation')}, ${plural(failing.length, 'gap')}`;
   return {
     headline: audit.passed ? 'Audit passed' : `Audit failed: ${counts}`,
-    summary: summaryLines(audit, viewer),
+    summary: [...summaryLines(audit, viewer), ...collectorLines(audit)],
     notJudged: `Not judged: ${notJudgedPhrases(audit.notJudged, plural).join('; ') || 'nothing'}.`,
     parts: [
       part('Violations', audit.violations, byText, violationItem),
@@ -180,6 +192,12 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
       part('Pending review', audit.pending, byText, violationItem),
       part('The gate', audit.gate, byAction, gateItem),
       part('The control', controlUses(audit), byControl, controlItem),
+      part(
+        'Changes of signers and policy',
+        (audit.trustChanges ?? []).toReversed(),
+        ({ at }) => [at],
+        (group) => trustItem(group.toReversed(), viewer),
+      ),
       part('Gaps that do not fail the audit', harmless, byMessage, gapItem),
     ].filter(({ items }) => items.length > 0),
   };

@@ -1,3 +1,4 @@
+import type { AppliedPolicy } from '../../prove/evidence/auditor-trust.js';
 import type { ExportResult } from '../../prove/evidence/export.js';
 import type { BundleContents } from '../../prove/evidence/verdicts.js';
 import type { BundleVerification } from '../../prove/evidence/verify.js';
@@ -67,6 +68,18 @@ export function exportedView({ path, key, exported, personal, audit }: ExportRes
   );
 }
 
+function policyLines({ from, looser, ignoredUnsigned }: AppliedPolicy, screen: Screen): string[] {
+  const settings = Object.entries(looser).map(([name, value]) => `${name}=${value}`);
+  const whose = from === 'log' ? 'The policy in the log' : 'The given policy';
+  const remedy = from === 'log' ? ' To audit by another, give --policy.' : '';
+  const unsigned =
+    'The policy in the log has unsigned=allow. That is ignored: only --policy can make unsigned manifests count.';
+  return [
+    ...(settings.length > 0 ? [`${whose} is looser than the default: ${settings.join(', ')}.${remedy}`] : []),
+    ...(ignoredUnsigned ? [unsigned] : []),
+  ].flatMap((text) => paragraph(screen, text, 0, 'yellow'));
+}
+
 export function bundleView(result: BundleVerification, screen: Screen): string[] {
   if (!result.intact) return paragraph(screen, `The bundle is not intact. ${result.fault.message}`, 0, 'red');
   const { checked, audit, asStored, reproduced, exportedBy, withheld, extends: held } = result;
@@ -83,5 +96,6 @@ export function bundleView(result: BundleVerification, screen: Screen): string[]
     lines.push(...paragraph(screen, text));
   }
   if (held.length === 0) lines.push(...paragraph(screen, caveat, 0, 'dim'));
+  lines.push(...policyLines(result.policy, screen));
   return sections(lines, auditView(audit, screen), asStored ? [] : paragraph(screen, otherVerdicts, 0, 'yellow'));
 }

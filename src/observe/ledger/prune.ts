@@ -85,7 +85,7 @@ async function dropContent(store: LedgerStore, db: LedgerDb, session: string) {
       const { kind } = parseLeaf(row).observation;
       // Verification needs the pruning and erasure entries, and manifests apply to later sessions too.
       if (kind === 'pruned') earlierPrunings++;
-      else if (kind !== 'erased' && kind !== 'manifest') dropped.push(row.idx);
+      else if (kind !== 'erased' && kind !== 'trust' && kind !== 'manifest') dropped.push(row.idx);
     }
   for (const chunk of chunks(dropped))
     await db.updateTable('entries').set({ leaf: null }).where('idx', 'in', chunk).execute();

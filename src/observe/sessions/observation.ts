@@ -406,7 +406,19 @@ export interface Erasure extends Pick<Pruning, 'session' | 'agent' | 'textInfo' 
   texts: string[];
 }
 
-export type Observation = v.InferOutput<typeof OBSERVATION_SCHEMA> | Pruning | Erasure;
+/** The ledger is audited by these signers and this policy from now on. The record belongs to no session. */
+export interface TrustRecord extends Pick<Pruning, 'session' | 'agent' | 'textInfo' | 'homeSha256' | 'at'> {
+  kind: 'trust';
+  /** The texts of `allowed_signers` and `revoked_keys`. */
+  signers: string;
+  revoked: string;
+  /** The time of retirement, by manifest hash. */
+  retired: Record<string, string>;
+  policy: Record<string, unknown>;
+  outOfScope?: string[];
+}
+
+export type Observation = v.InferOutput<typeof OBSERVATION_SCHEMA> | Pruning | Erasure | TrustRecord;
 export type ObservationOf<Kind extends Observation['kind']> = Extract<Observation, { kind: Kind }>;
 export type TranscriptObservation = Extract<Observation, { offset: number }>;
 export type SentFile = v.InferOutput<typeof sentFile>;

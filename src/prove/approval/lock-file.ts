@@ -103,11 +103,16 @@ export class LockFile {
     return found && verifyManifest(found, trust, new Date().toISOString());
   }
 
-  /** Works out what the manifest should list now. `named` holds absolute paths of files and folders. */
-  propose(named: string[] = [], keepAbsentFiles = false, pinRequest: PinRequest = {}): ManifestProposal {
+  /** Works out what the manifest should list now. `named` and `drop` hold absolute paths of files and folders. */
+  propose(
+    named: string[] = [],
+    isVerifying = false,
+    { drop = [], ...pinRequest }: PinRequest & { drop?: string[] } = {},
+  ): ManifestProposal {
     const { machine, context, bases, data, scope, entries } = this;
-    const previousEntries = entries.filter((entry) => !isPin(entry));
-    const files = COLLECTORS[scope]({ machine, context, bases, data, previousEntries, named, keepAbsentFiles });
+    const dropped = drop.flatMap((path) => this.namedEntriesIn(path));
+    const previousEntries = entries.filter((entry) => !isPin(entry) && !dropped.includes(entry.path));
+    const files = COLLECTORS[scope]({ machine, context, bases, data, previousEntries, named, isVerifying });
     this.assertAllListed(named, files.entries);
     const pins = collectPins(new LaunchContext(machine, { cwd: context.root }), entries.filter(isPin), pinRequest);
     const draft = {
@@ -174,6 +179,12 @@ export class LockFile {
     const replaced = manifestItem(onDisk, [], new Date(now - 1).toISOString());
     replaced.observation.root = bases.root;
     return [replaced, item];
+  }
+
+  private namedEntriesIn(path: string): string[] {
+    const found = this.entries.filter((entry) => entry.named && isInside(join(this.context.root, entry.path), path));
+    if (found.length > 0) return found.map((entry) => entry.path);
+    throw invalidArgument(`${path} cannot be dropped, as the manifest lists nothing there that was approved by name.`);
   }
 
   private isTracked(path: string): boolean {

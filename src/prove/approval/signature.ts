@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removePath } from '../../base/disk.js';
 import { BriefedError, causeOf } from '../../base/errors.js';
+import { revocationsFor } from './revocations.js';
 import type { Trust } from './trust.js';
 
 /** On Windows, `/usr/bin` would be a folder that any user can create. */
@@ -77,12 +78,12 @@ export interface SignedText {
 }
 
 /**
- * Checks a signature with `ssh-keygen -Y`, for a key that was allowed at the time `at` and is not revoked now.
+ * Checks a signature with `ssh-keygen -Y`, for a key that was allowed at the time `at`, and is not revoked for this signature.
  * @throws {BriefedError} when `ssh-keygen` cannot be run.
  */
 export function verifySignature(
   { text, signature, namespace }: SignedText,
-  trust: Pick<Trust, 'signers' | 'revoked'>,
+  trust: Pick<Trust, 'signers' | 'revoked' | 'signaturesSeen'>,
   at: string,
 ): SignatureCheck {
   if (!/^\s*[^#\s]/m.test(trust.signers)) return { fault: 'no signer is trusted here' };
@@ -98,7 +99,8 @@ export function verifySignature(
     const run = (...args: string[]): SshKeygenResult =>
       runSshKeygen(['-Y', ...args, ...inputs, `-Overify-time=${toSshTime(at)}`], { input: text, env, timeout: 10_000 });
     const found = run('find-principals');
-    const revoked = trust.revoked ? ['-r', copy('revoked', trust.revoked)] : [];
+    const revocations = revocationsFor(signature, trust);
+    const revoked = revocations ? ['-r', copy('revoked', revocations)] : [];
     let stderr = found.stderr;
     for (const signer of found.ok ? found.output.split('\n').filter(Boolean) : []) {
       const result = run('verify', '-vvv', '-I', signer, '-n', namespace, ...revoked);

@@ -16,6 +16,8 @@ const copySchema = v.object({
   signature: v.string(),
   /** In seconds since 1970. Known only for a manifest that was signed on this machine. */
   signedAt: v.optional(v.number()),
+  /** When this machine first made or used it. */
+  seenAt: v.optional(v.string()),
 });
 
 export type SignedManifestCopy = v.InferOutput<typeof copySchema>;
@@ -30,7 +32,16 @@ export class SignedManifestCopies {
     const names = scope === 'project' ? [project, ...aliases] : [undefined];
     return unique(names.map((name) => this.folderOf({ scope, project: name })))
       .flatMap(newestFilesFirst)
-      .flatMap((path) => orUndefined(() => v.parse(copySchema, JSON.parse(readFileSync(path, 'utf8')))) ?? []);
+      .flatMap((path) => readCopy(path) ?? []);
+  }
+
+  /** When this machine first had a manifest's signature, in the form of `Trust.signaturesSeen`. */
+  firstSeen(manifest: FoundManifest): Record<string, string> {
+    const times = this.list(manifest).flatMap(({ signature, seenAt }) =>
+      signature === manifest.signature && seenAt ? [seenAt] : [],
+    );
+    const [first] = times.sort();
+    return first && manifest.signature ? { [sourceHash(manifest.signature)]: first } : {};
   }
 
   save(manifest: FoundManifest, signedAt?: number): void {
@@ -42,13 +53,18 @@ export class SignedManifestCopies {
       return;
     }
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    replaceFile(path, JSON.stringify({ text, signature, signedAt }), 0o600);
+    const seenAt = readCopy(path)?.seenAt ?? new Date().toISOString();
+    replaceFile(path, JSON.stringify({ text, signature, signedAt, seenAt }), 0o600);
     for (const old of newestFilesFirst(folder).slice(MAX_COPIES)) removePath(old, { force: true });
   }
 
   private folderOf({ scope, project }: ManifestOwner): string {
     return join(this.data, 'signed', project === undefined ? scope : sourceHash(canonicalProject(project)));
   }
+}
+
+function readCopy(path: string): SignedManifestCopy | undefined {
+  return orUndefined(() => v.parse(copySchema, JSON.parse(readFileSync(path, 'utf8'))));
 }
 
 function newestFilesFirst(folder: string): string[] {

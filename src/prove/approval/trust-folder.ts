@@ -8,25 +8,11 @@ import { projectOfRemote } from '../../base/git/remote.js';
 import type { HostFiles } from '../../loader/host-files.js';
 import { parseManifest, readLockText } from './format.js';
 import { isFolderProject, signatureNamespace } from './manifest-paths.js';
+import { type PublicKey, parseKeyLine, parsePublicKeys, revokedKeys } from './public-keys.js';
 import { runSshKeygen, toSshTime } from './signature.js';
 import { readTrustFile, TRUST_FILES, type Trust } from './trust.js';
 
-const PUBLIC_KEY = /(?:^|\s)((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+(AAAA[A-Za-z0-9+/]+=*)(?:[ \t]+(.*))?/;
 const MAX_KEY_BYTES = 1 << 20;
-
-export interface PublicKey {
-  /** The key's type and its Base64 data, as OpenSSH writes them. */
-  key: string;
-  comment: string;
-  /** The text before the key on its line. In `allowed_signers`, that is the name and the options. */
-  prefix: string;
-}
-
-function parseKeyLine(line: string): PublicKey | undefined {
-  const match = /^\s*#/.test(line) ? null : PUBLIC_KEY.exec(line);
-  if (!match) return undefined;
-  return { key: `${match[1]} ${match[2]}`, comment: match[3]?.trim() ?? '', prefix: line.slice(0, match.index).trim() };
-}
 
 /** Undefined if OpenSSH does not accept the key. */
 export function fingerprintOf(key: string): string | undefined {
@@ -87,8 +73,9 @@ export class TrustFolder {
     return this.setLine('signers', line, (other) => parseKeyLine(other)?.key === key);
   }
 
-  revoke({ key }: PublicKey): boolean {
-    return this.setLine('revoked', key, (other) => parseKeyLine(other)?.key === key);
+  /** With `since`, the signatures that were first recorded before that time stay valid. */
+  revoke({ key }: PublicKey, since?: string): boolean {
+    return this.setLine('revoked', since ? `${key} since=${since}` : key, (other) => parseKeyLine(other)?.key === key);
   }
 
   retire(sha256: string, since: string): boolean {
@@ -134,12 +121,8 @@ export function hashManifestFile(files: HostFiles, path: string): string {
   return hash('sha256', text);
 }
 
-export function parsePublicKeys(text: string): PublicKey[] {
-  return text.split('\n').flatMap((line) => parseKeyLine(line) ?? []);
-}
-
 export function listSigners({ signers, revoked }: Trust, now: string): TrustedSigner[] {
-  const revokedKeys = new Set(parsePublicKeys(revoked).map(({ key }) => key));
+  const revocations = revokedKeys(revoked);
   return parsePublicKeys(signers).map(({ key, prefix }) => {
     const digits = /valid-before="(\d{8,14})/i.exec(prefix)?.[1]?.padEnd(14, '0');
     const expires = digits?.replace(/(....)(..)(..)(..)(..)(..)/, '$1-$2-$3T$4:$5:$6.000Z');
@@ -149,7 +132,7 @@ export function listSigners({ signers, revoked }: Trust, now: string): TrustedSi
       fingerprint: fingerprintOf(key),
       namespaces: (/namespaces="([^"]*)"/i.exec(prefix)?.[1] ?? '*').split(','),
       expires,
-      state: revokedKeys.has(key) ? 'revoked' : validity,
+      state: revocations.has(key) ? 'revoked' : validity,
     };
   });
 }

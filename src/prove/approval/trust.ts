@@ -12,7 +12,7 @@ import { canonicalText } from './format.js';
 export const TRUST_FILES = {
   /** OpenSSH's format. */
   signers: 'allowed_signers',
-  /** Public keys, one on each line. */
+  /** Public keys, one on each line. A key may be followed by `since=TIME`. */
   revoked: 'revoked_keys',
   /** On each line a manifest's SHA-256, and the time from which it authorises nothing. */
   retired: 'retired_manifests',
@@ -25,8 +25,12 @@ export interface Trust {
   revoked: string;
   /** The time of retirement, by manifest hash. */
   retired: Record<string, string>;
+  /** When signatures were first recorded, by their hashes. A revocation with a time spares the earlier ones. */
+  signaturesSeen?: Record<string, string>;
   signersPath: string;
   policy: Policy;
+  /** The patterns of the projects that audits leave out. Absent if there are none. */
+  outOfScope?: string[];
 }
 
 export function isRetired({ retired }: Trust, sha256: string, at: string): boolean {

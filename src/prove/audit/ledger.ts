@@ -11,6 +11,7 @@ import { combineAudits } from './combine.js';
 import { toAuditLogEntry } from './entries.js';
 import { missedSessionGaps, spoolLossGaps } from './gaps.js';
 import { ManifestLog } from './manifest-log.js';
+import { trustChangesIn, withSignatureDates } from './trust-log.js';
 import type { Audit, AuditQuery, SessionAudit } from './types.js';
 
 const MAX_CACHED_CHARACTERS = 16 << 20;
@@ -60,7 +61,7 @@ export async function readSessionSender({ store }: Ledger, session: string): Pro
 export async function auditLedger(
   ledger: Ledger,
   query: AuditQuery,
-  trust: Trust,
+  undated: Trust,
   onProgress?: OnProgress,
 ): Promise<Audit> {
   const { sessions, projects, since } = query;
@@ -68,7 +69,9 @@ export async function auditLedger(
   const ids = sessions ?? (await listSessions(ledger, { projects, since })).map(({ id }) => id);
   const texts = new LedgerTextCache(ledger);
   const rows = await selectSessionEntries(ledger.store, ledger.store.db, NO_SESSION).execute();
-  const log = new ManifestLog(rows.map((row) => toAuditLogEntry(row.idx, parseLeaf(row))));
+  const sessionless = rows.map((row) => toAuditLogEntry(row.idx, parseLeaf(row)));
+  const log = new ManifestLog(sessionless);
+  const trust = withSignatureDates(undated, sessionless);
   const results: SessionAudit[] = [];
   for (const [index, id] of ids.entries()) {
     const session = id === NO_SESSION ? undefined : await readSession(ledger, id);
@@ -80,7 +83,8 @@ export async function auditLedger(
     await yieldToEventLoop();
   }
   const from = sessions ? results.map(({ started }) => started).sort()[0] : since;
-  return combineAudits(results, {
+  const audit = combineAudits(results, {
     gaps: [...spoolLossGaps(losses, from), ...(await missedSessionGaps(ledger, query))],
   });
+  return { ...audit, trustChanges: trustChangesIn(sessionless, { ...query, since: from }) };
 }

@@ -8,6 +8,7 @@ import type { GapKind, LoadSource, RecordedScope, Session } from '../../observe/
 import type { TextLookup } from '../../observe/sessions/texts.js';
 import type { Route } from '../approval/format.js';
 import type { Approval } from '../approval/judge.js';
+import type { TrustDifference } from '../approval/trust-changes.js';
 
 export interface AuditQuery extends HistoryFilter {
   /** Full session ids. When they are given, `projects` and `since` are ignored. */
@@ -174,6 +175,11 @@ export interface SessionAudit extends AuditFindings, Pick<Session, 'project' | '
   inherited?: AuditFindings & { parent?: string };
 }
 
+/** A change of the signers or policy. `at` is when the log got it, which may be after the files were edited. */
+export interface TrustChange extends TrustDifference {
+  at: string;
+}
+
 export interface Audit extends AuditFindings {
   schema: 1;
   passed: boolean;
@@ -182,4 +188,8 @@ export interface Audit extends AuditFindings {
   gate: GateRecord[];
   /** One item for each of those sessions. */
   controls: SessionControls[];
+  /** The changes that were logged in the audit's period, oldest first. */
+  trustChanges?: TrustChange[];
+  /** Set when a copy of a collector's signers and policy was used. `at` is when the collector last confirmed it. */
+  judgedBy?: { collector: string; at: string };
 }

@@ -5,6 +5,7 @@ import { leafHash, provesConsistency, provesInclusion } from '../../observe/ledg
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import { OBSERVATION_SCHEMA } from '../../observe/sessions/observation.js';
 import { textsNamedBy } from '../../observe/sessions/texts.js';
+import { TRUST_TERMS_SCHEMA } from '../approval/trust-changes.js';
 import { type AuditLogEntry, toAuditLogEntry } from '../audit/entries.js';
 import type { BundleFolder } from './folder.js';
 import {
@@ -29,10 +30,16 @@ const PRUNING = v.object({
   started: text,
   ended: text,
 });
+const TRUST = v.object({
+  kind: v.literal('trust'),
+  session: v.literal(NO_SESSION),
+  at: text,
+  ...TRUST_TERMS_SCHEMA.entries,
+});
 const LEAF = v.object({
   receivedAt: text,
   source: v.object({ token: v.optional(text), without: v.optional(v.array(text)) }),
-  observation: v.variant('kind', [OBSERVATION_SCHEMA, PRUNING]),
+  observation: v.variant('kind', [OBSERVATION_SCHEMA, PRUNING, TRUST]),
 });
 
 export interface ProvenContents {

@@ -6,6 +6,7 @@ import type { Ledger } from '../../observe/ledger/ledger.js';
 import { DamagedLedgerError, type OnProgress } from '../../observe/ledger/store.js';
 import { verifyLedger } from '../../observe/ledger/verify.js';
 import type { Trust } from '../approval/trust.js';
+import { termsOf } from '../approval/trust-changes.js';
 import { isManifestEntry } from '../audit/entries.js';
 import type { Audit } from '../audit/types.js';
 import { BundleFolder } from './folder.js';
@@ -77,8 +78,7 @@ export function exportBundle(
       await writer.write(chosen, onProgress);
       return writer;
     });
-    const { signersPath: _, ...portableTrust } = trust;
-    const metadata = { ...about, trust: portableTrust, withheld: [...withheld.values()] };
+    const metadata = { ...about, trust: termsOf(trust), withheld: [...withheld.values()] };
     const audit = auditBundle(new BundleFolder(root), sessionless, metadata);
     writeBundleFiles(root, [
       [BUNDLE_FILES.checkpoint, note],

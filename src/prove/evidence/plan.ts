@@ -15,6 +15,7 @@ import {
 } from '../audit/entries.js';
 import { LedgerTextCache } from '../audit/ledger.js';
 import { ManifestLog } from '../audit/manifest-log.js';
+import { isTrustEntry, withSignatureDates } from '../audit/trust-log.js';
 import { ManifestChooser } from './manifests.js';
 import type { SessionSelection } from './select-sessions.js';
 import { TextChooser } from './texts.js';
@@ -53,16 +54,19 @@ function isGapSince({ observation }: AuditLogEntry, from: string): boolean {
 export async function planBundle(
   ledger: Ledger,
   size: number,
-  { chosen, trust, personal }: BundlePlanOptions,
+  { chosen, trust: given, personal }: BundlePlanOptions,
   onProgress?: OnProgress,
 ): Promise<BundlePlan> {
   const prefix = { store: ledger.store, db: ledger.store.db, size };
   const cache = new LedgerTextCache(ledger);
   const sessionless: AuditLogEntry[] = await readEntries(prefix, NO_SESSION);
   const log = new ManifestLog(sessionless);
+  // A bundle can prove only when its own log saw a signature.
+  const trust = withSignatureDates({ ...given, signaturesSeen: undefined }, sessionless);
   const manifests = new ManifestChooser(log, trust);
   const texts = new TextChooser(cache, personal);
   const indexes = new Set(sessionless.filter((entry) => isGapSince(entry, chosen.from)).map(({ index }) => index));
+  for (const { index } of sessionless.filter(isTrustEntry)) indexes.add(index);
 
   for (const [done, { id }] of chosen.sessions.entries()) {
     const entries = await readEntries(prefix, id);

@@ -10,6 +10,7 @@ import { combineAudits } from '../audit/combine.js';
 import { type AuditLogEntry, observationsInEntries, sendingMachineOf, toAuditLogEntry } from '../audit/entries.js';
 import { sessionlessGap, spoolLossGaps } from '../audit/gaps.js';
 import { ManifestLog } from '../audit/manifest-log.js';
+import { trustChangesIn, withSignatureDates } from '../audit/trust-log.js';
 import type { Audit, SessionAudit } from '../audit/types.js';
 import type { BundleFolder } from './folder.js';
 import { BUNDLE_FILES, type BundleMetadata, type WithheldText } from './format.js';
@@ -65,7 +66,8 @@ function textInfoForWithheld(observations: Observation[], folder: BundleFolder, 
 /** Both export and verification audit the folder itself, so the stored verdicts depend on nothing outside the bundle. */
 export function auditBundle(folder: BundleFolder, sessionless: AuditLogEntry[], about: BundleMetadata): Audit {
   const { textOf } = folder;
-  const trust = { ...about.trust, signersPath: '', policy: effectivePolicy(undefined, about.trust.policy) };
+  const policy = effectivePolicy(undefined, about.trust.policy);
+  const trust = withSignatureDates({ ...about.trust, signersPath: '', policy }, sessionless);
   const log = new ManifestLog(sessionless);
   const compared = about.withheld.filter(({ renderings, sources }) => renderings ?? sources);
   const results: SessionAudit[] = [];
@@ -77,7 +79,10 @@ export function auditBundle(folder: BundleFolder, sessionless: AuditLogEntry[], 
     results.push(log.audit(session, sendingMachineOf(entries), textOf, trust));
   }
   const missed = about.unread.map((note) => sessionlessGap(note.kind, note));
-  return combineAudits(results, { gaps: [...spoolLossGaps(observationsInEntries(sessionless)), ...missed] });
+  const audit = combineAudits(results, { gaps: [...spoolLossGaps(observationsInEntries(sessionless)), ...missed] });
+  const { selection } = about;
+  const since = (selection.session ?? selection.commit) ? results[0]?.started : selection.since;
+  return { ...audit, trustChanges: trustChangesIn(sessionless, { ...selection, since }) };
 }
 
 export function verdictFiles(contents: BundleContents, summarise: SummariseBundle): [string, string][] {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { tightenPolicy } from '../../base/config/policy.js';
 import { BriefedError, causeOf, isSystemError } from '../../base/errors.js';
-import type { Trust } from '../approval/trust.js';
 import { isManifestEntry } from '../audit/entries.js';
+import { latestLoggedTrust } from '../audit/trust-log.js';
 import type { Audit } from '../audit/types.js';
+import { type AppliedPolicy, type AuditorTrust, trustForBundle } from './auditor-trust.js';
 import { checkBundleEntries, checkBundleExtends, readSignedCheckpoint } from './check-log.js';
 import { BundleFolder } from './folder.js';
 import {
@@ -21,7 +21,7 @@ import { auditBundle, type SummariseBundle, verdictFiles } from './verdicts.js';
 /** Everything here comes from the auditor, and nothing from the bundle. */
 export interface VerifyBundleOptions {
   key: string;
-  trust: Omit<Trust, 'signersPath'>;
+  trust: AuditorTrust;
   /** Signed checkpoints that were kept elsewhere. */
   held: string[];
   /** Identifies the running build of briefed. */
@@ -44,7 +44,8 @@ export type BundleVerification =
       exportedBy: string;
       /** True if the running build wrote the bundle, so that the verdicts and the summary were checked byte for byte. */
       reproduced: boolean;
-      /** The audit under the auditor's signers and policy. */
+      policy: AppliedPolicy;
+      /** The audit under the auditor's signers and that policy. */
       audit: Audit;
       /** False when the exporter's signers, policy or version gave other verdicts. */
       asStored: boolean;
@@ -70,8 +71,7 @@ function checkBundle(folder: BundleFolder, options: VerifyBundleOptions): Bundle
   if (repeated) checkReproduced(folder, verdictFiles({ audit: repeated, about, checkpoint, entries }, summarise));
   const stored = repeated ?? readStoredOutcome(folder, sessions);
 
-  // The exporter's policy can tighten the auditor's but never loosen it, just as a repository's policy can.
-  const trust = { ...options.trust, policy: tightenPolicy(options.trust.policy, about.trust.policy) };
+  const { trust, policy } = trustForBundle(options.trust, latestLoggedTrust(sessionless), about.trust.policy);
   const audit =
     repeated && isDeepStrictEqual(trust, about.trust)
       ? repeated
@@ -85,6 +85,7 @@ function checkBundle(folder: BundleFolder, options: VerifyBundleOptions): Bundle
     withheld: about.withheld.length,
     exportedBy: about.version,
     reproduced: repeated !== undefined,
+    policy,
     audit,
     asStored: isSameOutcome(audit, stored),
   };

@@ -27,6 +27,7 @@ import {
   verifyManifest,
 } from '../approval/manifests.js';
 import { isRenderingOf, sourceHash } from '../approval/renderings.js';
+import { latestRevocationTime } from '../approval/revocations.js';
 import { verifySignature } from '../approval/signature.js';
 import { SignedManifestCopies } from '../approval/signed-manifests.js';
 import { readApprovedSource, readApprovedSources, storedFilesOf } from '../approval/sources.js';
@@ -100,7 +101,10 @@ export function loadApprovals(
   const trust = readTrust(files, environment, isManaged);
   const manifests = readManifests(files, environment, project);
   const policy = projectPolicy(files, environment);
-  const verify = (manifest: FoundManifest): Approval => verifyManifest(manifest, trust, at, verifyWithoutThrowing);
+  // A hook opens no ledger, so a revocation spares only the signatures that this machine's gate had used by then.
+  const copies = latestRevocationTime(trust.revoked) ? new SignedManifestCopies(environment.data) : undefined;
+  const verify = (manifest: FoundManifest): Approval =>
+    verifyManifest(manifest, { ...trust, signaturesSeen: copies?.firstSeen(manifest) }, at, verifyWithoutThrowing);
   const context = {
     approvals: manifests.map(verify),
     policy: tightenPolicy(trust.policy, policy),
@@ -140,10 +144,9 @@ interface ManifestSpool {
   add(items: ObservationItem[]): void;
 }
 
-/** Keeps copies of a signed manifest and its sources, for when either changes. Returns the sources. */
-function rememberSigned(files: HostFiles, found: FoundManifest, environment: GateEnvironment): string[] {
+/** Keeps copies of a signed manifest's sources, for when they change. Returns the sources. */
+function rememberSources(files: HostFiles, found: FoundManifest, environment: GateEnvironment): string[] {
   const { data, root, home, managedDir } = environment;
-  orUndefined(() => new SignedManifestCopies(data).save(found));
   const { sources, missing } = new SignedSources(data).collect(
     storedFilesOf(found, { root, home, managed: managedDir }),
   );
@@ -183,8 +186,10 @@ export function loadGovernance({ host }: Machine, environment: GateEnvironment, 
   const { context, manifests, policy } = loadApprovals(files, environment, new Date(at).toISOString());
   for (const [index, manifest] of manifests.entries()) {
     if (manifest.scope !== 'project' && isBelowSession) continue;
-    const isEnforced = isEnforcing(environment, context.policy) && context.approvals[index]?.standing === 'signed';
-    const signedSources = isEnforced ? rememberSigned(files, manifest, environment) : undefined;
+    const isSigned = context.approvals[index]?.standing === 'signed';
+    if (isSigned && environment.gateMode) orUndefined(() => new SignedManifestCopies(data).save(manifest));
+    const isEnforced = isSigned && isEnforcing(environment, context.policy);
+    const signedSources = isEnforced ? rememberSources(files, manifest, environment) : undefined;
     spoolOnce(manifestItemOf(manifest, environment, context.bases, signedSources), data, spool);
   }
   const hashes = manifests.map(({ scope, text, signature }) => ({

@@ -10,6 +10,7 @@ import { COLLECTOR_LIMITS } from './limits.js';
 import { BATCH_SCHEMA, HOOK_PAYLOAD_SCHEMA, parseBatchBody, parseHookBody } from './parse-items.js';
 import { addProofRoutes } from './proofs.js';
 import { addTokenRoutes } from './tokens.js';
+import { addTrustRoute } from './trust.js';
 import { withholdPersonalText } from './withhold.js';
 import { WriteQueue } from './write-queue.js';
 
@@ -80,6 +81,7 @@ export function addCollectorRoutes(app: FastifyInstance, server: ServerContext):
   addHealthRoute(app, server);
   addIngestRoutes(app, server);
   addProofRoutes(app, server);
+  addTrustRoute(app, server);
   addTokenRoutes(app, server);
   const schema = { summary: 'This OpenAPI description' };
   app.get('/v1/openapi.json', { config: { roles: ['ingest', 'read'] }, schema }, () => app.swagger());

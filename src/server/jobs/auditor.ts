@@ -11,10 +11,12 @@ import type { Trust } from '../../prove/approval/trust.js';
 import { datedSpoolLossGaps } from '../../prove/audit/gaps.js';
 import { LedgerTextCache, readSessionSender, readSpoolLosses } from '../../prove/audit/ledger.js';
 import { type BackgroundAuditContext, ManifestFollower } from '../../prove/audit/manifest-follower.js';
+import { isTrustLogged, logTrust } from '../../prove/audit/trust-log.js';
 import { enqueueRecords } from '../exporters/queue.js';
 import { type ExportRecord, exportRecords } from '../exporters/records.js';
 import { removeWithheldDiffs } from '../own-records.js';
 import type { ServerContext } from '../server-context.js';
+import { DatedTrust } from './dated-trust.js';
 import { type AuditRows, auditToRows, unownedGapsToRows } from './findings.js';
 import type { JobSettings } from './settings.js';
 import { markStale, markStaleAudits } from './stale.js';
@@ -38,6 +40,7 @@ export function trustFingerprint({ signersPath: _, ...trust }: Trust): string {
  */
 export class BackgroundAuditor {
   private readonly manifests: ManifestFollower;
+  private readonly dated = new DatedTrust();
   /** This process's basis. The same `trust` object is reused, because signature checks are cached by it. */
   private adopted?: { basis: string; trust: Trust };
 
@@ -55,12 +58,17 @@ export class BackgroundAuditor {
     const { basis, trust } = await this.adoptBasis();
     // Pruning changes this value. It is read before any text, because texts are cached for the whole run.
     const pruned = await readMeta(store.db, 'pruned');
-    const context = { trust, texts: new LedgerTextCache(ledger), pace };
+    const { entries } = this.manifests;
+    await this.manifests.catchUp(pace);
+    // A command with other trust files may have logged its own since this process last looked.
+    if (!isTrustLogged(entries, trust)) await logTrust(ledger, trust, 'serve');
+    const context = { trust: this.dated.of(trust, entries), texts: new LedgerTextCache(ledger), pace };
     await markStaleAudits(store, this.manifests, context);
     const waiting = store.db.selectFrom('stale_audits').selectAll().orderBy('rank').orderBy('since');
     const stale = await waiting.limit(SESSIONS_PER_RUN).execute();
     // Another collector may have marked these sessions because of a manifest that has only just arrived.
     await this.manifests.catchUp(pace);
+    context.trust = this.dated.of(trust, entries);
     for (let done = 0; done < stale.length; await pace.pause()) {
       const batch: AuditedSession[] = [];
       for (const each of stale.slice(done)) {

@@ -8,7 +8,7 @@ import { readSpoolBatches } from '../../observe/sessions/spool/reader.js';
 import { appendToSpool } from '../../observe/sessions/spool/writer.js';
 import { prepareForCollector } from './outgoing.js';
 
-const REQUEST_LIMITS = { timeoutMs: 30_000, maxResponseCharacters: 1 << 20 };
+const TIMEOUT_MS = 30_000;
 /** Requests have a time limit, so a request that is too large for a slow connection would never succeed. */
 const MAX_REQUEST_CHARACTERS = 256 << 10;
 
@@ -75,11 +75,14 @@ export class OutboxSender {
   }
 
   /** Sends a GET, or with `body` a POST. Throws if there is still no usable response at the deadline. */
-  async request(route: string, body?: string): Promise<HttpResponse> {
+  async request(route: string, body?: string, maxResponseCharacters = 1 << 20): Promise<HttpResponse> {
     const { url: base, token, ca } = this.collector;
     const url = new URL(route, base.replace(/\/*$/, '/'));
     const headers = { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) };
-    const response = await sendWithRetry({ url, headers, body, ca, ...REQUEST_LIMITS }, this.deadline);
+    const response = await sendWithRetry(
+      { url, headers, body, ca, timeoutMs: TIMEOUT_MS, maxResponseCharacters },
+      this.deadline,
+    );
     if (response.isUntrusted || isRetryable(response)) throw new SyncError(describeFailure(response));
     return response;
   }

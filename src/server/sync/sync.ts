@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import type { CollectorConfig } from '../../base/config/collector.js';
 import { type VerifiedCheckpoint, verifyCollectorLog } from './checkpoint-verifier.js';
+import { fetchCollectorTrust } from './collector-trust.js';
 import { collectsPersonalText } from './outgoing.js';
 import { OutboxSender, SyncError } from './send.js';
 import { countBacklog, readSyncState, type SyncState, saveSyncState } from './state.js';
@@ -37,7 +38,7 @@ async function verifyAgainstLatest(
   }
 }
 
-/** Sends the outbox and verifies the collector's log. Concurrent runs are safe, as duplicates are ignored. */
+/** Sends the outbox, verifies the collector's log and copies its trust. Concurrent runs are safe. */
 export async function sync(
   collector: CollectorConfig,
   { data, managedDir, retryForMs, accept }: SyncOptions,
@@ -54,6 +55,7 @@ export async function sync(
   try {
     await sender.drain();
     witnessed = await verifyAgainstLatest(sender, readSaved);
+    if (!witnessed.rewritten) await fetchCollectorTrust(sender, url, data);
   } catch (error) {
     if (!(error instanceof SyncError)) throw error;
     failure = error.message;
@@ -64,7 +66,7 @@ export async function sync(
     return { schema: 1, ok: false, url, at, failure, sent: sender.sent, ...countBacklog(data), rejections: [] };
   // A concurrent sync may have detected a rewrite, and that evidence must be kept.
   const saved = readSaved();
-  if (failure || saved?.witnessed?.rewritten) witnessed = saved?.witnessed;
+  if (!witnessed || saved?.witnessed?.rewritten) witnessed = saved?.witnessed;
   const state = { url, at, failure, witnessed };
   saveSyncState(data, { ...state, acknowledged: Math.max(saved?.acknowledged ?? 0, sender.acknowledgedSize) });
   const rejections = [...sender.rejections];

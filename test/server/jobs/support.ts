@@ -31,7 +31,7 @@ export function laptop(files = { 'CLAUDE.md': 'Use tabs.\n' }) {
     /** Returns every item that the machine would send, including the manifests on its disk. */
     async items() {
       made.run(['audit']);
-      const leaves = await leavesOf(made);
+      const leaves = (await leavesOf(made)).filter(({ observation }) => observation.kind !== 'trust');
       const named = leaves.map(({ observation }) => textsNamedBy(observation));
       const texts = await withLedger(made, (ledger) => readLedgerTexts(ledger, named.flat()));
       return leaves.map(({ id, observation }, index) => {

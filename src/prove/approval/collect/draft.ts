@@ -15,8 +15,8 @@ export interface CollectRequest {
   previousEntries: ManifestFile[];
   /** The files and folders that the user has named. */
   named: string[];
-  /** Keep previously named entries whose files are absent, as is needed to verify a manifest in a clone. */
-  keepAbsentFiles?: boolean;
+  /** Add no target of a pointer, since a manifest is up to date without one. */
+  isVerifying?: boolean;
 }
 
 /** A file that can load, and is approved only when named. */

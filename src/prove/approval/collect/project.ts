@@ -1,4 +1,4 @@
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import { foldersDownTo, isInside } from '../../../base/paths.js';
 import { loadAutoMemory } from '../../../loader/auto-memory.js';
 import { asFreshClone } from '../../../loader/hosts/fresh-clone.js';
@@ -37,7 +37,7 @@ class ProjectCollector {
   }
 
   collect(): ManifestDraft {
-    const { named, context, keepAbsentFiles } = this.request;
+    const { named, context } = this.request;
     const isNamed = (path: string): boolean => named.some((each) => isInside(path, each));
     const unchanged: string[] = [];
     const changed: string[] = [];
@@ -48,9 +48,8 @@ class ProjectCollector {
       else if (sourceHash(source) === entry.sha256 || isNamed(path) || !this.needsName(path)) unchanged.push(path);
       else if (this.onThisMachine.files.has(path) || this.isTracked(path)) changed.push(path);
     }
-    const unchecked = keepAbsentFiles ? absent : absent.filter((path) => this.isInMainCheckout(path));
-    // These entries keep their old hashes and routes.
-    const frozen = [...changed, ...unchecked];
+    // These entries keep their old hashes and routes. A colleague may have a file that this clone lacks.
+    const frozen = [...changed, ...absent];
     const baseline = this.catalogueClone(unchanged, frozen);
     const lacking = this.filesMissingFrom(baseline).map(({ path }) => path);
     // A file that only the user's own files import cannot be added to a project's manifest, even by name.
@@ -63,7 +62,7 @@ class ProjectCollector {
     const namedPaths = new Set([...unchanged.filter((path) => this.needsName(path)), ...added]);
     return {
       sources: draft.sources,
-      unchecked: unchecked.flatMap((path) => this.namedBefore.get(path)?.path ?? []),
+      unchecked: absent.flatMap((path) => this.namedBefore.get(path)?.path ?? []),
       entries: [
         ...draft.entries.map(
           (entry): ManifestFile => (namedPaths.has(join(this.root, entry.path)) ? { ...entry, named: true } : entry),
@@ -75,12 +74,6 @@ class ProjectCollector {
         ...this.filesMissingFrom(inClone).filter(({ path }) => possible.files.has(path) && !changed.includes(path)),
       ],
     };
-  }
-
-  /** A new worktree has none of the main checkout's untracked files, and must not drop their entries. */
-  private isInMainCheckout(path: string): boolean {
-    const { repository, files } = this.request.context;
-    return repository !== undefined && files.isFile(join(repository.main, relative(this.root, path)));
   }
 
   private isProjectFile(path: string): boolean {
@@ -171,8 +164,8 @@ class ProjectCollector {
 
   /** A manifest is up to date without a pointer's target, because keep does not send a target that it lacks. */
   private listsTarget(path: string): boolean {
-    const { keepAbsentFiles, previousEntries } = this.request;
-    return !keepAbsentFiles || previousEntries.some((entry) => join(this.root, entry.path) === path);
+    const { isVerifying, previousEntries } = this.request;
+    return !isVerifying || previousEntries.some((entry) => join(this.root, entry.path) === path);
   }
 
   private filesMissingFrom(inClone: RouteCatalogue): LeftOutFile[] {
