@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { sql } from 'kysely';
 import { type LogLeaf, parseLeaf } from '../observe/ledger/log.js';
 import { readTexts, selectSessionEntries } from '../observe/ledger/read.js';
 import type { LedgerStore } from '../observe/ledger/store.js';
@@ -10,12 +11,20 @@ import { type HomeFolder, hideHome } from '../observe/sessions/privacy/home.js';
 // A machine removes personal text before it sends records to a collector. The records of the server's own machine never
 // went through that step, so this file withholds their personal text from a collector's readers and from outputs.
 
-/** Lists the sessions that were recorded on this machine, including those that are not derived yet. */
+/**
+ * Lists the sessions that were recorded on this machine. Every session is audited, queued for an audit, or among the
+ * entries that the audit job has not scanned, so the sessions of other machines need not be read.
+ */
 async function ownSessions({ db }: LedgerStore): Promise<string[]> {
+  const scanned = sql<number>`coalesce((select cast(value as bigint) from meta where name = 'audited'), 0)`;
+  const candidates = db
+    .selectFrom('audits')
+    .select('session as id')
+    .where('machine', '=', '')
+    .union(db.selectFrom('stale_audits').select('session as id'))
+    .union(db.selectFrom('entries').select('session as id').where('idx', '>=', scanned));
   const rows = await db
-    .selectFrom(
-      db.selectFrom('sessions').select('id').union(db.selectFrom('dirty_sessions').select('session as id')).as('known'),
-    )
+    .selectFrom(candidates.as('known'))
     .leftJoin('owners', 'owners.session', 'known.id')
     .select('known.id')
     .where('owners.session', 'is', null)

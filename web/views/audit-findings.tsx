@@ -31,6 +31,7 @@ export const AUDIT_SECTIONS: Record<AuditSection, { title: string; hint: string;
     hint: 'What the gate replaced, withheld, refused, stopped or warned about, and any overrides.',
     tone: 'warn',
   },
+  waived: { title: 'Waived', hint: 'Violations and gaps that a signed waiver accepts.', tone: '' },
   control: { title: 'The control', hint: 'How the gate ran in each session, and which sessions had none.', tone: '' },
   remarks: {
     title: 'Gaps that do not fail the audit',

@@ -1,14 +1,44 @@
-import { writeMeta } from './schema.js';
-import { chunks, type LedgerDb, queryInChunks } from './store.js';
+import { uniqueBy } from '../../base/collections.js';
+import { COVERED } from './audit-counters.js';
+import { withTotalsUpdated } from './audit-totals.js';
+import { type LedgerTables, writeMeta } from './schema.js';
+import { chunks, insertAll, type LedgerDb, queryInChunks } from './store.js';
 
-// The audits and the queued exports that `briefed serve` stores contain paths and diffs. These functions remove them
-// when the log is pruned or texts are erased.
+// Every change to the stored audits goes through `replaceAudits`, which keeps their totals right. The audits and the
+// queued exports contain paths and diffs, so they are also removed here when the log is pruned or texts are erased.
 
-/** Deletes the stored audits of up to one chunk of sessions, and the finding texts that no other session uses. */
-export async function deleteAudits(db: LedgerDb, sessions: string[]): Promise<void> {
+export interface AuditRows {
+  audits: Omit<LedgerTables['audits'], 'machine' | 'covered'>[];
+  findings: LedgerTables['findings'][];
+  texts: LedgerTables['finding_texts'][];
+}
+
+async function insertAudits(db: LedgerDb, sessions: string[], results: AuditRows[]): Promise<void> {
+  const owners = await db.selectFrom('owners').selectAll().where('session', 'in', sessions).execute();
+  const machines = new Map(owners.map(({ session, name }) => [session, name]));
+  const audits = results
+    .flatMap((each) => each.audits)
+    .map((row) => ({ ...row, machine: machines.get(row.session) ?? '', covered: COVERED.no }));
+  const findings = results.flatMap((each) => each.findings);
+  const texts = results.flatMap((each) => each.texts);
+  await insertAll(db, 'audits', audits);
+  await insertAll(db, 'findings', findings);
+  for (const chunk of chunks(uniqueBy(texts, ({ finding }) => finding)))
+    await db
+      .insertInto('finding_texts')
+      .values(chunk)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+}
+
+/** Replaces the stored audits of up to one chunk of sessions, and deletes the finding texts that are no longer used. */
+export async function replaceAudits(db: LedgerDb, sessions: string[], results: AuditRows[]): Promise<void> {
   const rows = await db.selectFrom('findings').select('finding').distinct().where('session', 'in', sessions).execute();
-  await db.deleteFrom('audits').where('session', 'in', sessions).execute();
-  await db.deleteFrom('findings').where('session', 'in', sessions).execute();
+  await withTotalsUpdated(db, sessions, async () => {
+    await db.deleteFrom('audits').where('session', 'in', sessions).execute();
+    await db.deleteFrom('findings').where('session', 'in', sessions).execute();
+    await insertAudits(db, sessions, results);
+  });
   const unusedTexts = db
     .deleteFrom('finding_texts')
     .where(({ not, exists, selectFrom }) =>
@@ -20,7 +50,7 @@ export async function deleteAudits(db: LedgerDb, sessions: string[]): Promise<vo
 
 export async function deleteAuditsOfPruned(db: LedgerDb, sessions: string[], size: number): Promise<void> {
   if (sessions.length === 0) return;
-  await deleteAudits(db, sessions);
+  await replaceAudits(db, sessions, []);
   await db.deleteFrom('outputs').where('session', 'in', sessions).execute();
   await writeMeta(db, 'pruned', String(size));
 }
@@ -31,7 +61,7 @@ async function invalidateAuditsWithDiffs(db: LedgerDb, size: number): Promise<vo
   const rows = await db.selectFrom('findings').select('session').distinct().where('finding', 'in', withDiff).execute();
   const since = new Date().toISOString();
   for (const chunk of chunks(rows.map(({ session }) => session))) {
-    await deleteAudits(db, chunk);
+    await replaceAudits(db, chunk, []);
     await db
       .insertInto('stale_audits')
       .values(chunk.map((session) => ({ session, mark: size, rank: 0, since })))

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { renamePath } from '../../base/disk.js';
 import { BriefedError, causeOf, isSystemError } from '../../base/errors.js';
 import type { ObservationItem } from '../sessions/observation.js';
+import { rebuildAuditTotals } from './audit-totals.js';
 import { discardDerived, refreshDerived } from './derived.js';
 import { confirmPendingKey, createPendingKey, type LedgerKey, readLedgerKey } from './key.js';
 import { type AppendResult, type EntrySource, LedgerLog } from './log.js';
@@ -49,6 +50,7 @@ export class Ledger {
     await this.store.write(async (db) => {
       await this.store.reindex(db);
       await discardDerived(db);
+      await rebuildAuditTotals(db);
       await db.deleteFrom('cursors').execute();
     });
     await this.refresh(onProgress);

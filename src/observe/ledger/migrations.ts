@@ -1,10 +1,18 @@
-import type { ColumnDefinitionBuilder, Compilable, CreateIndexBuilder, CreateTableBuilder, SchemaModule } from 'kysely';
+import {
+  type ColumnDefinitionBuilder,
+  type Compilable,
+  CompiledQuery,
+  type CreateIndexBuilder,
+  type CreateTableBuilder,
+  type SchemaModule,
+} from 'kysely';
 import { BriefedError } from '../../base/errors.js';
+import { rebuildAuditTotals } from './audit-totals.js';
 import { readMeta, writeMeta } from './schema.js';
 import { DamagedLedgerError, type LedgerDb, type LedgerStore } from './store.js';
 
 /** Returns the statements that bring the schema to the next version. */
-type Migration = (schema: SchemaModule, types: LedgerStore['types']) => Compilable[];
+type Migration = (schema: SchemaModule, types: LedgerStore['types'], dialect: LedgerStore['dialect']) => Compilable[];
 
 const notNull = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 
@@ -145,8 +153,79 @@ const addNotJudged: Migration = (schema, { text }) => [
   schema.alterTable('audits').addColumn('not_judged', text, (column) => column.notNull().defaultTo('{}')),
 ];
 
+function rawStatement(text: string): Compilable {
+  return { compile: () => CompiledQuery.raw(text) };
+}
+
+/**
+ * Counts a table's rows in `row_counts`, under the name that `nameOf` gives as SQL for a row. PostgreSQL counts once for
+ * each statement, because updating one row many times in a transaction takes quadratic time there.
+ */
+function rowCountTriggers(table: string, nameOf: (row: string) => string, dialect: LedgerStore['dialect']): string[] {
+  const add = (select: string): string =>
+    `insert into row_counts (name, amount) ${select}
+      on conflict (name) do update set amount = row_counts.amount + excluded.amount;`;
+  const addRows = (from: string, sign: string): string =>
+    add(`select ${nameOf(from)}, ${sign}count(*) from ${from} where true group by 1`);
+  const versions = { insert: ['new'], delete: ['old'], update: ['old', 'new'] };
+  const signOf = (version: string): string => (version === 'old' ? '-' : '');
+  const triggers = Object.entries(versions).flatMap(([event, rows]) => {
+    const name = `${table}_count_${event}`;
+    const trigger = `create trigger ${name} after ${event} on ${table}`;
+    if (dialect === 'sqlite')
+      return [`${trigger} begin ${rows.map((row) => add(`values (${nameOf(row)}, ${signOf(row)}1)`)).join(' ')} end`];
+    const body = rows.map((row) => addRows(`${row}_rows`, signOf(row))).join(' ');
+    return [
+      `create or replace function ${name}() returns trigger language plpgsql as $$ begin ${body} return null; end $$`,
+      `${trigger} referencing ${rows.map((row) => `${row} table as ${row}_rows`).join(' ')} execute function ${name}()`,
+    ];
+  });
+  return [addRows(table, ''), ...triggers];
+}
+
+const addAuditTotals: Migration = (schema, { text, integer }, dialect) => [
+  ...['violations', 'loads_left_out', 'covered'].map((name) =>
+    schema.alterTable('audits').addColumn(name, integer, (column) => column.notNull().defaultTo(0)),
+  ),
+  schema.alterTable('audits').addColumn('machine', text, (column) => column.notNull().defaultTo('')),
+  rawStatement(`update audits set machine = coalesce((select name from owners where session = audits.session), ''),
+    violations = coalesce((select sum(count) from findings
+      where session = audits.session and parent = audits.parent and finding like 'v.%'), 0)`),
+  createIndex(schema, 'audits', ['covered', 'ended']),
+  createIndex(schema, 'audits', ['machine', 'ended']),
+  rawStatement("create index audits_forks on audits (parent) where parent <> ''"),
+  rawStatement('create index audits_with_violations on audits (ended, session) where violations > 0'),
+  createIndex(schema, 'owners', ['name']),
+  createTable(schema, 'audit_totals', ['project', 'day', 'name'])
+    .addColumn('project', text, notNull)
+    .addColumn('day', text, notNull)
+    .addColumn('name', text, notNull)
+    .addColumn('amount', integer, notNull),
+  createTable(schema, 'finding_totals', ['finding'])
+    .addColumn('finding', text, notNull)
+    .addColumn('subject', text, notNull)
+    .addColumn('rank', text, notNull)
+    .addColumn('project', text, notNull)
+    .addColumn('ended', text, notNull)
+    .addColumn('count', integer, notNull)
+    .addColumn('sessions', integer, notNull),
+  createIndex(schema, 'finding_totals', ['subject', 'ended']),
+  createIndex(schema, 'finding_totals', ['rank', 'ended', 'finding']),
+  createIndex(schema, 'finding_totals', ['project', 'rank', 'ended', 'finding']),
+  createTable(schema, 'finding_days', ['finding', 'day'])
+    .addColumn('finding', text, notNull)
+    .addColumn('day', text, notNull)
+    .addColumn('count', integer, notNull)
+    .addColumn('sessions', integer, notNull),
+  createTable(schema, 'row_counts', ['name']).addColumn('name', text, notNull).addColumn('amount', integer, notNull),
+  ...rowCountTriggers('stale_audits', () => "'stale_audits'", dialect).map(rawStatement),
+  ...rowCountTriggers('outputs', (row) => `'outputs ' || ${row}.output || ' ' || ${row}.state`, dialect).map(
+    rawStatement,
+  ),
+];
+
 /** A ledger's schema version is the number of these that it has had. Only add to the end, and never change one. */
-const MIGRATIONS = [addFirstTables, addTokens, addAuditTables, addErasedTexts, addNotJudged];
+const MIGRATIONS = [addFirstTables, addTokens, addAuditTables, addErasedTexts, addNotJudged, addAuditTotals];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
@@ -166,6 +245,8 @@ export async function readSchemaVersion(store: LedgerStore, db: LedgerDb): Promi
 /** Kysely's own migrator is not used, because on SQLite it takes no lock and opens no transaction. */
 export async function migrateSchema(store: LedgerStore, db: LedgerDb, fromVersion: number): Promise<void> {
   for (const migration of MIGRATIONS.slice(fromVersion))
-    for (const statement of migration(db.schema, store.types)) await db.executeQuery(statement.compile());
+    for (const statement of migration(db.schema, store.types, store.dialect))
+      await db.executeQuery(statement.compile());
+  if (fromVersion <= MIGRATIONS.indexOf(addAuditTotals)) await rebuildAuditTotals(db);
   await writeMeta(db, 'schema', String(SCHEMA_VERSION));
 }

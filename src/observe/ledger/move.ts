@@ -39,7 +39,9 @@ async function copyTables(
   // A project name that is too long for the target's indexes is shortened by deriving the sessions again there.
   const tooLong = from.selectFrom('sessions').select('id').where(sql`octet_length(project)`, '>', target.maxKeyBytes);
   const mustDerive = (await tooLong.limit(1).execute()).length > 0;
-  const tables = mustDerive ? all.filter((table) => !TABLES_KEYED_BY_PROJECT.includes(table)) : all;
+  // The target's triggers count the rows that are copied.
+  const skipped = ['row_counts', ...(mustDerive ? TABLES_KEYED_BY_PROJECT : [])];
+  const tables = all.filter((table) => !skipped.includes(table));
   let total = 0;
   for (const table of tables)
     total += (await from.selectFrom(table).select(sql<number>`count(*)`.as('count')).executeTakeFirstOrThrow()).count;
@@ -87,7 +89,7 @@ export async function moveLedger(
   };
   await refuseUnlessEmpty(target.db);
   requireIntact(await verifyLedger(source, [], onProgress));
-  const moved = await target.write(async (to) => {
+  return target.write(async (to) => {
     await refuseUnlessEmpty(to);
     await migrateSchema(target, to, 0);
     const head = await source.store.read(async (from) => {
@@ -100,7 +102,4 @@ export async function moveLedger(
     await markAsMoved(source, head);
     return result;
   });
-  // Index-only scans for the audit totals need a vacuumed table. A failure is harmless, since autovacuum runs later.
-  await sql`vacuum findings`.execute(target.db).catch(() => {});
-  return moved;
 }

@@ -182,6 +182,7 @@ export async function openPostgres(url: string): Promise<LedgerStore> {
   let lastWrite: Promise<unknown> = Promise.resolve();
   return {
     db,
+    dialect: 'postgres',
     types: { integer: sql`bigint`, text: sql`text collate "C"` },
     bytesOf: (text) => sql`convert_to(${text}, 'UTF8')`,
     // A B-tree index row holds at most 2,704 bytes across all its columns.

@@ -32,6 +32,8 @@ type MetaName =
  */
 type AuditPart = { session: string; parent: string; project: string; ended: string };
 
+type FindingAmounts = { count: number; sessions: number };
+
 /** The ledger's tables, as migrations.ts creates them. Hashes are hex, and times are ISO 8601 in UTC. */
 export interface LedgerTables {
   meta: { name: MetaName; value: string };
@@ -64,10 +66,27 @@ export interface LedgerTables {
   stale_audits: { session: string; mark: number; rank: number; since: string };
   /** `evidence` is 1 if anything reached the model. `clean` is 1 if nothing fails or is pending. `not_judged` is JSON. */
   audits: AuditPart &
-    Record<'evidence' | 'judged' | 'authorised' | 'exempt' | 'clean', number> & { not_judged: string };
+    Record<'evidence' | 'judged' | 'authorised' | 'exempt' | 'clean', number> & {
+      not_judged: string;
+      /** The violations that are not waived. */
+      violations: number;
+      /** The loads that were not judged because the policy puts their project out of scope. */
+      loads_left_out: number;
+      /** The name in `owners`. It is empty for a session of the ledger's own machine. */
+      machine: string;
+      /** One of `COVERED`. */
+      covered: number;
+    };
   /** How often a finding occurs in a session. Its wording and diff are stored once, in `finding_texts`. */
   findings: AuditPart & { finding: string; count: number; json: string };
   finding_texts: { finding: string; json: string };
+  /** The running totals of `audits` and `findings`, which audit-counters.ts describes. */
+  audit_totals: { project: string; day: string; name: string; amount: number };
+  /** `ended` is when the finding's latest session ended. */
+  finding_totals: Record<'finding' | 'subject' | 'rank' | 'project' | 'ended', string> & FindingAmounts;
+  finding_days: { finding: string; day: string } & FindingAmounts;
+  /** The lengths of the queues. Only triggers write to this table. */
+  row_counts: { name: string; amount: number };
   /** The export queue. A sent row stays, with a null `json`, so that it is not queued again. */
   outputs: {
     session: string;

@@ -186,6 +186,7 @@ export async function openSqlite(path: string): Promise<LedgerStore> {
     });
   return {
     db,
+    dialect: 'sqlite',
     types: { integer: sql`integer`, text: sql`text` },
     bytesOf: (text) => sql`cast(${text} as blob)`,
     maxKeyBytes: Infinity,

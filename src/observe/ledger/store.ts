@@ -22,6 +22,7 @@ export function conflictClause(columns: string[], replaceBy: string | undefined)
 export interface LedgerStore {
   /** For single reads. Inside `read` and `write`, use only the handle that they pass to the callback. */
   db: LedgerDb;
+  dialect: 'sqlite' | 'postgres';
   /** Column types: a 64-bit integer that is read as a number, and text that sorts by its bytes. */
   types: { integer: RawBuilder<unknown>; text: RawBuilder<unknown> };
   /** Selects text as its stored bytes. Read as a string, damaged text could be cut off at a NUL, or crash the driver. */

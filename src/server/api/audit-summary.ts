@@ -1,22 +1,13 @@
-import { type Expression, type SqlBool, sql } from 'kysely';
 import { compareText, groupBy, sumBy } from '../../base/collections.js';
 import type { LoaderNote } from '../../loader/types.js';
-import type { HistoryFilter } from '../../observe/ledger/queries.js';
+import { COUNTER, type Counters, countersWithPrefix } from '../../observe/ledger/audit-counters.js';
 import { readMeta } from '../../observe/ledger/schema.js';
 import type { LedgerDb } from '../../observe/ledger/store.js';
-import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
-import { addCounts } from '../../observe/sessions/summary.js';
 import type { AuditFindings } from '../../prove/audit/types.js';
-import {
-  ANY_PROJECT,
-  type AuditSection,
-  type Occurrence,
-  projectKey,
-  SECTION_PREFIXES,
-  type StoredFinding,
-} from '../jobs/findings.js';
+import { type AuditSection, type Occurrence, SECTION_PREFIXES, type StoredFinding } from '../jobs/findings.js';
+import { type AuditFilter, StoredAuditSums } from './audit-sums.js';
 
-// Sums the stored audits in SQL. The totals must equal those that `briefed audit` computes in memory.
+// The Audit view's figures and pages of findings. They must equal those that `briefed audit` computes in memory.
 
 const FINDINGS_PER_PAGE = 20;
 const LATEST_SESSIONS = 5;
@@ -40,133 +31,98 @@ export interface FindingsPage {
   items: ListedFinding[];
 }
 
-export interface StoredAuditSummary {
+export interface StoredAuditTotals {
   sessions: number;
   judged: number;
   authorised: number;
   exempt: number;
   notJudged: AuditFindings['notJudged'];
-  sections: Record<AuditSection, FindingsPage>;
+  /** What the policy left out of the audit. */
+  outOfScope: { sessions: number; loads: number };
   /** The files on this machine that could not be read, or that turn transcripts off. Each is a gap. */
   unread: LoaderNote[];
 }
 
-type FindingCount = Pick<ListedFinding, 'id' | 'subject' | 'count' | 'sessions'> & { urgency: string; ended: string };
-
-function matchesFilter(table: string, { projects, since }: HistoryFilter): Expression<SqlBool> {
-  const project = projects
-    ? sql`${sql.ref(`${table}.project`)} in (${sql.join([...projects.map(projectKey), ANY_PROJECT])})`
-    : sql`true`;
-  return sql`${project} and ${since ? sql`${sql.ref(`${table}.ended`)} >= ${since}` : sql`true`}`;
+export interface StoredAuditSummary extends StoredAuditTotals {
+  sections: Record<AuditSection, FindingsPage>;
 }
 
-/** Selects the rows to count. Rows that a forked session inherited are left out if its parent session is counted too. */
-function countedRows(table: 'audits' | 'findings', filter: HistoryFilter): Expression<SqlBool> {
-  const parent = sql.ref(`${table}.parent`);
-  const parentAudit = sql`select 1 from audits as origin
-    where origin.session = ${parent} and origin.evidence = 1 and ${matchesFilter('origin', filter)}`;
-  return sql`${matchesFilter(table, filter)} and (${parent} = '' or not exists (${parentAudit}))`;
+/** The occurrences in a section: one figure if its subjects are files, and otherwise one for each subject. */
+function occurrencesIn(counters: Counters, section: AuditSection): number[] {
+  return Object.values(countersWithPrefix(counters, COUNTER.occurrences + SECTION_PREFIXES[section]));
 }
 
-async function countFindings(db: LedgerDb, filter: HistoryFilter): Promise<FindingCount[]> {
-  const rows = await db
-    .selectFrom('findings')
-    .select(({ fn }) => [
-      'finding',
-      fn.sum('count').as('count'),
-      fn.countAll().as('sessions'),
-      fn.max('ended').as('last'),
-    ])
-    .where(countedRows('findings', filter))
-    .groupBy('finding')
-    .execute();
-  return rows.map(({ finding: id, count, sessions, last }) => {
-    const [, subject = '', urgency = ''] = id.split('.');
-    return { id, subject, urgency, ended: last, count: Number(count), sessions: Number(sessions) };
-  });
+export function countOccurrences(counters: Counters, section: AuditSection): number {
+  return sumBy(occurrencesIn(counters, section), (count) => count);
 }
 
-async function readFinding(
-  db: LedgerDb,
-  { id, subject, count, sessions }: FindingCount,
-  filter: HistoryFilter,
-): Promise<ListedFinding> {
+export async function readTotals(db: LedgerDb, counters: Counters, machine?: string): Promise<StoredAuditTotals> {
+  const { evidence = 0, judged = 0, authorised = 0, exempt = 0, loads_left_out = 0 } = counters;
+  const notJudged = countersWithPrefix(counters, COUNTER.notJudged);
+  return {
+    sessions: evidence,
+    judged,
+    authorised,
+    exempt,
+    notJudged,
+    outOfScope: { sessions: notJudged['out-of-scope'] ?? 0, loads: loads_left_out },
+    unread: machine === undefined ? JSON.parse((await readMeta(db, 'unread')) ?? '[]') : [],
+  };
+}
+
+async function readFinding(db: LedgerDb, sums: StoredAuditSums, id: string): Promise<ListedFinding> {
   const { json } = await db
     .selectFrom('finding_texts')
     .select('json')
     .where('finding', '=', id)
     .executeTakeFirstOrThrow();
-  const rows = await db
-    .selectFrom('findings')
-    .leftJoin('owners', 'owners.session', 'findings.session')
-    .select(['findings.session', 'ended', 'json', 'name'])
-    .where('finding', '=', id)
-    .where(countedRows('findings', filter))
-    .orderBy('ended', 'desc')
-    .limit(LATEST_SESSIONS)
-    .execute();
-  const latest = rows
-    .filter(({ session }) => session !== NO_SESSION)
-    .map((row) => ({
-      ...JSON.parse(row.json),
-      sessionId: row.session,
-      ended: row.ended,
-      machine: row.name ?? undefined,
-    }));
-  return { id, subject, finding: JSON.parse(json), count, sessions, latest };
+  const latest = (await sums.latestSessionsOf(id, LATEST_SESSIONS)).map((row) => ({
+    ...JSON.parse(row.json),
+    sessionId: row.session,
+    ended: row.ended,
+    machine: row.machine || undefined,
+  }));
+  return { id, subject: id.split('.')[1] as string, finding: JSON.parse(json), ...(await sums.countOf(id)), latest };
 }
 
+/** The most urgent findings come first, and among those the latest. A page keeps the findings of one subject together. */
 async function readFindingsPage(
   db: LedgerDb,
-  counts: FindingCount[],
-  filter: HistoryFilter,
+  sums: StoredAuditSums,
+  section: AuditSection,
   requestedPage = 1,
 ): Promise<FindingsPage> {
-  counts.sort((a, b) => compareText(a.urgency, b.urgency) || compareText(b.ended, a.ended) || compareText(a.id, b.id));
-  const subjects = groupBy(counts, ({ subject }) => subject);
-  const pages = Math.ceil(counts.length / FINDINGS_PER_PAGE);
+  const { counters } = sums;
+  const prefix = SECTION_PREFIXES[section];
+  const byUrgency = Object.entries(countersWithPrefix(counters, COUNTER.findings + prefix)).sort();
+  const pages = Math.ceil(sumBy(byUrgency, ([, findings]) => findings) / FINDINGS_PER_PAGE);
   const page = Math.max(1, Math.min(requestedPage, pages));
   const items: ListedFinding[] = [];
-  for (const counted of [...subjects.values()].flat().slice((page - 1) * FINDINGS_PER_PAGE, page * FINDINGS_PER_PAGE))
-    items.push(await readFinding(db, counted, filter));
-  return { count: sumBy(counts, ({ count }) => count), subjects: subjects.size, page, pages, items };
-}
-
-async function countNotJudged(db: LedgerDb, filter: HistoryFilter): Promise<StoredAuditSummary['notJudged']> {
-  const rows = await db
-    .selectFrom('audits')
-    .select(({ fn }) => ['not_judged', fn.countAll().as('audits')])
-    .where(countedRows('audits', filter))
-    .groupBy('not_judged')
-    .execute();
-  const total: StoredAuditSummary['notJudged'] = {};
-  for (const row of rows)
-    for (const [kind, count] of Object.entries<number>(JSON.parse(row.not_judged)))
-      addCounts(total, { [kind]: count * Number(row.audits) });
-  return total;
+  let skip = (page - 1) * FINDINGS_PER_PAGE;
+  for (const [urgency, findings] of byUrgency) {
+    const end = skip + FINDINGS_PER_PAGE - items.length;
+    const latest = skip < findings && skip < end ? await sums.latestOfRank(prefix + urgency, end) : [];
+    latest.sort((a, b) => compareText(b.ended, a.ended) || compareText(b.id, a.id));
+    for (const { id } of latest.slice(skip, end)) items.push(await readFinding(db, sums, id));
+    skip = Math.max(0, skip - findings);
+  }
+  return {
+    count: countOccurrences(counters, section),
+    subjects: counters[COUNTER.files + prefix] ?? occurrencesIn(counters, section).length,
+    page,
+    pages,
+    items: [...groupBy(items, ({ subject }) => subject).values()].flat(),
+  };
 }
 
 export async function summariseStoredAudits(
   db: LedgerDb,
-  filter: HistoryFilter,
+  filter: AuditFilter,
   pages: Partial<Record<AuditSection, number>>,
 ): Promise<StoredAuditSummary> {
-  const sums = await db
-    .selectFrom('audits')
-    .select(({ fn }) => (['evidence', 'judged', 'authorised', 'exempt'] as const).map((name) => fn.sum(name).as(name)))
-    .where(countedRows('audits', filter))
-    .executeTakeFirstOrThrow();
-  const bySection = groupBy(await countFindings(db, filter), ({ id }) => id.charAt(0));
+  const sums = await StoredAuditSums.read(db, filter);
   const sections = {} as StoredAuditSummary['sections'];
   for (const name of Object.keys(SECTION_PREFIXES) as AuditSection[])
-    sections[name] = await readFindingsPage(db, bySection.get(SECTION_PREFIXES[name]) ?? [], filter, pages[name]);
-  return {
-    sessions: Number(sums.evidence),
-    judged: Number(sums.judged),
-    authorised: Number(sums.authorised),
-    exempt: Number(sums.exempt),
-    sections,
-    unread: JSON.parse((await readMeta(db, 'unread')) ?? '[]'),
-    notJudged: await countNotJudged(db, filter),
-  };
+    sections[name] = await readFindingsPage(db, sums, name, pages[name]);
+  return { ...(await readTotals(db, sums.counters, filter.machine)), sections };
 }

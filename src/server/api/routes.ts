@@ -27,6 +27,7 @@ const FILTER_SCHEMAS = {
 const PAGE_SCHEMA = { type: 'integer', minimum: 1, maximum: 1_000_000, description: 'The page of this section' };
 const AUDIT_SCHEMAS = {
   ...FILTER_SCHEMAS,
+  machine: { ...NAME_SCHEMA, description: 'The name of the token that sent the sessions' },
   silent: { type: 'integer', minimum: 1, maximum: 3650, default: 7, description: 'Days until a machine is silent' },
   ...Object.fromEntries(Object.keys(SECTION_PREFIXES).map((name) => [name, PAGE_SCHEMA])),
 };

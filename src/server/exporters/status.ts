@@ -1,3 +1,4 @@
+import { readRowCounts } from '../../observe/ledger/row-counts.js';
 import { type OutputName, readMeta, writeMeta } from '../../observe/ledger/schema.js';
 import type { LedgerDb } from '../../observe/ledger/store.js';
 
@@ -30,18 +31,14 @@ export function writeReceiverStatus(db: LedgerDb, output: OutputName, status: Re
   return writeMeta(db, `output ${output}`, JSON.stringify(status));
 }
 
-async function countRecords(db: LedgerDb, output: OutputName, state: 'waiting' | 'refused'): Promise<number> {
-  const rows = db.selectFrom('outputs').where((row) => row.and({ output, state }));
-  return Number((await rows.select(({ fn }) => fn.countAll().as('n')).executeTakeFirstOrThrow()).n);
-}
-
 /** Lists the outputs that the auditing server has, and any other that still has unsent records. */
 export async function readOutputStatuses(db: LedgerDb): Promise<OutputStatus[]> {
   const basis = (await readMeta(db, 'basis'))?.split(' ') ?? [];
+  const counts = await readRowCounts(db);
   const outputs: OutputStatus[] = [];
   for (const name of OUTPUT_NAMES) {
-    const waiting = await countRecords(db, name, 'waiting');
-    const refused = await countRecords(db, name, 'refused');
+    const waiting = counts[`outputs ${name} waiting`] ?? 0;
+    const refused = counts[`outputs ${name} refused`] ?? 0;
     if (!basis.includes(name) && waiting + refused === 0) continue;
     const { problem, pausedUntil, disabledUrl } = await readReceiverStatus(db, name);
     const failure = disabledUrl ? { problem, disabled: true as const } : problem && { problem, pausedUntil };

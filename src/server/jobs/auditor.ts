@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
-import { sumBy, uniqueBy } from '../../base/collections.js';
+import { sumBy } from '../../base/collections.js';
 import { BriefedError } from '../../base/errors.js';
-import { deleteAudits } from '../../observe/ledger/audit-tables.js';
+import { type AuditRows, replaceAudits } from '../../observe/ledger/audit-tables.js';
 import { readSession } from '../../observe/ledger/queries.js';
 import { selectSessionEntries } from '../../observe/ledger/read.js';
 import { type LedgerTables, readMeta, writeMeta } from '../../observe/ledger/schema.js';
-import { chunks, insertAll, type LedgerDb, type Pace } from '../../observe/ledger/store.js';
+import { insertAll, type LedgerDb, type Pace } from '../../observe/ledger/store.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Trust } from '../../prove/approval/trust.js';
 import { datedSpoolLossGaps } from '../../prove/audit/gaps.js';
@@ -17,7 +17,7 @@ import { type ExportRecord, exportRecords } from '../exporters/records.js';
 import { removeWithheldDiffs } from '../own-records.js';
 import type { ServerContext } from '../server-context.js';
 import { DatedTrust } from './dated-trust.js';
-import { type AuditRows, auditToRows, unownedGapsToRows } from './findings.js';
+import { auditToRows, unownedGapsToRows } from './findings.js';
 import type { JobSettings } from './settings.js';
 import { markStale, markStaleAudits } from './stale.js';
 
@@ -133,19 +133,8 @@ export class BackgroundAuditor {
     const ids = stale.map(({ session }) => session);
     if (ids.length === 0) return;
     const unsaved = batch.filter(({ session }) => ids.includes(session));
-    const audits = unsaved.flatMap((each) => each.audits);
-    const findings = unsaved.flatMap((each) => each.findings);
-    const texts = unsaved.flatMap((each) => each.texts);
     const records = unsaved.flatMap((each) => each.records);
-    await deleteAudits(db, ids);
-    await insertAll(db, 'audits', audits);
-    await insertAll(db, 'findings', findings);
-    for (const chunk of chunks(uniqueBy(texts, ({ finding }) => finding)))
-      await db
-        .insertInto('finding_texts')
-        .values(chunk)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
+    await replaceAudits(db, ids, unsaved);
     await enqueueRecords(db, ids, records, this.settings);
 
     // A session whose mark changed during its audit stays stale, and moves to the end of the queue.

@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
 import { groupBy, sumBy, uniqueBy } from '../../base/collections.js';
+import type { AuditRows } from '../../observe/ledger/audit-tables.js';
 import type { LedgerTables } from '../../observe/ledger/schema.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Session, SessionControl } from '../../observe/sessions/session.js';
 import { manifestPathOf } from '../../prove/approval/manifest-paths.js';
 import { isClean, urgencyOf } from '../../prove/audit/combine.js';
-import type { AuditFindings, AuditGap, GateRecord, SessionAudit, Violation } from '../../prove/audit/types.js';
+import type { AuditFindings, AuditGap, GateRecord, SessionAudit, Violation, Waiver } from '../../prove/audit/types.js';
 
 // Converts a session's audit to database rows. Paths are made relative to the checkout or the home folder, so that
 // copies of one file on many machines make one finding.
@@ -24,10 +25,12 @@ export const SECTION_PREFIXES = {
   gate: 't',
   control: 'c',
   remarks: 'r',
+  waived: 'w',
 } as const;
 export type AuditSection = keyof typeof SECTION_PREFIXES;
 
-export type StoredFinding = { project?: string } & (
+/** A finding in the section `waived` has a `waiver`. An open one has a `waiverFault` if its waiver no longer counts. */
+export type StoredFinding = { project?: string; waiver?: Waiver; waiverFault?: string } & (
   | ({ of: 'load' } & Pick<Violation, 'verdict' | 'path' | 'sha256' | 'policy' | 'permitted' | 'diff' | 'text'>)
   | ({ of: 'gap' } & Pick<AuditGap, 'kind' | 'path' | 'message'>)
   | ({ of: 'gate' } & Pick<GateRecord, 'action' | 'occasion' | 'files' | 'note'> & { more: number })
@@ -42,12 +45,6 @@ export interface Occurrence {
   agentId?: string;
   signatureSeenAt?: string;
   routes?: Pick<Violation, 'scope' | 'reason' | 'trigger' | 'lineage' | 'globs'>[];
-}
-
-export interface AuditRows {
-  audits: LedgerTables['audits'][];
-  findings: LedgerTables['findings'][];
-  texts: LedgerTables['finding_texts'][];
 }
 
 type IdentifiedFinding = { id: string; finding: StoredFinding; occurrence: Occurrence };
@@ -65,30 +62,58 @@ export function projectKey(project: string): string {
 
 /** Findings are grouped by `subject`, such as their file, and sorted by `urgency`. The id holds both for that purpose. */
 function findingId(section: AuditSection, subject: unknown[], finding: StoredFinding, urgency = 2): string {
-  return `${SECTION_PREFIXES[section]}.${digest(subject)}.${urgency}.${digest(finding)}`;
+  return `${subjectId(section, subject)}.${urgency}.${digest(finding)}`;
+}
+
+export function subjectId(section: AuditSection, subject: unknown[]): string {
+  return `${SECTION_PREFIXES[section]}.${digest(subject)}`;
 }
 
 function portablePath(path: string, place: SessionPlace): string {
   return manifestPathOf('project', path, place) ?? manifestPathOf('user', path, place) ?? path;
 }
 
-function loadFinding(violation: Violation, place: SessionPlace): IdentifiedFinding {
-  const { verdict, policy, permitted, diff, text, at, promptId, agentId, scope, reason, globs } = violation;
+function loadFinding(violation: Violation & { waiver?: Waiver }, place: SessionPlace): IdentifiedFinding {
+  const { verdict, policy, permitted, diff, text, at, promptId, agentId, scope, reason, globs, waiver, waiverFault } =
+    violation;
   const { project } = place;
   const path = portablePath(violation.path, place);
   const sha256 = violation.sha256 ?? violation.sourceSha256;
-  const finding: StoredFinding = { of: 'load', project, verdict, path, sha256, policy, permitted, diff, text };
+  const finding: StoredFinding = {
+    of: 'load',
+    project,
+    verdict,
+    path,
+    sha256,
+    policy,
+    permitted,
+    diff,
+    text,
+    waiver,
+    waiverFault,
+  };
   const trigger = violation.trigger && portablePath(violation.trigger, place);
   const route = { scope, reason, trigger, lineage: violation.lineage.map((each) => portablePath(each, place)), globs };
-  const section = verdict === 'pending' ? 'pending' : 'violations';
+  const open = verdict === 'pending' ? 'pending' : 'violations';
   const occurrence = { at, promptId, agentId, signatureSeenAt: violation.signatureSeenAt, routes: [route] };
-  return { id: findingId(section, [project, path], finding, urgencyOf(violation)), finding, occurrence };
+  return {
+    id: findingId(waiver ? 'waived' : open, [project, path], finding, urgencyOf(violation)),
+    finding,
+    occurrence,
+  };
 }
 
-function gapFinding({ kind, path, message, fails }: AuditGap, place: SessionPlace): IdentifiedFinding {
+function gapFinding(gap: AuditGap & { waiver?: Waiver }, place: SessionPlace): IdentifiedFinding {
+  const { kind, message, fails, waiver, waiverFault } = gap;
+  const path = gap.path && portablePath(gap.path, place);
   const { project } = place;
-  const finding: StoredFinding = { of: 'gap', project, kind, path: path && portablePath(path, place), message };
-  return { id: findingId(fails ? 'gaps' : 'remarks', [kind], finding), finding, occurrence: {} };
+  const finding: StoredFinding = { of: 'gap', project, kind, path, message, waiver, waiverFault };
+  // The totals count each finding, and each waived subject, under one project.
+  const owner = gap.sessionId === NO_SESSION ? ANY_PROJECT : project;
+  const id = waiver
+    ? findingId('waived', [owner, path, kind], finding)
+    : findingId(fails ? 'gaps' : 'remarks', [kind], { ...finding, project: owner });
+  return { id, finding, occurrence: {} };
 }
 
 function gateFinding(
@@ -135,7 +160,8 @@ export function auditToRows(audit: SessionAudit, place: SessionPlace): AuditRows
   const parts: [parent: string, AuditFindings, GateRecord[]][] = [['', audit, audit.gate]];
   if (inherited) parts.push([inherited.parent || NO_SESSION, inherited, []]);
   const clean = Number(parts.every(([, each]) => isClean(each)));
-  for (const [parent, { judged, authorised, exempt, notJudged, violations, pending, gaps }, gate] of parts) {
+  for (const [parent, part, gate] of parts) {
+    const { judged, authorised, exempt, notJudged, outOfScope, violations, pending, gaps, waived, waivedGaps } = part;
     const key = { session, parent, project: projectKey(project), ended };
     rows.audits.push({
       ...key,
@@ -144,11 +170,13 @@ export function auditToRows(audit: SessionAudit, place: SessionPlace): AuditRows
       judged,
       authorised,
       exempt: sumBy(Object.values(exempt), (count) => count),
+      violations: violations.length,
+      loads_left_out: sumBy(Object.values(outOfScope), ({ loads }) => loads),
       not_judged: JSON.stringify(notJudged),
     });
     addFindingRows(rows, key, [
-      ...[...violations, ...pending].map((each) => loadFinding(each, place)),
-      ...gaps.map((each) => gapFinding(each, place)),
+      ...[...violations, ...pending, ...waived].map((each) => loadFinding(each, place)),
+      ...[...gaps, ...waivedGaps].map((each) => gapFinding(each, place)),
       ...gate.map((each) => gateFinding(each, place)),
       ...(parent ? [] : controlFindings(audit, place)),
     ]);
