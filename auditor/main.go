@@ -1,5 +1,5 @@
 // Checks that an evidence bundle is intact, using the code of Go's checksum database and none of briefed's code.
-// docs/evidence.md describes the files. signatures.sh then checks who signed the manifests.
+// docs/evidence.md describes the files. signatures.sh then checks who signed the manifests and waivers.
 //
 //	auditor BUNDLE LEDGER_KEY_FILE [HELD_CHECKPOINT...]
 package main
@@ -25,11 +25,34 @@ var key note.Verifier
 // The SHA-256 of each file that is in the bundle, by path.
 var hashes = map[string]string{}
 
-// The files under manifests/ that an entry accounts for.
+// The files under manifests/ and waivers/ that an entry accounts for.
 var recorded = map[string]bool{}
 
 // The texts that bundle.json gives only by their hashes, such as personal ones.
 var withheld = map[string]bool{}
+
+// The statements of the log's waivers, by their hashes.
+var waivers = map[string]statement{}
+
+// For each pruned session, the waivers that its pruning entries rely on, as "SESSION HASH".
+var prunedUnder = map[string]bool{}
+
+// The project of each session.
+var projects = map[string]string{}
+
+type statement struct {
+	Project, Reason, At, Until string
+	Accepts                    []struct {
+		Session, Gap, Path, Sha256 string
+		Times                      []string
+	}
+}
+
+// A violation or a gap that verdicts.json calls waived. Only a gap has a Kind.
+type waivedFinding struct {
+	SessionId, Kind, Path, Sha256, SourceSha256, At string
+	Waiver                                          struct{ Sha256, Reason, At, Until string }
+}
 
 // At is an entry's index in inclusion.jsonl, and the older size in consistency.jsonl.
 type proof struct {
@@ -48,6 +71,7 @@ func main() {
 	}
 	size, root := checkpoint(read("checkpoint"))
 	count := checkEntries(size, root)
+	checkWaived()
 	for _, path := range os.Args[3:] {
 		checkExtends(readAuditorFile(path), size, root)
 	}
@@ -93,10 +117,12 @@ func checkEntries(size int64, root tlog.Hash) int {
 		require(err == nil && !seen[p.At], "entry %d is repeated, or not proven to be in the log", p.At)
 		seen[p.At] = true
 		checkReferences(p.At, entries.Bytes())
+		collectWaivers(p.At, entries.Bytes())
 	}
 	require(!next(proofs), "a proof has no entry")
 	for path := range hashes {
-		require(recorded[path] || !strings.HasPrefix(path, "manifests/"), "no entry names %q", path)
+		isSigned := strings.HasPrefix(path, "manifests/") || strings.HasPrefix(path, "waivers/")
+		require(recorded[path] || !isSigned, "no entry names %q", path)
 	}
 	return len(seen)
 }
@@ -140,6 +166,90 @@ func checkReferences(index int64, leaf []byte) {
 		require(hashes[folder+name] == hash, "%s is not what the log recorded", folder+name)
 		recorded[folder+name] = true
 	}
+}
+
+// collectWaivers notes what an entry says about waivers, and checks the files of one.
+func collectWaivers(index int64, leaf []byte) {
+	entry := parse[struct {
+		ReceivedAt  string
+		Observation struct {
+			Kind, Session, Project, Statement, SignatureText string
+			Audited                                          struct {
+				Violations, Gaps int
+				Waivers          []string
+			}
+		}
+	}](leaf)
+	o := entry.Observation
+	if o.Kind == "place" || (o.Kind == "pruned" && projects[o.Session] == "") {
+		projects[o.Session] = o.Project
+	}
+	for _, hash := range o.Audited.Waivers {
+		if o.Audited.Violations+o.Audited.Gaps == 0 {
+			prunedUnder[o.Session+" "+hash] = true
+		}
+	}
+	if o.Kind != "waiver" {
+		return
+	}
+	waiver := parse[statement]([]byte(o.Statement))
+	waivers[sum(o.Statement)] = waiver
+	scope := "project"
+	if waiver.Project == "" {
+		scope = "managed"
+	}
+	folder := fmt.Sprintf("waivers/%d/", index)
+	for name, text := range map[string]string{
+		"waiver.json":     o.Statement,
+		"waiver.json.sig": o.SignatureText,
+		"namespace":       strings.Replace(namespace(scope, waiver.Project), "briefed:", "briefed-waiver:", 1) + "\n",
+		"seen":            entry.ReceivedAt + "\n",
+	} {
+		require(hashes[folder+name] == sum(text), "%s is not what the log recorded", folder+name)
+		recorded[folder+name] = true
+	}
+}
+
+// checkWaived checks that a waiver in the log accepts each finding that verdicts.json calls waived.
+func checkWaived() {
+	verdicts := parse[struct{ Waived, WaivedGaps []waivedFinding }]([]byte(read("verdicts.json")))
+	exportedAt := parse[struct{ ExportedAt string }]([]byte(read("bundle.json"))).ExportedAt
+	for _, finding := range append(verdicts.Waived, verdicts.WaivedGaps...) {
+		cited := finding.Waiver
+		waiver, isLogged := waivers[cited.Sha256]
+		require(isLogged, "the waiver %q is not in the log", cited.Sha256)
+		isQuoted := cited.Reason == waiver.Reason && cited.At == waiver.At && cited.Until == waiver.Until
+		require(isQuoted, "the verdicts misquote the waiver %s", cited.Sha256)
+		require(waiver.Until == "" || waiver.Until > exportedAt, "the waiver %s expired before the export", cited.Sha256)
+		require(waiver.Project == projects[finding.SessionId], "the waiver %s is for another project", cited.Sha256)
+		wasWaived := finding.Kind == "pruned" && prunedUnder[finding.SessionId+" "+cited.Sha256]
+		require(wasWaived || accept(waiver, finding), "the waiver %s does not cover %q in session %q",
+			cited.Sha256, finding.Kind+finding.Path, finding.SessionId)
+	}
+}
+
+// accept reports whether the waiver lists the finding. Each listed time accepts one finding, and is then used up.
+func accept(waiver statement, finding waivedFinding) bool {
+	text := finding.Sha256
+	if text == "" {
+		text = finding.SourceSha256
+	}
+	// A waiver gives a path from the session's checkout or home folder, and none for a gap outside the sessions.
+	path := "/" + strings.ReplaceAll(finding.Path, `\`, "/")
+	for _, listed := range waiver.Accepts {
+		name := strings.TrimLeft(strings.TrimPrefix(strings.ReplaceAll(listed.Path, `\`, "/"), "~/"), "/")
+		isPath := strings.HasSuffix(path, "/"+name) || listed.Session == "-"
+		if listed.Session != finding.SessionId || listed.Gap != finding.Kind || listed.Sha256 != text || !isPath {
+			continue
+		}
+		for i, time := range listed.Times {
+			if time != "" && time == finding.At {
+				listed.Times[i] = ""
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // namespace returns what a manifest's signature is made for. A project without a remote is identified by its folder.

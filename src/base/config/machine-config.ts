@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { policySchema } from './policy.js';
+import { machinePolicySchema } from './policy.js';
 
 export const MACHINE_CONFIG_NAME = 'config.json';
 
@@ -14,7 +14,7 @@ const modelPrice = v.strictObject({
 
 /** `config.json` in the data folder or the managed `briefed` folder. Unlike a project's file, it can loosen the policy. */
 export const machineConfigSchema = v.strictObject({
-  policy: v.optional(policySchema),
+  policy: v.optional(machinePolicySchema),
   /** How to get instructions approved, in the organisation's words. It counts only in the managed folder. */
   approvalHelp: v.optional(v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(1000))),
   /** Sends personal text to the collector too. It counts only in the managed folder. */

@@ -41,11 +41,35 @@ const DEFAULTS: Policy = {
 
 const KEYS = Object.keys(VALUES) as (keyof Policy)[];
 
-export const policySchema = v.strictObject(
-  Object.fromEntries(
-    KEYS.map((key) => [key, v.optional(v.pipe(v.picklist(VALUES[key]), v.description(DESCRIPTIONS[key])))]),
-  ),
-) as unknown as v.GenericSchema<Partial<Policy>>;
+const SETTINGS = Object.fromEntries(
+  KEYS.map((key) => [key, v.optional(v.pipe(v.picklist(VALUES[key]), v.description(DESCRIPTIONS[key])))]),
+);
+
+export const policySchema = v.strictObject(SETTINGS) as unknown as v.GenericSchema<Partial<Policy>>;
+
+const projectPattern = v.pipe(
+  v.string(),
+  v.trim(),
+  v.maxLength(1000),
+  v.regex(/^!?[^!~.\s]/, 'Expected a pattern such as "github.com/acme/sandbox-*", or a folder\'s absolute path'),
+);
+
+/** The policy of an organisation or a machine. Unlike a repository's, it can put projects out of the audit's scope. */
+export const machinePolicySchema = v.strictObject({
+  ...SETTINGS,
+  outOfScope: v.optional(v.pipe(v.array(projectPattern), v.maxLength(1000))),
+}) as unknown as v.GenericSchema<MachinePolicy>;
+
+export type MachinePolicy = Partial<Policy> & { outOfScope?: string[] };
+
+/** The organisation's patterns if it governs the machine, and otherwise the user's. Absent if there are none. */
+export function effectiveScope(
+  managed: MachinePolicy | undefined,
+  user: MachinePolicy = {},
+): { outOfScope?: string[] } {
+  const { outOfScope = [] } = managed ?? user;
+  return outOfScope.length > 0 ? { outOfScope } : {};
+}
 
 /** For each setting, the stricter value of the two policies. */
 export function tightenPolicy<T extends Partial<Policy>>(policy: T, other: Partial<Policy> = {}): T {
@@ -57,5 +81,6 @@ export function tightenPolicy<T extends Partial<Policy>>(policy: T, other: Parti
 
 /** If the organisation has a policy, the user can only tighten it, and `override` is refused unless it is allowed there. */
 export function effectivePolicy(managed: Partial<Policy> | undefined, user: Partial<Policy> = {}): Policy {
-  return managed ? tightenPolicy({ ...DEFAULTS, override: 'refuse', ...managed }, user) : { ...DEFAULTS, ...user };
+  if (managed) return tightenPolicy({ ...DEFAULTS, override: 'refuse', ...managed }, user);
+  return Object.fromEntries(KEYS.map((key) => [key, user[key] ?? DEFAULTS[key]])) as Policy;
 }

@@ -34,7 +34,7 @@ import { auditView } from '../views/audit.js';
 import { bundleSummary, exportedView } from '../views/ledger-bundle.js';
 
 /** Reads and logs the signers and policy. For this machine's own ledger, it also logs the checkouts' current manifests. */
-async function prepareAudit(
+export async function prepareAudit(
   ledger: Ledger,
   { database }: DatabaseFlag,
   userFolders: IngestFolders,
@@ -123,6 +123,7 @@ export function runExport(out: string | undefined, flags: ExportFlags): Promise<
       personal,
       unread: gaps.map((gap) => ({
         kind: gap.kind,
+        at: gap.at,
         path: gap.path && hideHome(gap.path),
         message: hideHome(gap.message),
       })),

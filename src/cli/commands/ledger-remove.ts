@@ -1,22 +1,24 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { BriefedError, invalidArgument } from '../../base/errors.js';
+import { BriefedError, invalidArgument, isBriefedError } from '../../base/errors.js';
 import { identifyProject } from '../../base/git/project-identity.js';
 import { isSamePath } from '../../base/paths.js';
 import { HostFiles } from '../../loader/host-files.js';
 import { diskHost } from '../../loader/hosts/disk.js';
 import { cleanDataFolders } from '../../observe/ledger/clean-data-folder.js';
-import { applyErasure, type EraseTarget, planErasure } from '../../observe/ledger/erase.js';
+import { applyErasure, type EraseTarget, planErasure, unprunedSessionsOf } from '../../observe/ledger/erase.js';
+import type { IngestFolders } from '../../observe/ledger/ingest.js';
 import { type Ledger, ledgerDatabasePath } from '../../observe/ledger/ledger.js';
 import { removeMovedCopy, sizeOfMovedCopy } from '../../observe/ledger/moved-copy.js';
-import { pruneLedger, sessionsToPrune } from '../../observe/ledger/prune.js';
+import { type AuditBeforePruning, pruneLedger, sessionsToPrune } from '../../observe/ledger/prune.js';
 import { listSessions } from '../../observe/ledger/queries.js';
 import { sessionById } from '../../observe/reports/find-session.js';
 import { projectNames } from '../../observe/reports/project-names.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import { localDisk } from '../../observe/sessions/privacy/disk.js';
 import { enforcedManagedDir } from '../../prove/approval/trust.js';
-import { logManifests } from '../../prove/audit/log-manifests.js';
+import { auditBeforeRemoval } from '../../prove/audit/before-removal.js';
+import { checkoutsOfSessions, logManifests } from '../../prove/audit/log-manifests.js';
 import type { EraseFlags, PruneFlags } from '../declare/ledger.js';
 import { nonEmpty, parseUtcTime } from '../input.js';
 import { type DatabaseFlag, withUpdatedLedger } from '../open-ledger.js';
@@ -26,6 +28,7 @@ import { printAllNotes, printJson, printLines, screenFor } from '../terminal/out
 import { withProgress } from '../terminal/progress.js';
 import { plural, printable } from '../terminal/text.js';
 import { entryCount, erasedAmounts, erasedView, remainingBytesView } from '../views/ledger.js';
+import { prepareAudit } from './audit.js';
 
 const IRREVERSIBLE = 'This cannot be undone.';
 
@@ -33,6 +36,44 @@ const IRREVERSIBLE = 'This cannot be undone.';
 async function movedCopyNotice(ledger: Ledger, { database }: DatabaseFlag, data: string): Promise<string[]> {
   if (!database || (await sizeOfMovedCopy(ledger, data)) === undefined) return [];
   return [`This also deletes ${printable(ledgerDatabasePath(data))}, the copy from before the move to PostgreSQL.`];
+}
+
+interface LastAudits {
+  audit: AuditBeforePruning;
+  /** How many of the sessions will fail the audit once they are removed, and a sentence that says so. */
+  failing: number;
+  notice: string[];
+}
+
+/** Audits the sessions before they are removed. A removal can be a legal duty, so it goes ahead if that is impossible. */
+async function auditFirst(
+  ledger: Ledger,
+  ids: string[],
+  flags: DatabaseFlag,
+  places: IngestFolders,
+): Promise<LastAudits> {
+  const sessions = ids.filter((id) => id !== NO_SESSION);
+  const remedy = 'until it is waived with briefed waive --session ID.';
+  let audit: AuditBeforePruning = async () => undefined;
+  if (ids.length === 0) return { audit, failing: 0, notice: [] };
+  try {
+    const checkouts = flags.database ? [] : await checkoutsOfSessions(ledger, sessions);
+    audit = await auditBeforeRemoval(ledger, (await prepareAudit(ledger, flags, places, checkouts, [])).trust);
+  } catch (error) {
+    if (!isBriefedError(error) || error.code === 'ledger-unavailable') throw error;
+    const notice = `The sessions cannot be audited first, so each will fail the audit ${remedy} ${printable(error.message)}`;
+    return { audit, failing: sessions.length, notice: [notice] };
+  }
+  let failing = 0;
+  await withProgress(async (onProgress) => {
+    for (const [index, id] of sessions.entries()) {
+      const { found } = (await audit(id)) ?? {};
+      if (!found || found.violations + found.gaps > 0) failing++;
+      onProgress?.({ task: 'Auditing', done: index + 1, total: sessions.length });
+    }
+  });
+  const notice = `${plural(failing, 'session')} did not pass the audit. Removing one does not close its findings: it stays a failing gap ${remedy}`;
+  return { audit, failing, notice: failing > 0 ? [notice] : [] };
 }
 
 export function runPrune(flags: PruneFlags): Promise<void> {
@@ -45,19 +86,24 @@ export function runPrune(flags: PruneFlags): Promise<void> {
   return withUpdatedLedger({ ...flags, recorded: true }, async (ledger, { notes, ...places }) => {
     const screen = screenFor({ root: process.cwd(), home: places.home });
     printAllNotes(notes, screen);
-    const sessions = (await sessionsToPrune(ledger, { before })).filter((id) => id !== NO_SESSION).length;
+    const due = await sessionsToPrune(ledger, { before });
+    const sessions = due.filter((id) => id !== NO_SESSION).length;
+    const { audit, failing, notice: findings } = await auditFirst(ledger, due, flags, places);
     const oldSessions = (count: number): string => `${plural(count, 'session')} that ended before ${before}`;
-    if (flags.dryRun && flags.json) return printJson({ schema: 1, before, dryRun: true, sessions });
-    const notice = await movedCopyNotice(ledger, flags, places.data);
+    if (flags.dryRun && flags.json) return printJson({ schema: 1, before, dryRun: true, sessions, failing });
+    const notice = [...findings, ...(await movedCopyNotice(ledger, flags, places.data))];
     if (flags.dryRun) return printLines([`Would prune ${oldSessions(sessions)}.`, ...notice]);
     if (!flags.yes)
       await confirm([`Prune ${oldSessions(sessions)}?`, ...notice, IRREVERSIBLE].join(' '), 'Nothing was pruned');
-    const pruned = await withProgress((onProgress) => pruneLedger(ledger, { before }, onProgress));
+    const pruned = await withProgress((onProgress) => pruneLedger(ledger, { before, audit }, onProgress));
     await cleanDataFolders(ledger, places);
     if (flags.database) await removeMovedCopy(ledger, places.data);
-    if (flags.json) return printJson({ schema: 1, before, ...pruned });
+    if (flags.json) return printJson({ schema: 1, before, ...pruned, failing });
     const summary = `Pruned ${oldSessions(pruned.sessions)}: ${entryCount(pruned.entries)} and ${plural(pruned.texts, 'text')}.`;
-    printLines([...paragraph(screen, summary), ...remainingBytesView(pruned, flags.database, screen)]);
+    printLines([
+      ...[summary, ...findings].flatMap((line) => paragraph(screen, line)),
+      ...remainingBytesView(pruned, flags.database, screen),
+    ]);
   });
 }
 
@@ -108,19 +154,27 @@ export function runErase(written: EraseFlags): Promise<void> {
       const { managedDir } = enforcedManagedDir(files);
       await logManifests(ledger, files, [identifyProject(folder ?? process.cwd())], { ...places, managedDir });
     }
+    // The audit comes first, because it can add an inventory to a session, and needs the texts that are to be erased.
+    const ids = 'personal' in target ? [] : await unprunedSessionsOf(ledger, target);
+    const { audit, failing, notice: findings } = await auditFirst(ledger, ids, flags, places);
     const plan = await withProgress((onProgress) => planErasure(ledger, target, onProgress));
     const { entries, shared } = plan;
     const planned = { sessions: plan.sessions.length, entries, texts: plan.texts.size, shared };
-    if (flags.dryRun && flags.json) return printJson({ schema: 1, dryRun: true, ...planned });
-    const notice = await movedCopyNotice(ledger, flags, places.data);
+    if (flags.dryRun && flags.json) return printJson({ schema: 1, dryRun: true, ...planned, failing });
+    const notice = [...findings, ...(await movedCopyNotice(ledger, flags, places.data))];
     if (flags.dryRun) return printLines([...erasedView(planned, true, screen), ...notice]);
     const ofProject = 'projects' in target ? ` of ${printable(target.projects[0] ?? '')}` : '';
     const question = [`Erase ${erasedAmounts(planned)}${ofProject}?`, ...notice, IRREVERSIBLE].join(' ');
     if (!flags.yes) await confirm(question, 'Nothing was erased');
-    const result = { ...(await withProgress((onProgress) => applyErasure(ledger, plan, onProgress))), shared };
+    const result = { ...(await withProgress((onProgress) => applyErasure(ledger, plan, audit, onProgress))), shared };
     await cleanDataFolders(ledger, places);
     if (flags.database) await removeMovedCopy(ledger, places.data);
-    if (flags.json) printJson({ schema: 1, ...result });
-    else printLines([...erasedView(result, false, screen), ...remainingBytesView(result, flags.database, screen)]);
+    if (flags.json) printJson({ schema: 1, ...result, failing });
+    else
+      printLines([
+        ...erasedView(result, false, screen),
+        ...findings.flatMap((line) => paragraph(screen, line)),
+        ...remainingBytesView(result, flags.database, screen),
+      ]);
   });
 }

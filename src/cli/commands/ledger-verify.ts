@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { machineConfigSchema } from '../../base/config/machine-config.js';
 import { parseConfig } from '../../base/config/parse.js';
-import { effectivePolicy } from '../../base/config/policy.js';
+import { effectivePolicy, effectiveScope } from '../../base/config/policy.js';
 import { BriefedError, causeOf, invalidArgument } from '../../base/errors.js';
 import { parseCheckpoint, parseNoteKey } from '../../observe/ledger/checkpoint.js';
 import { verifyLedger } from '../../observe/ledger/verify.js';
@@ -56,6 +56,7 @@ function readTrustFiles({ signers, revoked, retired, policy }: VerifyFlags): Aud
     revoked: revoked === undefined ? '' : readInputFile(revoked, 'list of revoked keys').trim(),
     retired: retirementTimes(retiredLists.map((path) => ({ path, text: readInputFile(path, 'list of manifests') }))),
     policy: config && effectivePolicy(undefined, config.policy),
+    ...effectiveScope(undefined, config?.policy),
   };
 }
 

@@ -9,13 +9,15 @@ import {
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { SessionControl } from '../../observe/sessions/session.js';
 import { describeTrustChange } from '../../prove/approval/trust-changes.js';
-import type { Audit, AuditGap, GateRecord, TrustChange, Violation } from '../../prove/audit/types.js';
+import type { Audit, AuditGap, GateRecord, TrustChange, Violation, Waiver } from '../../prove/audit/types.js';
 import {
   GAP_REMEDIES,
   notJudgedPhrases,
   routeOf,
   sentAsSentence,
   VERDICT_MEANINGS,
+  waiverFaultSentence,
+  waiverSentence,
 } from '../../prove/audit/wording.js';
 import { paragraph, type Screen, type Style, sections } from '../terminal/layout.js';
 import { formatNumber, plural, printableWithTabs } from '../terminal/text.js';
@@ -39,7 +41,9 @@ interface AuditOutline {
   parts: { title: string; items: OutlineItem[]; more?: string }[];
 }
 
-export type Viewer = Pick<Screen, 'verbose' | 'showPath'>;
+/** `isProposal` is set when the findings are shown to someone who is about to waive them. */
+export type Viewer = Pick<Screen, 'verbose' | 'showPath'> & { isProposal?: boolean };
+type WithWaiver<Finding> = Finding & { waiver?: Waiver };
 type ItemBuilder<T> = (group: T[], viewer: Viewer) => OutlineItem;
 
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red' };
@@ -84,11 +88,17 @@ function diffLines(diff: string, { verbose }: Viewer): string[] {
   return shown.join('\n') === diff ? shown : [...shown, '… --verbose shows the rest'];
 }
 
-function violationItem(group: Violation[], viewer: Viewer): OutlineItem {
-  const first = group[0] as Violation;
+function waiverLines(group: WithWaiver<Violation | AuditGap>[]): string[] {
+  const faults = unique(group.flatMap(({ waiverFault }) => waiverFault ?? []));
+  return group[0]?.waiver ? [waiverSentence(group[0].waiver)] : faults.map(waiverFaultSentence);
+}
+
+function violationItem(group: WithWaiver<Violation>[], viewer: Viewer): OutlineItem {
+  const first = group[0] as WithWaiver<Violation>;
   const { verdict, path, policy, permitted, diff, listedBy, signatureSeenAt } = first;
-  const fails = verdict !== 'pending';
-  const breaksPolicy = fails && policy !== undefined;
+  const fails = verdict !== 'pending' && !first.waiver;
+  const sha256 = first.sha256 ?? first.sourceSha256;
+  const breaksPolicy = verdict !== 'pending' && policy !== undefined;
   const routes = unique(group.map((violation) => describeRoute(violation, viewer)));
   const facts: string[] = [];
   if (breaksPolicy) facts.push(`The policy's "${policy}" setting forbids it.`);
@@ -101,14 +111,33 @@ function violationItem(group: Violation[], viewer: Viewer): OutlineItem {
   if (permitted && !breaksPolicy) facts.push(`Permitted: ${permitted.map(routeOf).join('; ')}`);
   facts.push(...affectedSessions(group, viewer), ...lastCommitLines(first));
   if (verdict === 'changed' && !diff) facts.push('There is no diff, as the ledger lacks one of the two texts.');
+  if (viewer.isProposal && sha256) facts.push(`SHA-256 of the text: ${sha256}`);
+  facts.push(...waiverLines(group));
   const subject = viewer.showPath(path);
   return { label: verdict, subject, fails, facts, diff: diff ? diffLines(diff, viewer) : undefined };
 }
 
-function gapItem(group: AuditGap[], viewer: Viewer): OutlineItem {
-  const { kind, path, message, fails } = group[0] as AuditGap;
-  const facts = [message, GAP_REMEDIES[kind] ?? [], affectedSessions(group, viewer)].flat();
-  return { label: kind, subject: path ? viewer.showPath(path) : '', fails, facts };
+function gapItem(group: WithWaiver<AuditGap>[], viewer: Viewer): OutlineItem {
+  const { kind, path, message, fails, waiver } = group[0] as WithWaiver<AuditGap>;
+  const remedy = waiver || viewer.isProposal ? [] : (GAP_REMEDIES[kind] ?? []);
+  const facts = [message, remedy, affectedSessions(group, viewer), waiverLines(group)].flat();
+  return { label: kind, subject: path ? viewer.showPath(path) : '', fails: fails && !waiver, facts };
+}
+
+function outOfScopeItem([entry]: [string, Audit['outOfScope'][string]][]): OutlineItem {
+  const [project, { sessions, loads }] = entry as NonNullable<typeof entry>;
+  const facts = [`The policy leaves out its ${plural(sessions, 'session')}, with ${plural(loads, 'load')}.`];
+  return { label: 'project', subject: project, fails: false, facts };
+}
+
+/** Says what was waived, and how to close what was not. */
+function waivedLines({ passed, violations, gaps, waived, waivedGaps }: Audit): string[] {
+  const counts = `${plural(waived.length, 'violation')} and ${plural(waivedGaps.length, 'gap')}`;
+  const isWaivable = violations.length > 0 || gaps.some(({ fails, sessionId }) => fails && sessionId !== NO_SESSION);
+  return [
+    ...(waived.length + waivedGaps.length > 0 ? [`Waived: ${counts}.`] : []),
+    ...(!passed && isWaivable ? ['To accept a finding that you have reviewed, sign a waiver with briefed waive.'] : []),
+  ];
 }
 
 function gateItem(group: GateRecord[], viewer: Viewer): OutlineItem {
@@ -184,12 +213,15 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
   const counts = `${plural(audit.violations.length, 'violation')}, ${plural(failing.length, 'gap')}`;
   return {
     headline: audit.passed ? 'Audit passed' : `Audit failed: ${counts}`,
-    summary: [...summaryLines(audit, viewer), ...collectorLines(audit)],
+    summary: [...summaryLines(audit, viewer), ...waivedLines(audit), ...collectorLines(audit)],
     notJudged: `Not judged: ${notJudgedPhrases(audit.notJudged, plural).join('; ') || 'nothing'}.`,
     parts: [
       part('Violations', audit.violations, byText, violationItem),
       part('Gaps', failing, byMessage, gapItem),
       part('Pending review', audit.pending, byText, violationItem),
+      part('Waived violations', audit.waived, (each) => [byText(each), each.waiver.sha256], violationItem),
+      part('Waived gaps', audit.waivedGaps, (each) => [byMessage(each), each.waiver.sha256], gapItem),
+      part('Out of scope', Object.entries(audit.outOfScope), ([project]) => [project], outOfScopeItem),
       part('The gate', audit.gate, byAction, gateItem),
       part('The control', controlUses(audit), byControl, controlItem),
       part(
@@ -212,16 +244,19 @@ function itemView({ label, subject, fails, facts, diff = [] }: OutlineItem, scre
   ];
 }
 
-export function auditView(audit: Audit, screen: Screen): string[] {
-  const { headline, summary, notJudged, parts } = auditOutline(audit, screen);
+export function partsView(parts: AuditOutline['parts'], screen: Screen): string[] {
   return sections(
     ...parts.map(({ title, items, more }) => [
       screen.paint('bold', title),
       ...sections(...items.map((item) => itemView(item, screen)), more ? paragraph(screen, more, 2, 'dim') : []),
     ]),
-    [
-      ...paragraph(screen, `${headline}.`, 0, audit.passed ? 'green' : 'red'),
-      ...[...summary, notJudged].flatMap((line) => paragraph(screen, line)),
-    ],
   );
+}
+
+export function auditView(audit: Audit, screen: Screen): string[] {
+  const { headline, summary, notJudged, parts } = auditOutline(audit, screen);
+  return sections(partsView(parts, screen), [
+    ...paragraph(screen, `${headline}.`, 0, audit.passed ? 'green' : 'red'),
+    ...[...summary, notJudged].flatMap((line) => paragraph(screen, line)),
+  ]);
 }

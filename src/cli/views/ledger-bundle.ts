@@ -86,7 +86,10 @@ export function bundleView(result: BundleVerification, screen: Screen): string[]
   const contents = `${entryCount(checked.entries)}, ${plural(checked.texts, 'text')} and ${plural(checked.manifests, 'manifest')}`;
   const caveat = "The key's holder could have rewritten the log. To rule that out, give a --checkpoint held elsewhere.";
   const cause = reproduced ? 'signers or policy' : 'signers, policy or version of briefed';
-  const otherVerdicts = `SUMMARY.md has other verdicts, because the exporter had other ${cause}. Rely on the audit above.`;
+  const hasLapsed = [...audit.violations, ...audit.gaps].some(({ waiverFault }) =>
+    waiverFault?.startsWith('it expired'),
+  );
+  const otherVerdicts = `SUMMARY.md has other verdicts, because the exporter had other ${cause}${hasLapsed ? ', or a waiver has expired since' : ''}. Rely on the audit above.`;
   const otherBuild = `Another build of briefed (${exportedBy}) wrote it, so SUMMARY.md is checked only as the exporter's signed statement. The audit below was recomputed from the entries.`;
   const lines = paragraph(screen, `The bundle is intact: ${contents}.`, 0, 'green');
   if (withheld > 0) lines.push(...paragraph(screen, `It gives ${plural(withheld, 'other text')} only by hash.`));

@@ -11,8 +11,14 @@ import {
   readLoggedManifests,
   readStoredHashes,
 } from './private-texts.js';
-import { discardReferencedHashes, type IgnoresReference, type PruneResult, pruneLedger } from './prune.js';
-import type { LedgerStore, OnProgress } from './store.js';
+import {
+  type AuditBeforePruning,
+  discardReferencedHashes,
+  type IgnoresReference,
+  type PruneResult,
+  pruneLedger,
+} from './prune.js';
+import { type LedgerStore, type OnProgress, queryInChunks } from './store.js';
 
 /** `machine` is the name of a collector's token, and `projects` are all the names of one project. */
 export type EraseTarget =
@@ -39,6 +45,18 @@ async function findTargetSessions(
     ? db.selectFrom('owners').select('session as id').where('name', '=', target.machine).execute()
     : db.selectFrom('sessions').select('id').where('project', 'in', target.projects).execute());
   return rows.map(({ id }) => id).filter((id) => id !== NO_SESSION);
+}
+
+/** The target's sessions that still have content. */
+export async function unprunedSessionsOf(
+  { store }: Ledger,
+  target: Exclude<EraseTarget, { personal: unknown }>,
+): Promise<string[]> {
+  const unpruned = store.db.selectFrom('sessions').select('id').where('pruned', '=', 0);
+  const rows = await queryInChunks(await findTargetSessions(store, target), (chunk) =>
+    unpruned.where('id', 'in', chunk).execute(),
+  );
+  return rows.map(({ id }) => id);
 }
 
 /**
@@ -96,13 +114,18 @@ export async function planErasure({ store }: Ledger, target: EraseTarget, onProg
 }
 
 /** Removes the texts before the sessions, so that an interrupted run still finds the sessions when it is repeated. */
-export async function applyErasure(ledger: Ledger, plan: ErasePlan, onProgress?: OnProgress): Promise<PruneResult> {
+export async function applyErasure(
+  ledger: Ledger,
+  plan: ErasePlan,
+  audit: AuditBeforePruning,
+  onProgress?: OnProgress,
+): Promise<PruneResult> {
   const { store } = ledger;
   const { sessions, texts, affectedSessions, search } = plan;
   await store.write(async (db) => {
     if (search) await discardReferencedHashes(store, db, search.next, texts, search.isOwn);
     await eraseTexts(ledger, db, { texts, affectedSessions, includesHistory: !search });
   });
-  const pruned = await pruneLedger(ledger, { before: new Date().toISOString(), sessions }, onProgress);
+  const pruned = await pruneLedger(ledger, { before: new Date().toISOString(), sessions, audit }, onProgress);
   return { ...pruned, texts: pruned.texts + texts.size };
 }

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Observation, ObservationItem, Pruning } from '../sessions/observation.js';
+import type { LastAudit, Observation, ObservationItem, Pruning } from '../sessions/observation.js';
 import { textsNamedBy } from '../sessions/texts.js';
 import { deleteAuditsOfPruned } from './audit-tables.js';
 import { eraseTexts } from './erased-texts.js';
@@ -22,6 +22,11 @@ const SESSIONS_PER_BATCH = 100;
 const SESSIONS_PER_PACED_BATCH = 10;
 const ENTRIES_PER_BATCH = 200;
 const ENTRIES_PER_PAGE = 2000;
+/** Besides earlier prunings. Verification needs the erasures, and the others decide the verdicts of remaining sessions. */
+const KEPT_KINDS = new Set<Observation['kind']>(['erased', 'manifest', 'trust', 'waiver']);
+
+/** Audits a session before it is pruned. The result covers the log's first `logSize` entries. */
+export type AuditBeforePruning = (session: string) => Promise<{ found: LastAudit; logSize: number } | undefined>;
 
 export interface PruneOptions {
   /** Selects the sessions that ended before this time, which is in the format of `toISOString`. */
@@ -32,6 +37,8 @@ export interface PruneOptions {
   sessions?: string[];
   /** Set for a ledger that is in use. It is then pruned in small batches, and its files are not rewritten. */
   pace?: Pace;
+  /** Without it, every pruned session is a gap that fails the audit. */
+  audit?: AuditBeforePruning;
 }
 
 export interface PruneResult {
@@ -83,17 +90,19 @@ async function dropContent(store: LedgerStore, db: LedgerDb, session: string) {
       // Dropping an altered leaf would hide that it was altered.
       if (leafHash(Buffer.from(row.leaf)) !== row.hash) throw new DamagedLedgerError(`entry ${row.idx} was altered`);
       const { kind } = parseLeaf(row).observation;
-      // Verification needs the pruning and erasure entries, and manifests apply to later sessions too.
       if (kind === 'pruned') earlierPrunings++;
-      else if (kind !== 'erased' && kind !== 'trust' && kind !== 'manifest') dropped.push(row.idx);
+      else if (!KEPT_KINDS.has(kind)) dropped.push(row.idx);
     }
   for (const chunk of chunks(dropped))
     await db.updateTable('entries').set({ leaf: null }).where('idx', 'in', chunk).execute();
   return { dropped, earlierPrunings };
 }
 
+type SessionAudits = Map<string, Awaited<ReturnType<AuditBeforePruning>>>;
+
 /** Prunes those of the sessions that are still due, and logs a pruning entry for each. */
-async function pruneSessions({ store, log }: Ledger, db: LedgerDb, ids: string[], options: PruneOptions) {
+async function pruneSessions({ store, log }: Ledger, db: LedgerDb, audits: SessionAudits, options: PruneOptions) {
+  const ids = [...audits.keys()];
   const { before } = options;
   const at = new Date().toISOString();
   const items: ObservationItem[] = [];
@@ -102,6 +111,9 @@ async function pruneSessions({ store, log }: Ledger, db: LedgerDb, ids: string[]
     const { dropped, earlierPrunings } = await dropContent(store, db, session);
     if (dropped.length === 0) continue;
     const observation: Pruning = { kind: 'pruned', session, at, before, ranges: toRanges(dropped), ...details };
+    const audit = audits.get(session);
+    // The audit ran without the lock, and says nothing about an entry that arrived since.
+    if (audit && (dropped.at(-1) as number) < audit.logSize) observation.audited = audit.found;
     items.push({ id: pruningId(session, earlierPrunings + 1), observation });
     entries += dropped.length;
   }
@@ -171,7 +183,12 @@ export async function pruneLedger(
   const totals = { sessions: 0, entries: 0 };
   let done = 0;
   for (const chunk of chunks(due, options.pace ? SESSIONS_PER_PACED_BATCH : SESSIONS_PER_BATCH)) {
-    const { sessions, entries } = await store.write((db) => pruneSessions(ledger, db, chunk, options));
+    const audits: SessionAudits = new Map();
+    for (const id of chunk) {
+      audits.set(id, await options.audit?.(id));
+      if (pace.shouldPause()) await pace.pause();
+    }
+    const { sessions, entries } = await store.write((db) => pruneSessions(ledger, db, audits, options));
     totals.sessions += sessions;
     totals.entries += entries;
     done += chunk.length;

@@ -22,6 +22,7 @@ type MetaName =
   | 'derivation' // The version of the code that computed the derived tables.
   | 'audited' // How many entries have had their sessions queued for audit.
   | 'basis' // The settings that the stored audits were made with.
+  | 'waivers-expired' // The stored audits reflect the waivers that had expired by this time.
   | 'pruned' // The log's size after the latest pruning or erasure.
   | 'unread' // The unreadable files that may hide a session.
   | `output ${OutputName}`; // The status of an exporter.

@@ -28,10 +28,15 @@ export function controlSentence(control: Control): string {
   return `The gate ran as ${controlLabel(control)} (${origin}).${difference}`;
 }
 
+/** The policy's `gate` is only the least strict mode that it allows, so it is not shown like a mode that ran. */
 export function policyPhrase({ policy }: Control): string {
   if (!policy) return 'The policy is not on record.';
-  const settings = Object.entries(policy).map(([name, value]) => `${name} ${value}`);
-  return `Policy: ${settings.sort().join(', ')}.`;
+  const { gate, ...others } = policy;
+  const settings = Object.entries(others).map(([name, value]) => `${name} ${value}`);
+  const least = gate === 'warn' ? 'The policy allows any mode' : `The policy requires at least ${gate}`;
+  return [gate && `${least}.`, settings.length > 0 && `Policy: ${settings.sort().join(', ')}.`]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** A file's path, or the kind and name of a text whose file is not known. */

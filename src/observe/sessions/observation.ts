@@ -369,7 +369,17 @@ const lost = v.object({ ...commonFields, kind: v.literal('lost'), cause: shortTe
 /** One of several project names under which a machine has recorded the same repository. Its session is `-`. */
 const projectName = v.object({ ...commonFields, kind: v.literal('project-name'), repository: sha256, project: path });
 
-/** Everything that comes from hook events and transcripts. A ledger accepts these from any machine. */
+/** A signed acceptance of findings. Its session is `-`. It holds its texts itself, so that no erasure removes them. */
+const waiver = v.object({
+  ...commonFields,
+  kind: v.literal('waiver'),
+  statement: v.pipe(v.string(), v.maxLength(1 << 20)),
+  signatureText: v.pipe(v.string(), v.maxLength(1 << 15)),
+  /** The hash of `signatureText`. */
+  signature: sha256,
+});
+
+/** Everything that comes from hook events, transcripts and signers. A ledger accepts these from any machine. */
 export const OBSERVATION_SCHEMA = v.variant('kind', [
   event,
   delivery,
@@ -381,9 +391,15 @@ export const OBSERVATION_SCHEMA = v.variant('kind', [
   omission,
   place,
   projectName,
+  waiver,
   ...transcriptRecords,
   lost,
 ]);
+
+/** What an audit found in records just before they were pruned. `waivers` are the hashes of the waivers that it used. */
+export const LAST_AUDIT_SCHEMA = v.object({ violations: count, gaps: count, waived: count, waivers: v.array(sha256) });
+
+export type LastAudit = v.InferOutput<typeof LAST_AUDIT_SCHEMA>;
 
 /** The ledger dropped the content of these entries of `session`, each range from its first index to its last. */
 export interface Pruning {
@@ -398,6 +414,8 @@ export interface Pruning {
   project: string;
   started: string;
   ended: string;
+  /** Absent if the records could not be audited, and in the entries of release 0.1.0. */
+  audited?: LastAudit;
 }
 
 /** The ledger deleted these texts, which earlier entries may still name. An erasure belongs to no session. */

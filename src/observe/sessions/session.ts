@@ -220,6 +220,8 @@ export interface Session extends HomeLinks {
   omissions: Omit<ObservationOf<'omission'>, 'kind' | 'session'>[];
   inventories: Omit<ObservationOf<'inventory'>, 'kind' | 'session'>[];
   gaps: Gap[];
+  /** Present if any of its records were pruned or erased. */
+  prunings?: Pick<ObservationOf<'pruned'>, 'at' | 'audited'>[];
 }
 
 /** The tokens that a load or text added to all the requests that carried it. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { MACHINE_CONFIG_NAME, type MachineConfig, machineConfigSchema } from '../../base/config/machine-config.js';
 import { parseConfig } from '../../base/config/parse.js';
-import { effectivePolicy, type Policy } from '../../base/config/policy.js';
+import { effectivePolicy, effectiveScope, type Policy } from '../../base/config/policy.js';
 import { BriefedError } from '../../base/errors.js';
 import { managedDir } from '../../base/folders.js';
 import type { HostFiles } from '../../loader/host-files.js';
@@ -103,6 +103,7 @@ export function readTrust(files: HostFiles, places: { data: string; managedDir: 
   const organisation = readMachineConfig(files, managedFolder);
   const user = readMachineConfig(files, places.data);
   const isGoverned = isManaged || managedSigners !== undefined || organisation !== undefined;
+  const managedPolicy = isGoverned ? (organisation?.policy ?? {}) : undefined;
   return {
     signers: managedSigners ?? readTrustFile(files, signersPath) ?? '',
     signersPath,
@@ -111,6 +112,7 @@ export function readTrust(files: HostFiles, places: { data: string; managedDir: 
       .join('\n')
       .trim(),
     retired: retirementTimes(readBoth(TRUST_FILES.retired)),
-    policy: effectivePolicy(isGoverned ? (organisation?.policy ?? {}) : undefined, user?.policy),
+    policy: effectivePolicy(managedPolicy, user?.policy),
+    ...effectiveScope(managedPolicy, user?.policy),
   };
 }

@@ -7,6 +7,7 @@ import type { Ledger } from '../../observe/ledger/ledger.js';
 import { listSessions } from '../../observe/ledger/queries.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Observation } from '../../observe/sessions/observation.js';
+import { prunedGap } from './pruned.js';
 import type { AuditGap, AuditQuery } from './types.js';
 
 // Gaps for sessions that an audit cannot see. `auditSession` finds the gaps within a recorded session.
@@ -21,20 +22,19 @@ export function sessionlessGap(kind: AuditGap['kind'], { message, path }: Loader
 export function datedSpoolLossGaps(observations: Observation[]): DatedGap[] {
   const lost = observations.filter((each) => each.kind === 'lost');
   const prunings = observations.filter((each) => each.kind === 'pruned');
-  return [
+  const gaps = [
     ...lost.map(({ at, cause }): DatedGap => {
       const message = `A line of the spool from ${at.slice(0, 10)} could not be read: ${cause}.`;
       return [at, sessionlessGap('unreadable-record', { message })];
     }),
-    ...prunings.map(({ at, ended }): DatedGap => {
-      const message = `Unread lines of the spool were pruned on ${at.slice(0, 10)}.`;
-      return [ended, sessionlessGap('pruned', { message })];
-    }),
+    ...prunings.map((each): DatedGap => [each.ended, prunedGap(NO_SESSION, 'Unread lines of the spool', each)]),
   ];
+  // A pruning with no findings removed only project names.
+  return gaps.filter(([, { fails }]) => fails);
 }
 
-export function spoolLossGaps(observations: Observation[], since = ''): AuditGap[] {
-  return datedSpoolLossGaps(observations).flatMap(([at, gap]) => (at >= since ? [gap] : []));
+export function spoolLossGaps(observations: Observation[], since = ''): DatedGap[] {
+  return datedSpoolLossGaps(observations).filter(([at]) => at >= since);
 }
 
 export async function missedSessionGaps(ledger: Ledger, query: AuditQuery): Promise<AuditGap[]> {
@@ -46,9 +46,10 @@ export async function missedSessionGaps(ledger: Ledger, query: AuditQuery): Prom
   // A transcript's path contains the id of its session.
   const unreadable = unread.filter(({ path }) => !sessions || sessions.some((id) => path?.includes(id)));
   return [
-    ...inRemovedCheckouts.map(({ id, root }) => ({
+    ...inRemovedCheckouts.map(({ id, root, ended }) => ({
       ...sessionlessGap('no-project', { message, path: root }),
       sessionId: id,
+      at: ended,
     })),
     ...unreadable.map((note) => sessionlessGap('unreadable-record', note)),
     ...(sessions ? [] : unrecorded.map((note) => sessionlessGap('no-transcript', note))),

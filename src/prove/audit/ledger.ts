@@ -5,10 +5,12 @@ import { selectSessionEntries } from '../../observe/ledger/read.js';
 import { type OnProgress, yieldToEventLoop } from '../../observe/ledger/store.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Observation } from '../../observe/sessions/observation.js';
+import type { Session } from '../../observe/sessions/session.js';
 import type { TextLookup } from '../../observe/sessions/texts.js';
 import type { Trust } from '../approval/trust.js';
+import { outsideFindings } from '../waiver/apply.js';
 import { combineAudits } from './combine.js';
-import { toAuditLogEntry } from './entries.js';
+import { type AuditLogEntry, observationsInEntries, toAuditLogEntry } from './entries.js';
 import { missedSessionGaps, spoolLossGaps } from './gaps.js';
 import { ManifestLog } from './manifest-log.js';
 import { trustChangesIn, withSignatureDates } from './trust-log.js';
@@ -57,34 +59,69 @@ export async function readSessionSender({ store }: Ledger, session: string): Pro
   return (await store.db.selectFrom('owners').select('name').where('session', '=', session).executeTakeFirst())?.name;
 }
 
+/** Audits a ledger's sessions one at a time, against the manifests and waivers that it held when it was opened. */
+export class LedgerAuditor {
+  readonly log: ManifestLog;
+  readonly trust: Trust;
+  readonly now = new Date().toISOString();
+  private readonly texts: LedgerTextCache;
+
+  private constructor(
+    private readonly ledger: Ledger,
+    readonly sessionless: AuditLogEntry[],
+    undated: Trust,
+  ) {
+    this.log = new ManifestLog(sessionless);
+    this.trust = withSignatureDates(undated, sessionless);
+    this.texts = new LedgerTextCache(ledger);
+  }
+
+  static async open(ledger: Ledger, trust: Trust): Promise<LedgerAuditor> {
+    const rows = await selectSessionEntries(ledger.store, ledger.store.db, NO_SESSION).execute();
+    return new LedgerAuditor(
+      ledger,
+      rows.map((row) => toAuditLogEntry(row.idx, parseLeaf(row))),
+      trust,
+    );
+  }
+
+  async audit(id: string): Promise<{ session: Session; audit: SessionAudit } | undefined> {
+    const { ledger, log, trust, now } = this;
+    const session = id === NO_SESSION ? undefined : await readSession(ledger, id);
+    if (!session) return undefined;
+    const machine = await readSessionSender(ledger, id);
+    return { session, audit: await this.texts.withTexts((textOf) => log.audit(session, machine, textOf, trust, now)) };
+  }
+
+  /** Yields each session that a query selects, with its audit. */
+  async *auditEach(
+    query: AuditQuery,
+    onProgress?: OnProgress,
+  ): AsyncGenerator<{ session: Session; audit: SessionAudit }> {
+    const { sessions, projects, since } = query;
+    const ids = sessions ?? (await listSessions(this.ledger, { projects, since })).map(({ id }) => id);
+    for (const [index, id] of ids.entries()) {
+      const audited = await this.audit(id);
+      if (audited) yield audited;
+      onProgress?.({ task: 'Auditing', done: index + 1, total: ids.length });
+      await yieldToEventLoop();
+    }
+  }
+}
+
 /** Audits the sessions that a query selects. Only one session is in memory at a time. */
 export async function auditLedger(
   ledger: Ledger,
   query: AuditQuery,
-  undated: Trust,
+  trust: Trust,
   onProgress?: OnProgress,
 ): Promise<Audit> {
-  const { sessions, projects, since } = query;
-  const losses = await readSpoolLosses(ledger);
-  const ids = sessions ?? (await listSessions(ledger, { projects, since })).map(({ id }) => id);
-  const texts = new LedgerTextCache(ledger);
-  const rows = await selectSessionEntries(ledger.store, ledger.store.db, NO_SESSION).execute();
-  const sessionless = rows.map((row) => toAuditLogEntry(row.idx, parseLeaf(row)));
-  const log = new ManifestLog(sessionless);
-  const trust = withSignatureDates(undated, sessionless);
+  const auditor = await LedgerAuditor.open(ledger, trust);
+  const { sessionless, log } = auditor;
   const results: SessionAudit[] = [];
-  for (const [index, id] of ids.entries()) {
-    const session = id === NO_SESSION ? undefined : await readSession(ledger, id);
-    if (session) {
-      const machine = await readSessionSender(ledger, id);
-      results.push(await texts.withTexts((textOf) => log.audit(session, machine, textOf, trust)));
-    }
-    onProgress?.({ task: 'Auditing', done: index + 1, total: ids.length });
-    await yieldToEventLoop();
-  }
-  const from = sessions ? results.map(({ started }) => started).sort()[0] : since;
-  const audit = combineAudits(results, {
-    gaps: [...spoolLossGaps(losses, from), ...(await missedSessionGaps(ledger, query))],
-  });
-  return { ...audit, trustChanges: trustChangesIn(sessionless, { ...query, since: from }) };
+  for await (const { audit } of auditor.auditEach(query, onProgress)) results.push(audit);
+  const from = query.sessions ? results.map(({ started }) => started).sort()[0] : query.since;
+  const losses = spoolLossGaps(observationsInEntries(sessionless), from);
+  const outside = outsideFindings(losses, await missedSessionGaps(ledger, query), log.waivers, auditor);
+  return { ...combineAudits(results, outside), trustChanges: trustChangesIn(sessionless, { ...query, since: from }) };
 }

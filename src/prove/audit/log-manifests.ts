@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { unique } from '../../base/collections.js';
 import { identifyProject, type ProjectIdentity } from '../../base/git/project-identity.js';
 import { resolveHomeLinks } from '../../base/home-links.js';
 import { isInside } from '../../base/paths.js';
@@ -84,4 +85,11 @@ export async function logManifests(
     if (items.length > 0) await ledger.append(prepareForLocalLedger(items, home), { via: 'audit' });
   }
   await ledger.refresh();
+}
+
+/** The checkouts in which these sessions ran. */
+export async function checkoutsOfSessions(ledger: Ledger, ids: string[]): Promise<ProjectIdentity[]> {
+  const wanted = new Set(ids);
+  const rows = wanted.size > 0 ? await listSessions(ledger) : [];
+  return unique(rows.flatMap(({ id, root }) => (root && wanted.has(id) ? [root] : []))).map(identifyProject);
 }

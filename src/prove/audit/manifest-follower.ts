@@ -21,7 +21,7 @@ export interface BackgroundAuditContext {
 }
 
 /**
- * Audits sessions in the background of a server. It reads each of the log's manifests and project names only once,
+ * Audits sessions in the background of a server. It reads each of the log's manifests, waivers and project names only once,
  * which is safe because they are never pruned.
  */
 export class ManifestFollower {
@@ -64,6 +64,10 @@ export class ManifestFollower {
     // The audit is synchronous and cannot pause, so the slow signature checks are run and cached before it.
     for (const { observation } of this.log.relatedTo(session, machine)) {
       await texts.withTexts((textOf) => isSignedDuring(observation, { session, textOf }, trust));
+      if (pace.shouldPause()) await pace.pause();
+    }
+    for (const waiver of this.log.waivers.naming(session.id)) {
+      this.log.waivers.checkSignature(waiver, trust);
       if (pace.shouldPause()) await pace.pause();
     }
     return texts.withTexts((textOf) => {

@@ -6,8 +6,11 @@ import type { TextLookup } from '../../observe/sessions/texts.js';
 import { isOutsideRepositories } from '../approval/checkouts.js';
 import type { SignatureVerifier } from '../approval/manifests.js';
 import type { Trust } from '../approval/trust.js';
+import { applyWaivers } from '../waiver/apply.js';
+import { WaiverLog } from '../waiver/log.js';
 import { type AuditLogEntry, isManifestEntry, isProjectNameEntry, type ManifestLogEntry } from './entries.js';
 import { ManifestChecker } from './manifest-checker.js';
+import { isOutOfScope, outOfScopeAudit } from './out-of-scope.js';
 import { auditSession } from './session.js';
 import { projectNamesOf } from './session-approvals.js';
 import type { SessionAudit } from './types.js';
@@ -37,8 +40,9 @@ class MultiMap<T> {
   }
 }
 
-/** An index of the manifests and project names in a log. */
+/** An index of the manifests, project names and waivers in a log. */
 export class ManifestLog {
+  readonly waivers = new WaiverLog();
   private readonly manifests = new MultiMap<ManifestLogEntry>();
   private readonly names = new MultiMap<NameEntry>();
 
@@ -49,6 +53,7 @@ export class ManifestLog {
   /** Entries of other kinds are ignored. */
   add(entry: AuditLogEntry): void {
     const { machine } = entry;
+    this.waivers.add(entry);
     if (isProjectNameEntry(entry)) {
       this.names.add(['project', entry.observation.project], entry);
       this.names.add(['project', machine, entry.observation.project], entry);
@@ -78,9 +83,18 @@ export class ManifestLog {
     return this.names.get('project', project).flatMap(({ machine }) => this.namesOf(project, machine));
   }
 
-  audit(session: Session, machine: string | undefined, textOf: TextLookup, trust: Trust): SessionAudit {
+  /** `now` decides which waivers have expired. */
+  audit(
+    session: Session,
+    machine: string | undefined,
+    textOf: TextLookup,
+    trust: Trust,
+    now = new Date().toISOString(),
+  ): SessionAudit {
+    if (isOutOfScope(session.project, trust.outOfScope)) return outOfScopeAudit(session);
     const prepared = this.prepareSession(session, machine, textOf);
-    return auditWithManifests(prepared, this.candidatesFor(prepared, trust), trust);
+    const audit = auditWithManifests(prepared, this.candidatesFor(prepared, trust), trust);
+    return applyWaivers(audit, session, this.waivers, { trust, now });
   }
 
   prepareSession(session: Session, machine: string | undefined, textOf: TextLookup): SessionToAudit {

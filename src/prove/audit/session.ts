@@ -8,6 +8,7 @@ import { type AuditedFile, areDefinitionsRecorded, auditedFilesOf, findMissingMa
 import { emptyFindings, uniqueByJson } from './combine.js';
 import type { CheckedManifest } from './manifest-checker.js';
 import type { TurnTime } from './manifest-timeline.js';
+import { prunedGap } from './pruned.js';
 import { distinctTexts, TextSuppliers } from './sent-texts.js';
 import { SessionApprovals } from './session-approvals.js';
 import { type FileAuditor, TextAuditor } from './text-auditor.js';
@@ -182,11 +183,13 @@ class SessionAuditor implements FileAuditor {
 }
 
 /** A missing hook does not fail the audit if the transcript is complete, since that shows every text that was sent. */
-function gapsInRecord({ id, gaps }: Session, isEvidence: boolean): AuditGap[] {
+function gapsInRecord({ id, prunings = [], ...session }: Session, isEvidence: boolean): AuditGap[] {
+  const gaps = session.gaps.filter(({ kind }) => kind !== 'pruned');
   const transcriptGaps = gaps.filter(({ kind }) => kind !== 'no-hook' && kind !== 'no-project');
-  return (isEvidence ? gaps : transcriptGaps).map(({ kind, agentId, message }) => {
+  const inRecord = (isEvidence ? gaps : transcriptGaps).map(({ kind, agentId, message }) => {
     return { kind, sessionId: id, agentId, message, fails: kind !== 'no-hook' || transcriptGaps.length > 0 };
   });
+  return [...inRecord, ...prunings.map((pruning) => prunedGap(id, "The session's records", pruning))];
 }
 
 /** Marks each kind of data that the session's record lacks. `combineAudits` adds these up to counts of sessions. */
@@ -195,7 +198,8 @@ function countUnrecorded(session: Session, isEvidence: boolean): AuditFindings['
   const has = (...kinds: GapKind[]): boolean => gaps.some(({ kind }) => kinds.includes(kind));
   return {
     ...(has('no-launch') && { launch: 1 }),
-    ...(has('no-transcript', 'unreadable-record', 'pruned') && { 'incomplete-record': 1 }),
+    ...(has('no-transcript', 'unreadable-record') && { 'incomplete-record': 1 }),
+    ...(has('pruned') && { pruned: 1 }),
     ...(isEvidence && !areDefinitionsRecorded(session) && { definitions: 1 }),
     ...(isEvidence && filesOnly && { 'run-time-text': 1 }),
   };

@@ -93,6 +93,8 @@ export interface AuditGap {
   fails: boolean;
   /** The time by which a waiver names the gap. Only waived gaps, and those about a removed checkout, have it. */
   at?: string;
+  /** For `pruned`, if every finding in the removed records had been waived: the hashes of those waivers. */
+  waivedBy?: string[];
   /** Why a waiver that names it does not count. */
   waiverFault?: string;
 }

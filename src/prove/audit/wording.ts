@@ -1,6 +1,13 @@
 import { SOURCE_KINDS } from '../../loader/context/source-kinds.js';
 import type { Route } from '../approval/format.js';
-import { type AuditFindings, type AuditGap, NOT_JUDGED, type NotJudgedKind, type Violation } from './types.js';
+import {
+  type AuditFindings,
+  type AuditGap,
+  NOT_JUDGED,
+  type NotJudgedKind,
+  type Violation,
+  type Waiver,
+} from './types.js';
 
 // Wording that the command line and the dashboard share.
 
@@ -16,6 +23,14 @@ export const VERDICT_MEANINGS: Record<Violation['verdict'], string> = {
 /** Says which text of a definition the transcript shows. */
 export function sentAsSentence({ kind, name }: NonNullable<Violation['text']>): string {
   return `Sent as the ${SOURCE_KINDS[kind].noun} "${name}".`;
+}
+
+export function waiverSentence({ signer, at, until, reason }: Waiver): string {
+  return `Waived by ${signer} on ${at.slice(0, 10)}${until ? `, until ${until.slice(0, 16)}Z` : ''}: ${reason}`;
+}
+
+export function waiverFaultSentence(fault: string): string {
+  return `A waiver names it, but does not count: ${fault}.`;
 }
 
 /** One phrase for each kind that has a count. `counted` formats a number with its noun. */

@@ -3,7 +3,7 @@ import { BriefedError, invalidArgument } from '../../base/errors.js';
 import { type Checkpoint, openCheckpoint } from '../../observe/ledger/checkpoint.js';
 import { leafHash, provesConsistency, provesInclusion } from '../../observe/ledger/merkle.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
-import { OBSERVATION_SCHEMA } from '../../observe/sessions/observation.js';
+import { LAST_AUDIT_SCHEMA, OBSERVATION_SCHEMA } from '../../observe/sessions/observation.js';
 import { textsNamedBy } from '../../observe/sessions/texts.js';
 import { TRUST_TERMS_SCHEMA } from '../approval/trust-changes.js';
 import { type AuditLogEntry, toAuditLogEntry } from '../audit/entries.js';
@@ -12,6 +12,7 @@ import {
   BUNDLE_FILES,
   bundleManifestFiles,
   bundleTextPath,
+  bundleWaiverFiles,
   NotIntactError,
   parseJsonAs,
   parseProof,
@@ -29,6 +30,7 @@ const PRUNING = v.object({
   project: text,
   started: text,
   ended: text,
+  audited: v.optional(LAST_AUDIT_SCHEMA),
 });
 const TRUST = v.object({
   kind: v.literal('trust'),
@@ -113,8 +115,11 @@ export function checkBundleEntries(
       proven.texts++;
     }
     if (session === NO_SESSION) proven.sessionless.push(entry);
-    if (observation.kind !== 'manifest') continue;
-    for (const [file, content] of bundleManifestFiles(index, observation, folder.textOf)) {
+    const signed =
+      observation.kind === 'manifest'
+        ? bundleManifestFiles(index, observation, folder.textOf)
+        : bundleWaiverFiles(entry);
+    for (const [file, content] of signed) {
       if (!folder.read(file).equals(Buffer.from(content)))
         throw new NotIntactError('altered', file, `${file} is not what entry ${index} recorded.`);
       expected.add(file);

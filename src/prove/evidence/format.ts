@@ -1,10 +1,12 @@
 import * as v from 'valibot';
 import { policySchema } from '../../base/config/policy.js';
 import { orUndefined } from '../../base/or-undefined.js';
-import type { ObservationOf } from '../../observe/sessions/observation.js';
+import type { Observation, ObservationOf } from '../../observe/sessions/observation.js';
 import type { TextLookup } from '../../observe/sessions/texts.js';
 import { signatureNamespace } from '../approval/manifest-paths.js';
 import type { AuditGap } from '../audit/types.js';
+import { waiverNamespace } from '../waiver/signature.js';
+import { parseStatement } from '../waiver/statement.js';
 
 // The files of an evidence bundle, as docs/evidence.md describes them.
 
@@ -61,6 +63,8 @@ export const BUNDLE_METADATA = v.object({
         'unreadable-record',
       ),
       path: optionalText,
+      /** The time by which a waiver can name the gap. */
+      at: optionalText,
       message: v.string(),
     }),
   ),
@@ -69,6 +73,7 @@ export const BUNDLE_METADATA = v.object({
     revoked: v.string(),
     retired: v.record(v.string(), v.string()),
     policy: policySchema,
+    outOfScope: v.optional(v.array(v.string())),
   }),
   withheld: v.optional(v.array(WITHHELD_TEXT), []),
 });
@@ -108,6 +113,23 @@ export function bundleManifestFiles(
   return Object.entries(files).flatMap(([name, text]): [string, string][] =>
     text === undefined ? [] : [[`manifests/${index}/${name}`, text]],
   );
+}
+
+/** The same for a waiver. It returns nothing for an entry of another kind. */
+export function bundleWaiverFiles(entry: {
+  index: number;
+  observation: Observation;
+  receivedAt: string;
+}): [string, string][] {
+  const { index, observation, receivedAt } = entry;
+  if (observation.kind !== 'waiver') return [];
+  const files = {
+    'waiver.json': observation.statement,
+    'waiver.json.sig': observation.signatureText,
+    namespace: `${waiverNamespace(parseStatement(observation.statement)?.project)}\n`,
+    seen: `${receivedAt}\n`,
+  };
+  return Object.entries(files).map(([name, text]) => [`waivers/${index}/${name}`, text]);
 }
 
 export interface BundleFault {

@@ -22,7 +22,7 @@ import { TextChooser } from './texts.js';
 
 /** What a bundle takes from a ledger, besides the entries of its sessions. */
 export interface BundlePlan {
-  /** The indexes of the entries without a session: manifests, project names, and notices of lost or pruned records. */
+  /** The indexes of the entries without a session: manifests, waivers, project names, and notices of lost or pruned records. */
   sessionless: Set<number>;
   texts: TextChooser;
 }
@@ -68,7 +68,13 @@ export async function planBundle(
   const indexes = new Set(sessionless.filter((entry) => isGapSince(entry, chosen.from)).map(({ index }) => index));
   for (const { index } of sessionless.filter(isTrustEntry)) indexes.add(index);
 
+  const addWaiversOf = (session: string): void => {
+    for (const { index } of log.waivers.naming(session)) indexes.add(index);
+  };
+  addWaiversOf(NO_SESSION);
+
   for (const [done, { id }] of chosen.sessions.entries()) {
+    addWaiversOf(id);
     const entries = await readEntries(prefix, id);
     const machine = sendingMachineOf(entries);
     if (personal && machine !== undefined)

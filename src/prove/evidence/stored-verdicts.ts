@@ -18,6 +18,7 @@ const AUDIT_OUTCOME = v.object({
   exempt: v.record(v.string(), count),
   violations: v.array(finding),
   pending: v.array(finding),
+  waived: v.optional(v.array(finding), []),
   gaps: v.array(v.object({ kind: v.string(), sessionId: v.string(), fails: v.boolean() })),
 });
 
@@ -25,16 +26,18 @@ const AUDIT_OUTCOME = v.object({
 export type AuditOutcome = v.InferOutput<typeof AUDIT_OUTCOME>;
 
 function isConsistent(outcome: AuditOutcome, sessions: ReadonlySet<string>): boolean {
-  const { passed, judged, authorised, exempt, violations, pending, gaps } = outcome;
+  const { passed, judged, authorised, exempt, violations, pending, waived, gaps } = outcome;
   // `judged` counts loads, and a missing file is the only kind of violation that is not a load.
-  const loads = [...violations, ...pending].filter(({ verdict }) => verdict !== 'missing').length;
+  const loads = [...violations, ...pending, ...waived].filter(({ verdict }) => verdict !== 'missing').length;
   const accountedFor = authorised + loads + sumBy(Object.values(exempt), (each) => each);
   const failures = violations.length + gaps.filter(({ fails }) => fails).length;
   return (
     passed === (failures === 0) &&
     accountedFor <= judged &&
     outcome.sessions <= [...sessions].filter((id) => id !== NO_SESSION).length &&
-    [...violations, ...pending, ...gaps].every(({ sessionId }) => sessionId === NO_SESSION || sessions.has(sessionId))
+    [...violations, ...pending, ...waived, ...gaps].every(
+      ({ sessionId }) => sessionId === NO_SESSION || sessions.has(sessionId),
+    )
   );
 }
 

@@ -12,6 +12,7 @@ import { sessionlessGap, spoolLossGaps } from '../audit/gaps.js';
 import { ManifestLog } from '../audit/manifest-log.js';
 import { trustChangesIn, withSignatureDates } from '../audit/trust-log.js';
 import type { Audit, SessionAudit } from '../audit/types.js';
+import { outsideFindings } from '../waiver/apply.js';
 import type { BundleFolder } from './folder.js';
 import { BUNDLE_FILES, type BundleMetadata, type WithheldText } from './format.js';
 
@@ -63,8 +64,16 @@ function textInfoForWithheld(observations: Observation[], folder: BundleFolder, 
   });
 }
 
-/** Both export and verification audit the folder itself, so the stored verdicts depend on nothing outside the bundle. */
-export function auditBundle(folder: BundleFolder, sessionless: AuditLogEntry[], about: BundleMetadata): Audit {
+/**
+ * Both export and verification audit the folder itself, so the stored verdicts depend on nothing outside the bundle.
+ * @param now Decides which waivers have expired.
+ */
+export function auditBundle(
+  folder: BundleFolder,
+  sessionless: AuditLogEntry[],
+  about: BundleMetadata,
+  now = about.exportedAt,
+): Audit {
   const { textOf } = folder;
   const policy = effectivePolicy(undefined, about.trust.policy);
   const trust = withSignatureDates({ ...about.trust, signersPath: '', policy }, sessionless);
@@ -76,10 +85,11 @@ export function auditBundle(folder: BundleFolder, sessionless: AuditLogEntry[], 
     const derived = deriveSessionOrGap(id, observations, textOf);
     const textInfo = [...(derived.textInfo ?? []), ...textInfoForWithheld(observations, folder, compared)];
     const session: Session = { ...derived, textInfo };
-    results.push(log.audit(session, sendingMachineOf(entries), textOf, trust));
+    results.push(log.audit(session, sendingMachineOf(entries), textOf, trust, now));
   }
-  const missed = about.unread.map((note) => sessionlessGap(note.kind, note));
-  const audit = combineAudits(results, { gaps: [...spoolLossGaps(observationsInEntries(sessionless)), ...missed] });
+  const missed = about.unread.map((note) => ({ ...sessionlessGap(note.kind, note), at: note.at }));
+  const losses = spoolLossGaps(observationsInEntries(sessionless));
+  const audit = combineAudits(results, outsideFindings(losses, missed, log.waivers, { trust, now }));
   const { selection } = about;
   const since = (selection.session ?? selection.commit) ? results[0]?.started : selection.since;
   return { ...audit, trustChanges: trustChangesIn(sessionless, { ...selection, since }) };

@@ -47,7 +47,7 @@ export type BundleVerification =
       policy: AppliedPolicy;
       /** The audit under the auditor's signers and that policy. */
       audit: Audit;
-      /** False when the exporter's signers, policy or version gave other verdicts. */
+      /** False when the exporter's signers, policy or version gave other verdicts, or a waiver has expired since. */
       asStored: boolean;
     };
 
@@ -72,10 +72,12 @@ function checkBundle(folder: BundleFolder, options: VerifyBundleOptions): Bundle
   const stored = repeated ?? readStoredOutcome(folder, sessions);
 
   const { trust, policy } = trustForBundle(options.trust, latestLoggedTrust(sessionless), about.trust.policy);
+  // Waivers expire by the auditor's clock, because the exporter could state any time.
+  const hasWaivers = sessionless.some(({ observation }) => observation.kind === 'waiver');
   const audit =
-    repeated && isDeepStrictEqual(trust, about.trust)
+    repeated && !hasWaivers && isDeepStrictEqual(trust, about.trust)
       ? repeated
-      : auditBundle(folder, sessionless, { ...about, trust });
+      : auditBundle(folder, sessionless, { ...about, trust }, new Date().toISOString());
   return {
     intact: true,
     origin: checkpoint.origin,

@@ -9,7 +9,14 @@ import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { ObservationOf } from '../../observe/sessions/observation.js';
 import { textsNamedBy } from '../../observe/sessions/texts.js';
 import type { AuditLogEntry } from '../audit/entries.js';
-import { BUNDLE_FILES, bundleManifestFiles, bundleTextPath, formatProofLine, type WithheldText } from './format.js';
+import {
+  BUNDLE_FILES,
+  bundleManifestFiles,
+  bundleTextPath,
+  bundleWaiverFiles,
+  formatProofLine,
+  type WithheldText,
+} from './format.js';
 import { type BundlePlan, type EntryWithBytes, type LogPrefix, readEntries } from './plan.js';
 import type { SessionSelection } from './select-sessions.js';
 import { approvedTextHashes, filesListedInManifest } from './texts.js';
@@ -106,6 +113,7 @@ export class BundleLogWriter {
     await this.copy(needed);
     for (const entry of needed) {
       this.sessionless.push(entry);
+      writeBundleFiles(this.root, bundleWaiverFiles(entry));
       if (entry.observation.kind === 'manifest') await this.copyManifest(entry.index, entry.observation);
     }
   }

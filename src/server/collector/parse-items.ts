@@ -7,6 +7,7 @@ import { parseObservationItem } from '../../observe/sessions/parse-item.js';
 import { abbreviateHome } from '../../observe/sessions/privacy/home.js';
 import { projectNameId } from '../../observe/sessions/project-name.js';
 import { sha256Of } from '../../observe/sessions/texts.js';
+import { matchesWaiver } from '../../observe/sessions/waiver-item.js';
 import { HttpError } from '../access.js';
 import { objectSchema, STRING_SCHEMA } from '../openapi.js';
 import { COLLECTOR_LIMITS } from './limits.js';
@@ -39,8 +40,10 @@ function sharedSessionError({ id, observation }: ObservationItem): string | unde
     return id === manifestId(observation) ? undefined : '"id" does not match the manifest';
   if (observation.kind === 'project-name')
     return id === projectNameId(observation) ? undefined : '"id" does not match the project name';
+  if (observation.kind === 'waiver')
+    return matchesWaiver(id, observation) ? undefined : '"id" or "signature" does not match the waiver';
   if (observation.session !== NO_SESSION || (observation.kind === 'lost' && LOST_LINE_ID.test(id))) return undefined;
-  return `the session "${NO_SESSION}" is only for manifests, project names and lost lines`;
+  return `the session "${NO_SESSION}" is only for manifests, waivers, project names and lost lines`;
 }
 
 /** Converts a payload of Claude Code's http hook to an item. The item has the collector's time and no texts. */

@@ -12,6 +12,7 @@ import { datedSpoolLossGaps } from '../../prove/audit/gaps.js';
 import { LedgerTextCache, readSessionSender, readSpoolLosses } from '../../prove/audit/ledger.js';
 import { type BackgroundAuditContext, ManifestFollower } from '../../prove/audit/manifest-follower.js';
 import { isTrustLogged, logTrust } from '../../prove/audit/trust-log.js';
+import { waiveOutsideGaps } from '../../prove/waiver/apply.js';
 import { enqueueRecords } from '../exporters/queue.js';
 import { type ExportRecord, exportRecords } from '../exporters/records.js';
 import { removeWithheldDiffs } from '../own-records.js';
@@ -109,8 +110,11 @@ export class BackgroundAuditor {
   private async auditSession(id: string, context: BackgroundAuditContext): Promise<AuditResult> {
     const { ledger } = this.server;
     const { db } = ledger.store;
-    if (id === NO_SESSION)
-      return { ...unownedGapsToRows(datedSpoolLossGaps(await readSpoolLosses(ledger))), records: [] };
+    if (id === NO_SESSION) {
+      const losses = datedSpoolLossGaps(await readSpoolLosses(ledger));
+      const gaps = waiveOutsideGaps(losses, this.manifests.log.waivers, { ...context, now: new Date().toISOString() });
+      return { ...unownedGapsToRows(gaps), records: [] };
+    }
     const session = await readSession(ledger, id);
     if (!session) return { audits: [], findings: [], texts: [], records: [] };
     const machine = await readSessionSender(ledger, id);

@@ -187,7 +187,7 @@ export function auditToRows(audit: SessionAudit, place: SessionPlace): AuditRows
 /** Converts gaps that belong to no session. Equal gaps make one finding, with the time of the latest. */
 export function unownedGapsToRows(dated: [at: string, AuditGap][]): AuditRows {
   const rows: AuditRows = { audits: [], findings: [], texts: [] };
-  for (const same of groupBy(dated, ([, { message }]) => message).values()) {
+  for (const same of groupBy(dated, ([, gap]) => gapFinding(gap, {}).id).values()) {
     const times = same.map(([at]) => at).sort();
     const findings = same.map(([, gap]) => gapFinding(gap, {}));
     const key = { session: NO_SESSION, parent: '', project: ANY_PROJECT, ended: times.at(-1) as string };

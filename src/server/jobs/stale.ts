@@ -6,6 +6,7 @@ import { chunks, type LedgerDb, type LedgerStore } from '../../observe/ledger/st
 import type { ObservationOf } from '../../observe/sessions/observation.js';
 import { isManifestEntry, isProjectNameEntry } from '../../prove/audit/entries.js';
 import type { BackgroundAuditContext, ManifestFollower } from '../../prove/audit/manifest-follower.js';
+import type { LoggedWaiver, WaiverLog } from '../../prove/waiver/log.js';
 import { projectKey } from './findings.js';
 
 // Maintains `stale_audits`, the queue of sessions whose stored audit is missing or out of date. A row's `mark` is
@@ -77,6 +78,22 @@ async function markChangedSessions(db: LedgerDb, sessions: string[], mark: numbe
       .execute();
 }
 
+/** Marks the sessions of the waivers that have expired since the last call, which may have been another process's. */
+async function markExpiredWaivers(store: LedgerStore, { all }: WaiverLog, now: string): Promise<void> {
+  const expiredBetween = (from: string, to: string): LoggedWaiver[] =>
+    all.filter(({ statement: { until } }) => until !== undefined && until > from && until <= to);
+  const lastCall = (await readMeta(store.db, 'waivers-expired')) ?? '';
+  // If the clock was set back, the waivers in between count again.
+  const changed = lastCall <= now ? expiredBetween(lastCall, now) : expiredBetween(now, lastCall);
+  if (changed.length === 0) return;
+  await store.write(async (db) => {
+    // The log need not have grown, so its size would not show that an audit in progress is outdated.
+    const mark = -1 - expiredBetween('', now).length;
+    await markChangedSessions(db, unique(changed.flatMap(({ sessions }) => sessions)), mark);
+    await writeMeta(db, 'waivers-expired', now);
+  });
+}
+
 /** Scans the log's new entries, and marks the sessions whose audit they can change. */
 export async function markStaleAudits(
   store: LedgerStore,
@@ -90,6 +107,8 @@ export async function markStaleAudits(
     const to = Math.min(size, from + ENTRIES_PER_TRANSACTION);
     const entries = store.db.selectFrom('entries').where('idx', '>=', from).where('idx', '<', to);
     const sessions = new Set((await entries.select('session').execute()).map(({ session }) => session));
+    for (const waiver of manifests.log.waivers.all)
+      if (waiver.index >= from && waiver.index < to) for (const session of waiver.sessions) sessions.add(session);
     const newManifests: NewManifest[] = [];
     const newEntries = manifests.entries.filter(({ index }) => index >= from && index < to);
     for (const entry of newEntries.filter(isManifestEntry)) {
@@ -112,4 +131,5 @@ export async function markStaleAudits(
     });
     await pace.pause();
   }
+  await markExpiredWaivers(store, manifests.log.waivers, new Date().toISOString());
 }

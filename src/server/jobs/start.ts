@@ -1,13 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../base/http.js';
+import { HostFiles } from '../../loader/host-files.js';
+import { diskHost } from '../../loader/hosts/disk.js';
 import { cleanDataFolders } from '../../observe/ledger/clean-data-folder.js';
 import { ingestNewRecords } from '../../observe/ledger/ingest.js';
 import type { Ledger } from '../../observe/ledger/ledger.js';
 import { removeMovedCopy } from '../../observe/ledger/moved-copy.js';
-import { pruneLedger } from '../../observe/ledger/prune.js';
+import { pruneLedger, sessionsToPrune } from '../../observe/ledger/prune.js';
 import { readLatestCheckpoint, readLogSize } from '../../observe/ledger/read.js';
 import { findRetentionLimit } from '../../observe/ledger/retention.js';
 import type { Pace } from '../../observe/ledger/store.js';
+import { auditBeforeRemoval } from '../../prove/audit/before-removal.js';
+import { checkoutsOfSessions, logManifests } from '../../prove/audit/log-manifests.js';
 import { trackReading } from '../api/reading.js';
 import { Exporter } from '../exporters/exporter.js';
 import type { ServerContext } from '../server-context.js';
@@ -37,7 +41,7 @@ export async function checkpointHourly(ledger: Ledger, now = Date.now()): Promis
 }
 
 async function applyRetention(
-  { ledger, local, embeddedData, log }: ServerContext,
+  { ledger, local, embeddedData, log, trust }: ServerContext,
   days: number,
   pace: Pace,
 ): Promise<void> {
@@ -49,7 +53,13 @@ async function applyRetention(
       `Retention ignores ${Math.ceil(skippedMs / DAY_MS)} days in which the log was idle or the clock jumped. If the clock is right, \`briefed ledger prune\` removes what is overdue.`,
     );
   const before = new Date(clock.now - days * DAY_MS).toISOString();
-  const { sessions, texts } = await pruneLedger(ledger, { before, beforeIndex, pace });
+  if (local) {
+    // The last audit of a session that no hook saw needs the manifest on disk.
+    const checkouts = await checkoutsOfSessions(ledger, await sessionsToPrune(ledger, { before, beforeIndex }));
+    await logManifests(ledger, new HostFiles(diskHost), checkouts, local);
+  }
+  const audit = await auditBeforeRemoval(ledger, trust());
+  const { sessions, texts } = await pruneLedger(ledger, { before, beforeIndex, pace, audit });
   if (local && sessions + texts > 0) await cleanDataFolders(ledger, local);
   if (embeddedData && sessions + texts > 0) await removeMovedCopy(ledger, embeddedData);
   if (sessions > 0)

@@ -123,6 +123,7 @@ class SessionBuilder {
       changeNotes: [],
       unsent: [],
       gaps: [],
+      ...(prunings.length > 0 && { prunings: prunings.map(({ at, audited }) => ({ at, audited })) }),
       governed: uniqueInTimeOrder(observations.filter((each) => each.kind === 'governed')).map(withoutKindAndSession),
       gate: uniqueInTimeOrder(observations.filter((each) => each.kind === 'gate')).map(withoutKindAndSession),
       controls: [],

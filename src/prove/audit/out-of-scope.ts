@@ -1,0 +1,49 @@
+import { canonicalProject, projectOfRemote } from '../../base/git/remote.js';
+import { isWindowsPath } from '../../base/paths.js';
+import type { Session } from '../../observe/sessions/session.js';
+import { isFolderProject } from '../approval/manifest-paths.js';
+import { emptyFindings } from './combine.js';
+import type { SessionAudit } from './types.js';
+
+/** A project's name or a pattern, without the differences in spelling that do not matter. */
+function normalise(name: string): string {
+  if (isFolderProject(name))
+    return (isWindowsPath(name) ? name.replaceAll('\\', '/').toLowerCase() : name).replace(/(.)\/+$/, '$1');
+  return projectOfRemote(name) ?? canonicalProject(name.toLowerCase().replace(/(?:\.git)?\/*$/, ''));
+}
+
+/** `*` stands for any text. A regular expression could take too long on a name that a sender chose. */
+function matches(pattern: string, name: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return name === first;
+  if (!name.startsWith(first)) return false;
+  let end = first.length;
+  for (const part of rest) {
+    const start = name.indexOf(part, end);
+    if (start < 0) return false;
+    end = start + part.length;
+  }
+  return name.slice(end).endsWith(last);
+}
+
+/** Whether a pattern matches the project, and none that starts with `!` does. An unknown project is always in scope. */
+export function isOutOfScope(project: string | undefined, patterns: string[] = []): boolean {
+  if (project === undefined || patterns.length === 0) return false;
+  const name = normalise(project);
+  const matching = patterns.filter((pattern) => matches(normalise(pattern.replace(/^!/, '')), name));
+  return matching.length > 0 && !matching.some((pattern) => pattern.startsWith('!'));
+}
+
+/** The audit of a session that is only counted. */
+export function outOfScopeAudit({ id: sessionId, project = '', started, ended, ...session }: Session): SessionAudit {
+  const loads = session.loads.filter(({ inherited }) => !inherited).length;
+  const isCounted = session.requests > 0 || loads > 0 || session.gaps.length > 0;
+  return {
+    ...{ sessionId, project, started, ended, isEvidence: false },
+    ...emptyFindings(),
+    ...(isCounted && { notJudged: { 'out-of-scope': 1 }, outOfScope: { [project]: { sessions: 1, loads } } }),
+    gate: [],
+    controls: { sessionId, controls: [], prompts: 0, ungated: 0 },
+  };
+}

@@ -1,0 +1,86 @@
+import * as v from 'valibot';
+import { groupBy } from '../../base/collections.js';
+import { orUndefined } from '../../base/or-undefined.js';
+import { pathBelow } from '../../base/paths.js';
+import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
+import { manifestPathOf, type ResolvedBases } from '../approval/manifest-paths.js';
+import type { AuditGap, Violation } from '../audit/types.js';
+
+// The text that `briefed waive` signs, as docs/waive.md describes it. It lists every finding that it accepts, so it
+// cannot cover one that was recorded later, whatever time that one states.
+
+export const MAX_REASON_LENGTH = 1000;
+export const FINDINGS_PER_STATEMENT = 1000;
+
+const time = v.pipe(v.string(), v.regex(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/));
+const optionalText = v.optional(v.string());
+
+// The objects are strict, because a field that this version ignored might narrow the waiver.
+const STATEMENT_SCHEMA = v.strictObject({
+  waiver: v.literal(1),
+  /** Absent for findings that belong to no project. */
+  project: optionalText,
+  reason: v.pipe(v.string(), v.nonEmpty(), v.maxLength(MAX_REASON_LENGTH)),
+  at: time,
+  until: v.optional(time),
+  accepts: v.array(
+    v.strictObject({
+      session: v.string(),
+      gap: optionalText,
+      path: optionalText,
+      sha256: optionalText,
+      times: v.array(v.string()),
+    }),
+  ),
+});
+
+export type WaiverStatement = v.InferOutput<typeof STATEMENT_SCHEMA>;
+
+/** Identifies one violation or gap, in the same way on its own machine, on a collector and in a bundle. */
+export type FindingName = Omit<WaiverStatement['accepts'][number], 'times'> & { at: string };
+
+export function findingKey({ session, gap, path, sha256, at }: FindingName): string {
+  return JSON.stringify([session, gap, path, sha256, at]);
+}
+
+/** A path relative to the session's checkout, or else with `~` for the home folder, which a collector does not know. */
+export function waiverPathOf(path: string, place: ResolvedBases): string {
+  const abbreviate = (each: string): string => manifestPathOf('user', each, place) ?? each;
+  const short = abbreviate(path);
+  const root = place.root && abbreviate(place.root);
+  if (!short.startsWith('~/')) return pathBelow(root, short) ?? short;
+  return (root?.startsWith('~/') ? pathBelow(root, short) : undefined) ?? short;
+}
+
+/** The verdict is no part of the name, because a later signature turns `changed` into `approved-later`. */
+export function nameOfViolation(violation: Violation, place: ResolvedBases): FindingName {
+  const { sessionId: session, path, sha256, sourceSha256, at } = violation;
+  return { session, path: waiverPathOf(path, place), sha256: sha256 ?? sourceSha256, at };
+}
+
+/** A session's gap is named by the session's end, so it is open again if the session is resumed. */
+export function nameOfGap({ sessionId, kind, path }: AuditGap, place: ResolvedBases & { ended: string }): FindingName {
+  return { session: sessionId, gap: kind, path: path && waiverPathOf(path, place), at: place.ended };
+}
+
+/** For a gap that is not within the record of an audited session, such as a lost line of the spool. */
+export function nameOfOutsideGap({ kind }: AuditGap, at: string): FindingName {
+  return { session: NO_SESSION, gap: kind, at };
+}
+
+export function namesIn({ accepts }: WaiverStatement): FindingName[] {
+  return accepts.flatMap(({ times, ...name }) => times.map((at) => ({ ...name, at })));
+}
+
+export function formatStatement(terms: Omit<WaiverStatement, 'waiver' | 'accepts'>, names: FindingName[]): string {
+  const { project, reason, at, until } = terms;
+  const accepts = [...groupBy(names, (name) => findingKey({ ...name, at: '' })).values()].map((same) => {
+    const { session, gap, path, sha256 } = same[0] as FindingName;
+    return { session, gap, path, sha256, times: same.map((name) => name.at) };
+  });
+  return `${JSON.stringify({ waiver: 1, project, reason, at, until, accepts }, null, 2)}\n`;
+}
+
+export function parseStatement(text: string): WaiverStatement | undefined {
+  return orUndefined(() => v.parse(STATEMENT_SCHEMA, JSON.parse(text)));
+}
