@@ -152,7 +152,7 @@ export function uninstallManaged(context: LaunchContext): string | undefined {
   return present.includes(path) ? path : undefined;
 }
 
-function assertWritable(folders: string[], alternative: string): void {
+export function assertWritable(folders: string[], alternative: string): void {
   for (const folder of folders) {
     const nearest = foldersDownTo(folder).findLast((each) => existsSync(each)) ?? parse(folder).root;
     try {
@@ -184,7 +184,7 @@ function assertNodeRuns(node: string): void {
 }
 
 /** Creates a folder that everyone can read, whatever root's umask is. An existing folder keeps its mode. */
-function makePublicFolder(folder: string): void {
+export function makePublicFolder(folder: string): void {
   for (const each of foldersDownTo(folder).filter((above) => !existsSync(above)))
     withWriteError(each, () => {
       mkdirSync(each);

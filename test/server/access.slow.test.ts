@@ -19,6 +19,7 @@ const ROLES = {
   'GET /v1/key': ['ingest', 'read'],
   'GET /v1/proof': ['ingest', 'read'],
   'GET /v1/openapi.json': ['ingest', 'read'],
+  'POST /v1/enrol': ['enrol'],
   'GET /v1/tokens': [],
   'POST /v1/tokens': [],
   'POST /v1/tokens/revoke': [],
@@ -52,19 +53,19 @@ describe.each(DATABASES)('on $name', (database) => {
 
   test('every route refuses a missing, wrong, revoked or under-privileged token', async () => {
     const { server, tokens, machine, ids } = await collector(database);
-    const { gone } = await tokensFor(machine, { gone: 'admin' });
+    const { gone, enrol } = await tokensFor(machine, { gone: 'admin', enrol: 'enrol' });
     const routes = routesIn((await server.ask('/v1/openapi.json', { token: gone })).json, server);
     expect(routes.map(({ name }) => name)).toEqual(expect.arrayContaining([...Object.keys(ROLES), 'GET /api/about']));
     machine.run(['token', 'revoke', 'gone']);
     const listed = machine.run(['token', 'list', '--json']).stdout;
-    const byRole = { ingest: tokens.a, read: tokens.reader, admin: tokens.admin };
+    const byRole = { ingest: tokens.a, read: tokens.reader, admin: tokens.admin, enrol };
     const guarded = routes.filter(({ roles }) => roles !== 'anyone');
     const outcome = ({ status, json }) => [status, Object.keys(json)];
 
     for (const { name, ask, roles } of guarded) {
       for (const token of ['', `${tokens.admin}x`, gone])
         expect(outcome(await ask(token)), name).toEqual([401, ['error']]);
-      for (const role of ['ingest', 'read'].filter((each) => !roles.includes(each)))
+      for (const role of ['ingest', 'read', 'enrol'].filter((each) => !roles.includes(each)))
         expect(outcome(await ask(byRole[role])), `${name} as ${role}`).toEqual([403, ['error']]);
     }
     expect([await ids(), machine.run(['token', 'list', '--json']).stdout]).toEqual([[], listed]);

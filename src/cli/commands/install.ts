@@ -76,12 +76,15 @@ export async function runInit(dir: string, flags: InitFlags): Promise<void> {
   if (flags.action !== undefined) throw invalidArgument('--action is for the workflow. Add --ci.');
   checkManagedFlags(flags);
   const { context, data } = openContext(dir);
-  const saveCollector = prepareCollector(flags, { data, managedDir: context.managedDir });
-  const features = { keep: flags.keep ? 'on' : undefined, gate: flags.gate, collector: saveCollector && 'on' };
+  const collector = await prepareCollector(flags, { data, managedDir: context.managedDir });
+  const features = { keep: flags.keep ? 'on' : undefined, gate: flags.gate, collector: collector && 'on' };
   if (flags.print) printDropIn(context, features, flags);
   else if (flags.managed) installDropIn(context, features, flags);
   else installInSettings(context, data, features, flags);
-  if (saveCollector) printNotes(saveCollector(), screenFor(context, true));
+  collector?.save?.();
+  printNotes(collector?.notes ?? [], screenFor(context, true));
+  // A note is wrapped, which would break the JSON.
+  if (collector?.template) process.stderr.write(`${collector.template}\n`);
 }
 
 function installInSettings(context: LaunchContext, data: string, features: HookFeatures, flags: InitFlags): void {

@@ -23,8 +23,15 @@ function parsePort(written: string): number {
   throw invalidArgument(`Invalid port "${written}". Expected a number from 0 to 65535.`);
 }
 
-/** A ledger that has ever had a token belongs to a collector, which never reads this machine's own sessions. */
-async function createContext(dir: string, { all, host, database }: ServeFlags): Promise<ServerContext> {
+function canBeLocal({ host, database }: ServeFlags): boolean {
+  return !database && ['127.0.0.1', 'localhost', '::1'].includes(host);
+}
+
+/** Without `--local`, a ledger that has ever had a token is a collector's, which never reads this machine's sessions. */
+async function createContext(dir: string, flags: ServeFlags): Promise<ServerContext> {
+  const { all, database, local } = flags;
+  if (local && !canBeLocal(flags))
+    throw invalidArgument('--local needs a loopback --host, and no --database or BRIEFED_DATABASE.');
   const places = ledgerPlaces();
   const { managedDir } = enforcedManagedDir(new HostFiles(diskHost));
   const cwd = startingFolder(new HostFiles(diskHost), resolve(dir));
@@ -32,7 +39,7 @@ async function createContext(dir: string, { all, host, database }: ServeFlags): 
   ownTrust(); // An invalid policy stops the command now, rather than at the first request.
   const ledger = await openNamedLedger({ database });
   const hasTokens = (await ledger.store.db.selectFrom('tokens').select('id').limit(1).execute()).length > 0;
-  const isLocal = !hasTokens && !database && ['127.0.0.1', 'localhost', '::1'].includes(host);
+  const isLocal = local || (!hasTokens && canBeLocal(flags));
   return {
     ledger,
     local: isLocal ? { ...places, managedDir, cwd, all, secret: randomBytes(24).toString('base64url') } : undefined,
@@ -59,6 +66,9 @@ export async function run(dir: string, flags: ServeFlags): Promise<void> {
   const origin = `http://${host}:${(app.server.address() as AddressInfo).port}`;
   printLines([
     context.local ? `The dashboard is at ${origin}/#token=${context.local.secret}` : `The collector is at ${origin}`,
+    ...(!context.local && canBeLocal(flags)
+      ? ['It is a collector because its ledger has tokens. For your own dashboard, add --local.']
+      : []),
   ]);
 
   await new Promise((stop) => {

@@ -11,6 +11,7 @@ const HOOK_OPTIONS = [
   'collector',
   'tokenFile',
   'ca',
+  'machine',
   'platform',
   'node',
   'managedHooksOnly',
@@ -34,7 +35,11 @@ export const init = new Command('init')
   .option('--mod', "run keep and enforce inside Claude Code, through briefed's mod, wherever it can load (default)")
   .option('--no-mod', 'run them as command hooks, where enforce acts as block')
   .option('--collector <url>', 'also send what is recorded to this collector')
-  .option('--token-file <file>', 'with --collector: read the ingest token here (default: BRIEFED_TOKEN, or as saved)')
+  .option(
+    '--token-file <file>',
+    'with --collector: the enrolment or ingest token (default: BRIEFED_TOKEN, or as saved)',
+  )
+  .option('--machine <name>', 'with an enrolment token: the name to ask for (default: the host name)')
   .option('--ca <file>', 'with --collector: trust the certificates in this PEM file')
   .addOption(
     new Option('--ci', 'write a GitHub workflow and a token budget, and install no hooks').conflicts(HOOK_OPTIONS),

@@ -6,6 +6,7 @@ export const serve = new Command('serve')
   .description('serve the dashboard, or collect records from other machines')
   .argument('[dir]', "the folder that the dashboard's Context view explains", '.')
   .option('--all', 'for the dashboard: read the transcripts of every project on this machine, not only this one')
+  .option('--local', 'serve your own dashboard, even though this ledger has tokens')
   .option('--port <number>', 'the port to listen on; 0 picks a free one', '7311')
   .option('--host <address>', 'the address to listen on; any but loopback makes the server a collector', '127.0.0.1')
   .addOption(databaseOption())
@@ -24,9 +25,11 @@ export const tokenCreate = token
   .argument('<name>', 'the machine or person that it is for; tokens of the same name share their sessions')
   .addOption(
     new Option('--role <role>', 'what the token may do')
-      .choices(['ingest', 'read', 'admin'])
+      .choices(['ingest', 'read', 'admin', 'enrol'])
       .default('ingest' as const),
   )
+  .option('--expires <when>', 'with --role enrol: a time such as 30m, 12h or 7d, or a date (default: 24h; at most 30d)')
+  .option('--uses <number>', 'with --role enrol: how many machines it may enrol (default: no limit)')
   .addOption(databaseOption());
 
 export type TokenListFlags = FlagsOf<typeof tokenList>;
@@ -36,10 +39,12 @@ export const tokenList = token
   .option('--json', 'print JSON')
   .addOption(databaseOption());
 
+export type TokenRevokeFlags = FlagsOf<typeof tokenRevoke>;
 export const tokenRevoke = token
   .command('revoke')
   .description('refuse a token from now on')
   .argument('<name>', "a token's id, or a name to revoke all of its tokens")
+  .option('--enrolled', 'also revoke the tokens of the machines that it enrolled')
   .addOption(databaseOption());
 
 export const outputs = new Command('outputs').description("show or resume a server's OTLP and webhook outputs");

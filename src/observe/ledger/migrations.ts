@@ -224,8 +224,22 @@ const addAuditTotals: Migration = (schema, { text, integer }, dialect) => [
   ),
 ];
 
+const addEnrolment: Migration = (schema, { text, integer }) => [
+  schema.alterTable('tokens').addColumn('expires', text),
+  schema.alterTable('tokens').addColumn('max_uses', integer),
+  schema.alterTable('tokens').addColumn('enrolled_by', text),
+];
+
 /** A ledger's schema version is the number of these that it has had. Only add to the end, and never change one. */
-const MIGRATIONS = [addFirstTables, addTokens, addAuditTables, addErasedTexts, addNotJudged, addAuditTotals];
+const MIGRATIONS = [
+  addFirstTables,
+  addTokens,
+  addAuditTables,
+  addErasedTexts,
+  addNotJudged,
+  addAuditTotals,
+  addEnrolment,
+];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -53,11 +53,16 @@ export interface LedgerTables {
   tokens: {
     id: string;
     name: string;
-    role: 'ingest' | 'read' | 'admin';
+    role: 'ingest' | 'read' | 'admin' | 'enrol';
     hash: string;
     created: string;
     revoked: string | null;
     seen: string | null;
+    /** Only an enrolment token has an expiry, and may have a limit on its uses. */
+    expires: string | null;
+    max_uses: number | null;
+    /** The id of the token with which the machine enrolled. */
+    enrolled_by: string | null;
   };
   /** The name of the token that first wrote to each session. */
   owners: { session: string; name: string };

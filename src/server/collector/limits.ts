@@ -9,6 +9,9 @@ export const COLLECTOR_LIMITS = {
   batchBytes: 16 * MIB,
   batchItems: 5000,
   nesting: 256,
+  enrolBytes: 4096,
+  /** For each enrolment token, whatever `--rate` is. */
+  enrolmentsPerMinute: 120,
   /** How far ahead an item's time may be. A session with a time in the far future would never be pruned. */
   hoursAhead: 24,
   /** The capacity of the write queue, which all senders share. */

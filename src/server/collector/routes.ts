@@ -6,6 +6,7 @@ import { redactItem } from '../../observe/sessions/privacy/redact.js';
 import { HttpError } from '../access.js';
 import { COUNT_SCHEMA, objectSchema } from '../openapi.js';
 import type { ServerContext } from '../server-context.js';
+import { addEnrolRoute } from './enrol.js';
 import { COLLECTOR_LIMITS } from './limits.js';
 import { BATCH_SCHEMA, HOOK_PAYLOAD_SCHEMA, parseBatchBody, parseHookBody } from './parse-items.js';
 import { addProofRoutes } from './proofs.js';
@@ -83,6 +84,7 @@ export function addCollectorRoutes(app: FastifyInstance, server: ServerContext):
   addProofRoutes(app, server);
   addTrustRoute(app, server);
   addTokenRoutes(app, server);
+  addEnrolRoute(app, server);
   const schema = { summary: 'This OpenAPI description' };
   app.get('/v1/openapi.json', { config: { roles: ['ingest', 'read'] }, schema }, () => app.swagger());
 }

@@ -1,6 +1,13 @@
 import type { FastifyInstance } from 'fastify';
 import { isBriefedError } from '../../base/errors.js';
-import { createToken, listTokens, revokeTokens, TOKEN_ROLES, type TokenRole } from '../../observe/ledger/tokens.js';
+import {
+  createToken,
+  type EnrolmentLimits,
+  listTokens,
+  revokeTokens,
+  TOKEN_ROLES,
+  type TokenRole,
+} from '../../observe/ledger/tokens.js';
 import { HttpError } from '../access.js';
 import { objectSchema, STRING_SCHEMA } from '../openapi.js';
 import type { ServerContext } from '../server-context.js';
@@ -14,8 +21,14 @@ const TOKEN_SCHEMA = objectSchema({
   created: STRING_SCHEMA,
   revoked: TIME_SCHEMA,
   seen: TIME_SCHEMA,
+  expires: TIME_SCHEMA,
+  maxUses: { type: 'integer', nullable: true },
+  enrolledBy: { type: 'string', nullable: true },
 });
 const TOKENS_RESPONSE = { 200: objectSchema({ tokens: { type: 'array', items: TOKEN_SCHEMA } }) };
+
+type CreateBody = { name: string; role: TokenRole } & EnrolmentLimits;
+type RevokeBody = { name: string; enrolled?: boolean };
 
 function rethrowAsHttpError(status: number): (error: unknown) => never {
   return (error) => {
@@ -32,22 +45,25 @@ export function addTokenRoutes(app: FastifyInstance, { ledger: { store }, log }:
 
   const create = {
     summary: 'Creates a token, which is returned only once',
-    body: objectSchema({ name: STRING_SCHEMA, role: ROLE_SCHEMA }),
+    body: objectSchema(
+      { name: STRING_SCHEMA, role: ROLE_SCHEMA },
+      { expires: { type: 'string', format: 'date-time' }, maxUses: { type: 'integer' } },
+    ),
     response: { 200: objectSchema({ token: STRING_SCHEMA }) },
   };
-  app.post<{ Body: { name: string; role: TokenRole } }>('/v1/tokens', { schema: create }, async ({ body, bearer }) => {
-    const token = await store.write((db) => createToken(db, body.name, body.role)).catch(rethrowAsHttpError(400));
+  app.post<{ Body: CreateBody }>('/v1/tokens', { schema: create }, async ({ body, bearer }) => {
+    const token = await store.write((db) => createToken(db, body.name, body.role, body)).catch(rethrowAsHttpError(400));
     log(`${bearer?.name} created a token for ${body.name.trim()}, with the role ${body.role}.`);
     return { token };
   });
 
   const revoke = {
     summary: 'Revokes all tokens of a name, or one by its id, and lists the tokens that it revoked',
-    body: objectSchema({ name: STRING_SCHEMA }),
+    body: objectSchema({ name: STRING_SCHEMA }, { enrolled: { type: 'boolean' } }),
     response: TOKENS_RESPONSE,
   };
-  app.post<{ Body: { name: string } }>('/v1/tokens/revoke', { schema: revoke }, async ({ body, bearer }) => {
-    const tokens = await store.write((db) => revokeTokens(db, body.name)).catch(rethrowAsHttpError(404));
+  app.post<{ Body: RevokeBody }>('/v1/tokens/revoke', { schema: revoke }, async ({ body, bearer }) => {
+    const tokens = await store.write((db) => revokeTokens(db, body.name, body.enrolled)).catch(rethrowAsHttpError(404));
     for (const { id, name } of tokens) log(`${bearer?.name} revoked the token ${id} of ${name}.`);
     return { tokens };
   });
