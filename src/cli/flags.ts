@@ -35,6 +35,20 @@ export function sessionOption() {
   return new Option('--session <id>', 'only this session; the start of its id is enough');
 }
 
+/** Adds the flags that narrow `audit` and `ledger export`. `others` are the flags that select one session instead. */
+export function withScopeFlags<Args extends unknown[], Flags extends OptionValues>(
+  command: Command<Args, Flags>,
+  others: string[],
+) {
+  const option = <Usage extends string>(usage: Usage, description: string) =>
+    new Option(usage, description).conflicts(others);
+  return command
+    .option(...SINCE_FLAG)
+    .addOption(option('--until <when>', 'only sessions that had started by a time, or by the end of a date'))
+    .addOption(option('--project <name>', 'this project, by name, remote URL or folder').conflicts('all'))
+    .addOption(option('--machine <name>', 'on a collector: only the sessions that this machine sent'));
+}
+
 /** Adds the flags that say how Claude Code is started. */
 export function withLaunchFlags<Args extends unknown[], Flags extends OptionValues>(command: Command<Args, Flags>) {
   return command

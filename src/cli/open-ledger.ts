@@ -75,13 +75,18 @@ interface TranscriptSelection {
   session?: string;
   /** A folder of the project. The default is the working directory. */
   folder?: string;
+  /** Names of the project. Without a `folder`, they replace the working directory's. */
+  projects?: string[];
   /** Also update the sessions of other projects that are already in the ledger. */
   recorded?: boolean;
 }
 
-function transcriptScope({ all, session, recorded, folder = process.cwd() }: TranscriptSelection): TranscriptScope {
+function transcriptScope({ all, session, recorded, folder, projects = [] }: TranscriptSelection): TranscriptScope {
   if (all) return { all };
-  return session ? { session } : { ...scopeOfProject(identifyProject(folder)), recorded };
+  if (session) return { session };
+  if (folder === undefined && projects.length > 0) return { projects };
+  const scope = scopeOfProject(identifyProject(folder ?? process.cwd()));
+  return { ...scope, projects: [...(scope.projects ?? []), ...projects], recorded };
 }
 
 /** Opens the ledger and brings it up to date. Only the embedded ledger ingests this machine's spool and transcripts. */

@@ -10,8 +10,7 @@ import type { IngestFolders } from '../../observe/ledger/ingest.js';
 import type { Ledger } from '../../observe/ledger/ledger.js';
 import { listProjectRoots } from '../../observe/ledger/queries.js';
 import { sessionById } from '../../observe/reports/find-session.js';
-import { logProjectNames, projectHistories, projectNames } from '../../observe/reports/project-names.js';
-import { parseSince } from '../../observe/reports/time.js';
+import { logProjectNames, projectHistories } from '../../observe/reports/project-names.js';
 import { enforcedManagedDir, readTrust, type Trust } from '../../prove/approval/trust.js';
 import { findDisabledTranscripts, missedSessionGaps } from '../../prove/audit/gaps.js';
 import { withLastCommits } from '../../prove/audit/last-commits.js';
@@ -23,11 +22,12 @@ import { exportBundle } from '../../prove/evidence/export.js';
 import { selectSessionsToExport } from '../../prove/evidence/select-sessions.js';
 import { logInventories } from '../../prove/inventory/log.js';
 import { readAuditTrust } from '../../server/sync/collector-trust.js';
+import { type AuditScope, withScopedLedger } from '../audit-scope.js';
 import type { ExportFlags } from '../declare/ledger.js';
 import type { AuditFlags } from '../declare/prove.js';
 import { auditAsMarkdown } from '../formats/audit.js';
 import { nonEmpty } from '../input.js';
-import { type DatabaseFlag, withUpdatedLedger } from '../open-ledger.js';
+import type { DatabaseFlag } from '../open-ledger.js';
 import { printAllNotes, printJson, printLines, screenFor } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
 import { auditView } from '../views/audit.js';
@@ -54,20 +54,22 @@ export async function prepareAudit(
 }
 
 /** The sessions to audit, and the folders whose checkouts may hold their manifests. */
-async function selectSessions(ledger: Ledger, flags: AuditFlags, since?: string): Promise<[AuditQuery, string[]]> {
+async function selectSessions(
+  ledger: Ledger,
+  { session }: AuditFlags,
+  { filter, folders }: AuditScope,
+): Promise<[AuditQuery, string[]]> {
   const cwd = process.cwd();
-  if (flags.session !== undefined) {
-    const { id, root = cwd } = await sessionById(ledger, flags.session);
+  if (session !== undefined) {
+    const { id, root = cwd } = await sessionById(ledger, session);
     return [{ sessions: [id] }, existsSync(root) ? [root] : [root, cwd]];
   }
-  if (!flags.all) return [{ projects: await projectNames(ledger, identifyProject(cwd)), since }, [cwd]];
-  return [{ since }, [cwd, ...(await listProjectRoots(ledger)).map(({ root }) => root)]];
+  return [filter, folders ?? [cwd, ...(await listProjectRoots(ledger)).map(({ root }) => root)]];
 }
 
 export function runAudit(flags: AuditFlags): Promise<void> {
-  const since = flags.since === undefined ? undefined : parseSince(flags.since, Date.now());
-  return withUpdatedLedger(flags, async (ledger, { notes: unread, ...places }) => {
-    const [query, folders] = await selectSessions(ledger, flags, since);
+  return withScopedLedger(flags, async (ledger, { notes: unread, ...places }, scope) => {
+    const [query, folders] = await selectSessions(ledger, flags, scope);
     const checkouts = folders.map(identifyProject);
     const startFolders = [...folders, ...checkouts.map(({ root }) => root)];
     const { trust, judgedBy, unrecorded, notes } = await prepareAudit(ledger, flags, places, checkouts, startFolders);
@@ -75,9 +77,11 @@ export function runAudit(flags: AuditFlags): Promise<void> {
     if (!flags.database) await logProjectNames(ledger, histories);
     const fullQuery = { ...query, histories, unread, unrecorded };
     const judged = await withProgress((onProgress) => auditLedger(ledger, fullQuery, trust, onProgress));
-    const audit = withLastCommits({ ...judged, judgedBy }, new HostFiles(diskHost));
+    const selection = (flags.project ?? flags.machine ?? flags.until) ? scope.selection : undefined;
+    const audit = withLastCommits({ ...judged, judgedBy, selection }, new HostFiles(diskHost));
 
-    const screen = screenFor({ root: flags.all ? undefined : checkouts[0]?.root, home: places.home }, flags.verbose);
+    const root = query.projects || query.sessions ? checkouts[0]?.root : undefined;
+    const screen = screenFor({ root, home: places.home }, flags.verbose);
     if (flags.json || flags.format === 'json') printJson(audit);
     else printLines((flags.format === 'markdown' ? auditAsMarkdown : auditView)(audit, screen));
     printAllNotes(notes, screen);
@@ -95,14 +99,13 @@ export function runExport(out: string | undefined, flags: ExportFlags): Promise<
   const path = resolve(nonEmpty("The folder's name", out) ?? `briefed-evidence-${stamp}`);
   const session = nonEmpty('--session', flags.session);
   const commit = nonEmpty('--commit', flags.commit);
-  const since = flags.since === undefined ? undefined : parseSince(flags.since, Date.now());
-  const place = flags.all || session || commit ? undefined : identifyProject(process.cwd());
-  return withUpdatedLedger(flags, async (ledger, { notes: unread, ...places }) => {
-    const filter = { since, projects: place && (await projectNames(ledger, place)) };
+  return withScopedLedger(flags, async (ledger, { notes: unread, ...places }, { filter, selection, folders }) => {
     const chosen = await selectSessionsToExport(ledger, { session, commit, ...filter });
-    const roots = new Set(place ? [place.root] : chosen.sessions.flatMap(({ root }) => root ?? []));
+    const roots = new Set(
+      folders?.map((folder) => identifyProject(folder).root) ?? chosen.sessions.flatMap(({ root }) => root ?? []),
+    );
     const checkouts = [...roots].map(identifyProject);
-    const startFolders = [process.cwd(), ...roots];
+    const startFolders = [...(flags.project ? [] : [process.cwd()]), ...roots];
     const { trust, unrecorded, notes } = await prepareAudit(ledger, flags, places, checkouts, startFolders);
 
     const histories = await projectHistories(ledger, [...checkouts, identifyProject(process.cwd())]);
@@ -119,7 +122,7 @@ export function runExport(out: string | undefined, flags: ExportFlags): Promise<
       version: BRIEFED_VERSION,
       build: BRIEFED_BUILD,
       exportedAt,
-      selection: { project: place?.project, since, session: session && chosen.sessions[0]?.id, commit },
+      selection: { ...selection, session: session && chosen.sessions[0]?.id, commit },
       personal,
       unread: gaps.map((gap) => ({
         kind: gap.kind,
@@ -131,8 +134,8 @@ export function runExport(out: string | undefined, flags: ExportFlags): Promise<
     const result = await withProgress((onProgress) =>
       exportBundle(ledger, { path, chosen, about, trust, summarise: bundleSummary }, onProgress),
     );
-    if (flags.json) printJson({ schema: 1, ...result });
-    else printLines(exportedView(result, screenFor()));
+    if (flags.json) printJson({ schema: 1, ...result, selection: about.selection });
+    else printLines(exportedView(result, about.selection, screenFor()));
     printAllNotes(notes, screenFor());
   });
 }

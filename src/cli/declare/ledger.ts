@@ -1,5 +1,5 @@
 import { Command, Option } from '@commander-js/extra-typings';
-import { appendValue, databaseOption, type FlagsOf, SINCE_FLAG, sessionOption } from '../flags.js';
+import { appendValue, databaseOption, type FlagsOf, sessionOption, withScopeFlags } from '../flags.js';
 
 export const command = new Command('ledger').description(
   'verify, export, prune, erase or move the record of what loaded',
@@ -21,11 +21,9 @@ export const verify = command
   .addOption(databaseOption());
 
 export type ExportFlags = FlagsOf<typeof exportBundle>;
-export const exportBundle = command
-  .command('export')
+export const exportBundle = withScopeFlags(command.command('export'), ['session', 'commit'])
   .description('write an evidence bundle, which can be verified on another machine')
   .argument('[out]', 'a folder that does not exist yet (default: briefed-evidence-DATE-TIME)')
-  .option(...SINCE_FLAG)
   .option('--all', 'export every project on this machine')
   .addOption(sessionOption().conflicts(['since', 'all']))
   .addOption(new Option('--commit <sha>', 'only the session of this commit').conflicts(['since', 'all', 'session']))

@@ -1,5 +1,5 @@
 import { Command, Option } from '@commander-js/extra-typings';
-import { appendValue, databaseOption, type FlagsOf, SINCE_FLAG, sessionOption } from '../flags.js';
+import { appendValue, databaseOption, type FlagsOf, sessionOption, withScopeFlags } from '../flags.js';
 
 const WRITE_FLAGS = ['key', 'yes'];
 const SIGNER_FLAGS = ['name', 'project', 'expires'];
@@ -57,14 +57,20 @@ export const trust = new Command('trust')
   .option('--json', 'print JSON');
 
 export type AuditFlags = FlagsOf<typeof audit>;
-export const audit = new Command('audit')
+export const audit = withScopeFlags(new Command('audit'), ['session'])
   .description('check every recorded load against the signed manifests')
-  .option(...SINCE_FLAG)
   .addOption(sessionOption().conflicts(['since', 'all']))
   .option('--all', 'audit every project on this machine')
   .addOption(new Option('--format <format>', 'the output format').choices(['text', 'markdown', 'json']))
   .addOption(new Option('--json', 'the same as --format json').conflicts('format'))
   .option('--verbose', 'list every file, session and prompt, and show whole diffs')
+  .addOption(databaseOption());
+
+export type ProjectsFlags = FlagsOf<typeof projects>;
+export const projects = new Command('projects')
+  .description('list the recorded projects: signed or not, gate mode and last session')
+  .option('--all', 'first read the transcripts of every project on this machine')
+  .option('--json', 'print JSON')
   .addOption(databaseOption());
 
 export type OverrideFlags = FlagsOf<typeof override>;

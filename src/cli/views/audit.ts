@@ -21,6 +21,7 @@ import {
 } from '../../prove/audit/wording.js';
 import { paragraph, type Screen, type Style, sections } from '../terminal/layout.js';
 import { formatNumber, plural, printableWithTabs } from '../terminal/text.js';
+import { describeSelection } from './selection.js';
 
 // An audit's outline is shared by the terminal and Markdown. Every text in it is untrusted, and each format escapes it.
 
@@ -154,6 +155,10 @@ function trustItem(group: TrustChange[], { verbose }: Viewer): OutlineItem {
   return { label: `${group[0]?.at.slice(0, 19)}Z`, subject: '', fails: false, facts: [...shown, ...more] };
 }
 
+function selectionLines({ selection }: Audit): string[] {
+  return selection ? [`Selected: ${describeSelection(selection)}.`] : [];
+}
+
 function collectorLines({ judgedBy }: Audit): string[] {
   if (!judgedBy) return [];
   return [`Judged by the signers and policy of ${judgedBy.collector}, as of the sync at ${judgedBy.at.slice(0, 19)}Z.`];
@@ -213,7 +218,12 @@ export function auditOutline(audit: Audit, viewer: Viewer): AuditOutline {
   const counts = `${plural(audit.violations.length, 'violation')}, ${plural(failing.length, 'gap')}`;
   return {
     headline: audit.passed ? 'Audit passed' : `Audit failed: ${counts}`,
-    summary: [...summaryLines(audit, viewer), ...waivedLines(audit), ...collectorLines(audit)],
+    summary: [
+      ...summaryLines(audit, viewer),
+      ...waivedLines(audit),
+      ...selectionLines(audit),
+      ...collectorLines(audit),
+    ],
     notJudged: `Not judged: ${notJudgedPhrases(audit.notJudged, plural).join('; ') || 'nothing'}.`,
     parts: [
       part('Violations', audit.violations, byText, violationItem),

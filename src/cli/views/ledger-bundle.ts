@@ -1,3 +1,4 @@
+import type { AuditSelection } from '../../prove/audit/types.js';
 import type { AppliedPolicy } from '../../prove/evidence/auditor-trust.js';
 import type { ExportResult } from '../../prove/evidence/export.js';
 import type { BundleContents } from '../../prove/evidence/verdicts.js';
@@ -8,6 +9,7 @@ import { paragraph, type Screen, sections } from '../terminal/layout.js';
 import { formatNumber, plural } from '../terminal/text.js';
 import { auditView } from './audit.js';
 import { entryCount } from './ledger.js';
+import { describeSelection } from './selection.js';
 
 const NOT_COVERED = [
   "Claude Code's system prompt, and what `--system-prompt` or `--append-system-prompt` made of it.",
@@ -29,16 +31,11 @@ const WITH_PERSONAL = 'It holds personal instructions and auto memory in full.';
 const WITHOUT_PERSONAL = 'It holds personal instructions and auto memory only as hashes and sizes.';
 
 export function bundleSummary({ audit, about, checkpoint, entries: count }: BundleContents): string {
-  const { project, since, session, commit } = about.selection;
-  let selection = 'every project';
-  if (commit) selection = `the session that made commit ${inlineCode(commit)}`;
-  else if (session) selection = `session ${inlineCode(session)}`;
-  else if (project) selection = `project ${inlineCode(project)}`;
   const policy = Object.entries(about.trust.policy).map(([name, value]) => inlineCode(`${name}: ${value}`));
   const lines = sections(
     ['# Evidence of the instructions that Claude Code was given'],
     [
-      `- Selection: ${selection}${since ? `, since ${inlineCode(since)}` : ''}.`,
+      `- Selection: ${describeSelection(about.selection, inlineCode)}.`,
       `- Log: ${inlineCode(checkpoint.origin)}, with ${entryCount(checkpoint.size)}. This bundle holds ${formatNumber(count)}.`,
       `- Exported at ${inlineCode(about.exportedAt)} by briefed ${inlineCode(about.version)}.`,
       `- ${about.personal ? WITH_PERSONAL : WITHOUT_PERSONAL}`,
@@ -55,13 +52,18 @@ export function bundleSummary({ audit, about, checkpoint, entries: count }: Bund
   return `${lines.join('\n')}\n`;
 }
 
-export function exportedView({ path, key, exported, personal, audit }: ExportResult, screen: Screen): string[] {
+export function exportedView(
+  { path, key, exported, personal, audit }: ExportResult,
+  selection: AuditSelection,
+  screen: Screen,
+): string[] {
   const what = `${plural(exported.sessions, 'session')}, ${entryCount(exported.entries)}`;
   const verdict = audit.passed ? 'Its audit passed.' : 'Its audit did not pass: SUMMARY.md says why.';
   return sections(
     [
       ...paragraph(screen, `Wrote ${path}: ${what} and ${plural(exported.manifests, 'manifest')}.`),
       ...paragraph(screen, verdict, 0, audit.passed ? 'green' : 'red'),
+      ...paragraph(screen, `Selected: ${describeSelection(selection)}.`),
       ...paragraph(screen, personal ? WITH_PERSONAL : WITHOUT_PERSONAL),
     ],
     [...paragraph(screen, "The auditor needs the ledger's key. Send it separately from the bundle:"), key],
@@ -92,6 +94,7 @@ export function bundleView(result: BundleVerification, screen: Screen): string[]
   const otherVerdicts = `SUMMARY.md has other verdicts, because the exporter had other ${cause}${hasLapsed ? ', or a waiver has expired since' : ''}. Rely on the audit above.`;
   const otherBuild = `Another build of briefed (${exportedBy}) wrote it, so SUMMARY.md is checked only as the exporter's signed statement. The audit below was recomputed from the entries.`;
   const lines = paragraph(screen, `The bundle is intact: ${contents}.`, 0, 'green');
+  lines.push(...paragraph(screen, `Selected: ${describeSelection(result.selection)}.`));
   if (withheld > 0) lines.push(...paragraph(screen, `It gives ${plural(withheld, 'other text')} only by hash.`));
   if (!reproduced) lines.push(...paragraph(screen, otherBuild));
   for (const { size, covers } of held) {

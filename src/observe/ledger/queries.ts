@@ -26,7 +26,14 @@ export interface HistoryFilter {
   since?: string;
 }
 
-interface SessionFilter extends HistoryFilter {
+export interface SessionScope extends HistoryFilter {
+  /** Selects the sessions that started at this time or earlier. With `since`, those are all that ran in the period. */
+  until?: string;
+  /** The name of the token that sent the sessions to a collector. */
+  machine?: string;
+}
+
+interface SessionFilter extends SessionScope {
   prefix?: string;
   used?: boolean;
   /** For paging: selects the sessions that follow this one in the newest-first order. */
@@ -78,12 +85,15 @@ export async function readSession({ store }: Ledger, id: string): Promise<Sessio
 /** Lists the matching sessions, newest first. */
 export async function listSessions(
   ledger: Ledger,
-  { projects, since, prefix, used, before, limit }: SessionFilter = {},
+  { projects, since, until, machine, prefix, used, before, limit }: SessionFilter = {},
 ): Promise<SessionRow[]> {
   if (projects?.length === 0) return [];
   let query = newestSessions(ledger);
   if (projects) query = query.where('project', 'in', projects);
   if (since) query = query.where('ended', '>=', since);
+  if (until) query = query.where('started', '<=', until);
+  if (machine)
+    query = query.where('id', 'in', ledger.store.db.selectFrom('owners').select('session').where('name', '=', machine));
   if (prefix) query = query.where((row) => idStartsWith(row, prefix));
   if (used !== undefined) query = query.where('used', '=', Number(used));
   if (before) query = query.where((row) => row(row.refTuple('ended', 'id'), '<', row.tuple(before.ended, before.id)));
@@ -156,6 +166,33 @@ export async function listProjectRoots({ store }: Ledger): Promise<{ project: st
     .orderBy('sessions.project')
     .$narrowType<{ root: string; cwd: string }>()
     .execute();
+}
+
+/** Lists each project that has sessions, with the latest one that reached the model and has not been pruned. */
+export async function listLastSessions({
+  store: { db },
+}: Ledger): Promise<{ project: string; session?: { id: string; ended: string; machine?: string } }[]> {
+  const rows = await db
+    .selectFrom(db.selectFrom('months').select('project').distinct().where('project', '!=', '').as('known'))
+    .leftJoin('sessions', (join) =>
+      join.on('sessions.id', '=', (row) =>
+        row
+          .selectFrom('sessions as latest')
+          .select('latest.id')
+          .whereRef('latest.project', '=', 'known.project')
+          .where('latest.used', '=', 1)
+          .orderBy('latest.ended', 'desc')
+          .orderBy('latest.id', 'desc')
+          .limit(1),
+      ),
+    )
+    .leftJoin('owners', 'owners.session', 'sessions.id')
+    .select(['known.project', 'sessions.id', 'sessions.ended', 'owners.name'])
+    .execute();
+  return rows.map(({ project, id, ended, name }) => ({
+    project,
+    session: id === null ? undefined : { id, ended: ended as string, machine: name ?? undefined },
+  }));
 }
 
 /** The sessions that made a commit, newest first. Either the given hash or the recorded one may be abbreviated. */

@@ -41,22 +41,31 @@ export async function findMachine({ store: { db } }: Ledger, written: string): P
   throw new BriefedError('not-found', `No machine is named "${written}". ${advice}`);
 }
 
+function plainName(written: string): string {
+  return canonicalProject(written.toLowerCase().replace(/(?:\.git)?\/*$/, ''));
+}
+
+/** The names that a project may be recorded under, if `written` is its whole name or its remote URL. */
+export function spellingsOfProject(written: string): string[] {
+  return unique([canonicalProject(written), projectOfRemote(written) ?? plainName(written)]);
+}
+
 /**
  * The recorded spellings of the one project that `written` is the name or remote URL of. The end of a name, such as
  * `acme/app`, is enough if only one project has it.
  */
 export function matchProjectName(written: string, known: string[]): string[] {
-  const spellingsOf = (wanted?: string): string[] => known.filter((name) => canonicalProject(name) === wanted);
-  const plain = canonicalProject(written.toLowerCase().replace(/(?:\.git)?\/*$/, ''));
-  const candidates = [canonicalProject(written), projectOfRemote(written), plain];
-  const whole = candidates.map(spellingsOf).find(({ length }) => length > 0);
+  const spellingsOf = (wanted: string): string[] => known.filter((name) => canonicalProject(name) === wanted);
+  const whole = spellingsOfProject(written)
+    .map(spellingsOf)
+    .find(({ length }) => length > 0);
   if (whole) return whole;
   const ending = known.filter((name) =>
     name
       .toLowerCase()
       .replaceAll('\\', '/')
       .replace(/\/\.git$/, '')
-      .endsWith(`/${plain}`),
+      .endsWith(`/${plainName(written)}`),
   );
   if (unique(ending.map(canonicalProject)).length <= 1) return ending;
   throw new BriefedError(

@@ -24,6 +24,16 @@ export function parseSince(input: string, now: number): string {
   throw invalidArgument(`Invalid period or date "${input}". Expected one such as ${examples}.`);
 }
 
+/** Returns the end of a period, written like its start. A date includes that day, and a time that minute or second. */
+export function parseUntil(input: string, now: number): string {
+  const end = new Date(parseSince(input, now));
+  const [, day, clock] = DATE.exec(input.trim()) ?? [];
+  if (day && !clock) end.setHours(23, 59, 59, 999);
+  else if (clock?.split(':').length === 2) end.setUTCSeconds(59, 999);
+  else if (clock && !clock.includes('.')) end.setUTCMilliseconds(999);
+  return end.toISOString();
+}
+
 /** Tells a time from a prompt's id, which never contains a colon or starts like a date. */
 export function looksLikeTime(input: string): boolean {
   return /:|^\d{4}-\d\d-/.test(input);

@@ -38,13 +38,15 @@ export function spoolLossGaps(observations: Observation[], since = ''): DatedGap
 }
 
 export async function missedSessionGaps(ledger: Ledger, query: AuditQuery): Promise<AuditGap[]> {
-  const { sessions, projects, since, histories = [], unread = [], unrecorded = [] } = query;
+  const { sessions, projects, since, until, machine, histories = [], unread = [], unrecorded = [] } = query;
   const uncertain = projects && !sessions ? histories.flatMap((each) => each.uncertain) : [];
-  const inRemovedCheckouts = await listSessions(ledger, { projects: uncertain, since, used: true });
+  const inRemovedCheckouts = await listSessions(ledger, { projects: uncertain, since, until, machine, used: true });
   const message =
     "A session ran in a checkout that has been removed, and no known commit shows whether that was this project's. If it was another repository's, run briefed audit there first.";
+  // Files on this machine can hide no session of another.
+  const isOwn = machine === undefined;
   // A transcript's path contains the id of its session.
-  const unreadable = unread.filter(({ path }) => !sessions || sessions.some((id) => path?.includes(id)));
+  const unreadable = unread.filter(({ path }) => (sessions ? sessions.some((id) => path?.includes(id)) : isOwn));
   return [
     ...inRemovedCheckouts.map(({ id, root, ended }) => ({
       ...sessionlessGap('no-project', { message, path: root }),
@@ -52,7 +54,7 @@ export async function missedSessionGaps(ledger: Ledger, query: AuditQuery): Prom
       at: ended,
     })),
     ...unreadable.map((note) => sessionlessGap('unreadable-record', note)),
-    ...(sessions ? [] : unrecorded.map((note) => sessionlessGap('no-transcript', note))),
+    ...(sessions || !isOwn ? [] : unrecorded.map((note) => sessionlessGap('no-transcript', note))),
   ];
 }
 

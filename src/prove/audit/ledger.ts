@@ -98,8 +98,8 @@ export class LedgerAuditor {
     query: AuditQuery,
     onProgress?: OnProgress,
   ): AsyncGenerator<{ session: Session; audit: SessionAudit }> {
-    const { sessions, projects, since } = query;
-    const ids = sessions ?? (await listSessions(this.ledger, { projects, since })).map(({ id }) => id);
+    const { sessions, projects, since, until, machine } = query;
+    const ids = sessions ?? (await listSessions(this.ledger, { projects, since, until, machine })).map(({ id }) => id);
     for (const [index, id] of ids.entries()) {
       const audited = await this.audit(id);
       if (audited) yield audited;

@@ -1,7 +1,7 @@
 import type { Policy } from '../../base/config/policy.js';
 import type { SourceKind } from '../../loader/context/source-kinds.js';
 import type { LoaderNote } from '../../loader/types.js';
-import type { HistoryFilter } from '../../observe/ledger/queries.js';
+import type { SessionScope } from '../../observe/ledger/queries.js';
 import type { ProjectHistory } from '../../observe/reports/project-names.js';
 import type { ObservationOf, TextInfo } from '../../observe/sessions/observation.js';
 import type { GapKind, LoadSource, RecordedScope, Session } from '../../observe/sessions/session.js';
@@ -10,8 +10,8 @@ import type { Route } from '../approval/format.js';
 import type { Approval } from '../approval/judge.js';
 import type { TrustDifference } from '../approval/trust-changes.js';
 
-export interface AuditQuery extends HistoryFilter {
-  /** Full session ids. When they are given, `projects` and `since` are ignored. */
+export interface AuditQuery extends SessionScope {
+  /** Full session ids. When they are given, the other filters are ignored. */
   sessions?: string[];
   /** The histories of the selected projects, which name the removed worktrees that may have belonged to them. */
   histories?: ProjectHistory[];
@@ -182,7 +182,12 @@ export interface TrustChange extends TrustDifference {
   at: string;
 }
 
+/** What an audit or a bundle was narrowed to. `machine` is the name of a token, and the times are in UTC. */
+export type AuditSelection = Partial<Record<'project' | 'machine' | 'since' | 'until' | 'session' | 'commit', string>>;
+
 export interface Audit extends AuditFindings {
+  /** Present if the command was given `--project`, `--machine` or `--until`. */
+  selection?: AuditSelection;
   schema: 1;
   passed: boolean;
   /** The number of sessions that sent something to the model. */

@@ -52,7 +52,14 @@ export const BUNDLE_METADATA = v.object({
   /** Identifies the code that produced and worded the verdicts. */
   build: optionalText,
   exportedAt: v.string(),
-  selection: v.object({ project: optionalText, since: optionalText, session: optionalText, commit: optionalText }),
+  selection: v.object({
+    project: optionalText,
+    machine: optionalText,
+    since: optionalText,
+    until: optionalText,
+    session: optionalText,
+    commit: optionalText,
+  }),
   /** Whether the bundle holds personal text. Bundles without this field hold all texts. */
   personal: v.optional(v.boolean(), true),
   /** Problems that may have kept sessions out of the export, such as an unreadable file. Each becomes a gap. */

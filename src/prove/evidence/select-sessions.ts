@@ -1,6 +1,6 @@
 import { BriefedError } from '../../base/errors.js';
 import type { Ledger } from '../../observe/ledger/ledger.js';
-import { type HistoryFilter, listSessions, type SessionRow } from '../../observe/ledger/queries.js';
+import { listSessions, type SessionRow, type SessionScope } from '../../observe/ledger/queries.js';
 import { parseCommitHash, sessionByCommit, sessionById } from '../../observe/reports/find-session.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 
@@ -21,14 +21,16 @@ async function sessionThatCommitted(ledger: Ledger, sha: string): Promise<Sessio
 
 export async function selectSessionsToExport(
   ledger: Ledger,
-  { session, commit, ...filter }: HistoryFilter & { session?: string; commit?: string },
+  { session, commit, ...filter }: SessionScope & { session?: string; commit?: string },
 ): Promise<SessionSelection> {
   const named = session ? await sessionById(ledger, session) : commit && (await sessionThatCommitted(ledger, commit));
   const rows = named ? [named] : (await listSessions(ledger, filter)).reverse();
   const sessions = rows.filter(({ id }) => id !== NO_SESSION);
   if (sessions.length > 0) return { sessions, from: named ? named.started : (filter.since ?? '') };
-  const subject = filter.projects ? 'This project' : 'This machine';
-  const problem = `${subject} has no recorded session${filter.since ? ' in that period' : ''}`;
-  const remedy = filter.projects ? " Run this in the project's folder, or give --all." : '';
+  const { projects, machine, since, until } = filter;
+  const subject = projects ? 'This project' : 'This machine';
+  const where = `${projects && machine ? ' on that machine' : ''}${since || until ? ' in that period' : ''}`;
+  const problem = `${subject} has no recorded session${where}`;
+  const remedy = projects ? " Run this in the project's folder, or give --project or --all." : '';
   throw new BriefedError('not-found', `${problem}, so there is nothing to export.${remedy}`);
 }

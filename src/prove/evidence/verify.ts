@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { BriefedError, causeOf, isSystemError } from '../../base/errors.js';
 import { isManifestEntry } from '../audit/entries.js';
 import { latestLoggedTrust } from '../audit/trust-log.js';
-import type { Audit } from '../audit/types.js';
+import type { Audit, AuditSelection } from '../audit/types.js';
 import { type AppliedPolicy, type AuditorTrust, trustForBundle } from './auditor-trust.js';
 import { checkBundleEntries, checkBundleExtends, readSignedCheckpoint } from './check-log.js';
 import { BundleFolder } from './folder.js';
@@ -40,6 +40,8 @@ export type BundleVerification =
       extends: { size: number; covers: number }[];
       /** How many texts the bundle gives only by their hashes. */
       withheld: number;
+      /** The sessions that the exporter chose. The bundle says nothing about any others. */
+      selection: AuditSelection;
       /** The version of briefed that wrote the bundle. */
       exportedBy: string;
       /** True if the running build wrote the bundle, so that the verdicts and the summary were checked byte for byte. */
@@ -85,6 +87,7 @@ function checkBundle(folder: BundleFolder, options: VerifyBundleOptions): Bundle
     checked: { entries, texts, manifests: sessionless.filter(isManifestEntry).length },
     extends: sizes.map((size) => ({ size, covers: indexes.filter((index) => index < size).length })),
     withheld: about.withheld.length,
+    selection: about.selection,
     exportedBy: about.version,
     reproduced: repeated !== undefined,
     policy,

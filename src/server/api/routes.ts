@@ -14,6 +14,7 @@ import { compareTexts } from './context-texts.js';
 import { previewTrim } from './context-trim.js';
 import type { FilterQuery } from './filter.js';
 import { readHistory } from './history.js';
+import { ProjectLister } from './projects.js';
 import { readReadingStatus } from './reading.js';
 import { listSessionPage, readStoredText, type SessionListQuery, sessionDetail } from './sessions.js';
 
@@ -117,6 +118,11 @@ export function addDashboardRoutes(app: FastifyInstance, server: ServerContext, 
 
   const audit = dashboardRoute('The totals of the stored audits, and the status of the ledger', AUDIT_SCHEMAS);
   app.get<{ Querystring: AuditQuery }>('/api/audit', audit, ({ query }) => readStoredAudit(server, query));
+
+  const projects = new ProjectLister(server);
+  app.get('/api/projects', dashboardRoute('Each project with its manifest, gate and last session'), () =>
+    projects.list(),
+  );
 
   addContextRoutes(app, server);
 
