@@ -8,6 +8,7 @@ import type { SettingsFile, SettingsLayer } from '../loader/settings/read.js';
 import { uncheckedVersionMessage } from '../loader/version-choice.js';
 import { isCheckedVersion, isUnsupportedVersion } from '../loader/versions.js';
 import { usesPowerShellTool } from '../predict/hooks/shells-in-use.js';
+import { approvalProblems } from './approval-problems.js';
 import { checkInstalledCopy, type HookBundles } from './bundles.js';
 import { dropInAvoidsMod } from './drop-in.js';
 import { effectiveSettings } from './effective-settings.js';
@@ -96,6 +97,7 @@ export function doctor(context: LaunchContext, data: string, bundles: HookBundle
     ...results.flatMap(({ problems }) => problems),
     ...(routes.some(({ via }) => via === 'mod') ? standbyProblems(dataFolders) : []),
     ...leftoverAllowListProblems(settings),
+    ...withHooks.flatMap((file) => approvalProblems(context, data, file)),
     ...keepProblems(withHooks, review),
     ...versionProblems(version),
   ];

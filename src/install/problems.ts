@@ -28,6 +28,7 @@ export interface DoctorProblem {
     | 'mod-unused'
     | 'mod-standby'
     | 'config-broken'
+    | 'nothing-approved'
     | 'keep-off'
     | 'keep-twice'
     | 'keep-unsent'

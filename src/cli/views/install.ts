@@ -128,7 +128,9 @@ function routeResult({ features, via, reason = '', works }: InstalledRoute): str
 
 function doctorConclusion({ ok, problems, client, data }: Diagnosis, screen: Screen): string {
   const version = client?.known ? ` briefed knows Claude Code ${client.version}.` : '';
-  if (ok) return `The hooks work, and record to ${screen.showPath(data)}.${version}`;
+  const isUnapproved = problems.some(({ code }) => code === 'nothing-approved');
+  const caveat = isUnapproved ? " But none of this project's instructions reach the model." : '';
+  if (ok) return `The hooks work, and record to ${screen.showPath(data)}.${caveat}${version}`;
   const errors = problems.filter(({ severity }) => severity === 'error');
   if (errors.every(({ code }) => code.startsWith('mod-'))) return 'The command hooks work, but the mod does not.';
   return errors.every(({ code }) => code === 'config-broken')

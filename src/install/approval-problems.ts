@@ -1,0 +1,63 @@
+import { type Policy, tightenPolicy } from '../base/config/policy.js';
+import { isBriefedError, orBriefedError } from '../base/errors.js';
+import { identifyProject } from '../base/git/project-identity.js';
+import type { LaunchContext } from '../loader/launch-context.js';
+import { Loader } from '../loader/loader.js';
+import type { SettingsFile } from '../loader/settings/read.js';
+import { type ApprovalContext, authorises, isAllowed, judgeFile, manifestScopesFor } from '../prove/approval/judge.js';
+import { lockPath } from '../prove/approval/manifests.js';
+import { loadApprovals } from '../prove/gate/governance.js';
+import { launchInventory } from '../prove/gate/inventory.js';
+import { resolveFeatures } from './features.js';
+import { findInstalledHooks } from './hook-list.js';
+import { managedHooksDataDir } from './managed-folders.js';
+import { type DoctorProblem, doctorWarning } from './problems.js';
+
+/** The folder is only searched for waiting files if no launch file needs the project's manifest. */
+function hasFilesNeedingManifest(
+  { machine, options }: LaunchContext,
+  approvals: ApprovalContext,
+  data: string,
+): boolean {
+  const needsManifest = (file: Parameters<typeof judgeFile>[0]): boolean =>
+    manifestScopesFor(file, approvals.bases).includes('project') && !isAllowed(judgeFile(file, approvals));
+  if (launchInventory(machine, options, data).head.some(needsManifest)) return true;
+  // With `pending`, a branch's unsigned manifest may list the waiting files.
+  if (
+    approvals.isBranch &&
+    approvals.policy.pending === 'allow' &&
+    approvals.approvals.some(({ scope }) => scope === 'project')
+  )
+    return false;
+  const { waiting } = new Loader(machine, options).scan();
+  return waiting.some(({ file: { path, scope, reason } }) => needsManifest({ path, scope, reason, lazy: true }));
+}
+
+/** Reports a gate that works, but lets none of this project's instructions through because no manifest is valid. */
+export function approvalProblems(context: LaunchContext, userData: string, file: SettingsFile): DoctorProblem[] {
+  const features = resolveFeatures(findInstalledHooks(file.text));
+  if (!features.gate) return [];
+  const { files, cwd, home, managedDir, configDir: claudeDir } = context;
+  const isManaged = file.layer === 'managed';
+  const data = isManaged ? managedHooksDataDir(home, claudeDir) : userData;
+  const gateMode = features.gate as Policy['gate'];
+  const environment = { ...identifyProject(cwd), cwd, home, managedDir, claudeDir, data, isManaged, gateMode };
+  const loaded = orBriefedError(() => loadApprovals(files, environment, new Date().toISOString()).context);
+  if (isBriefedError(loaded)) {
+    const message = `The gate cannot check any instruction: ${loaded.message}`;
+    return [doctorWarning('nothing-approved', undefined, message, 'Fix that file.')];
+  }
+  const mode = tightenPolicy(loaded.policy, { gate: gateMode }).gate;
+  const own = loaded.approvals.filter(({ scope }) => scope === 'project');
+  if (mode === 'warn' || own.some((each) => authorises(each, loaded.policy))) return [];
+  if (!hasFilesNeedingManifest(context, loaded, data)) return [];
+  const cause = own[0] ? `This project's manifest does not count (${own[0].fault})` : 'This project has no manifest';
+  const effect =
+    mode === 'enforce' && features.mod
+      ? 'withholds all of its instructions from the model'
+      : 'refuses whatever would load one of its instructions';
+  const remedy = 'Run briefed approve, and have a trusted key sign the manifest. briefed trust lists those keys.';
+  return [
+    doctorWarning('nothing-approved', lockPath('project', environment), `${cause}, so the gate ${effect}.`, remedy),
+  ];
+}
