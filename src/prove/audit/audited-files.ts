@@ -10,6 +10,7 @@ import {
 } from '../../observe/sessions/session.js';
 import type { ManifestFile } from '../approval/format.js';
 import { manifestPathOf, nameKeyFor, type ResolvedBases } from '../approval/manifest-paths.js';
+import type { LaunchMoment } from './managed-delivery.js';
 import type { CheckedManifest } from './manifest-checker.js';
 import type { SessionApprovals } from './session-approvals.js';
 import type { ComparedFile } from './texts.js';
@@ -135,6 +136,24 @@ function managedPathOf(name: string, { managed, home = '', isWindows }: Resolved
   return name.startsWith('<') ? name : pathModuleFor(folder).resolve(folder, name);
 }
 
+function startOf({ started }: Session, firstPrompt: SessionPrompt | undefined): LaunchMoment {
+  return { at: started, firstPrompt };
+}
+
+/** The newer managed manifest that the session's machine should have had, if its launch files differ from those there. */
+export function findMissedManagedUpdate(session: Session, approvals: SessionApprovals): CheckedManifest | undefined {
+  const firstPrompt = sentPrompts(session).find(({ agentId, inherited }) => !agentId && !inherited);
+  const current = approvals.managedManifestAt(startOf(session, firstPrompt));
+  const update = current && approvals.managedUpdateAfter(current, session.started);
+  if (!current || !update) return undefined;
+  const launchTexts = ({ files }: CheckedManifest): string =>
+    [...launchFilesOf(files)]
+      .map(({ text }) => text)
+      .sort()
+      .join();
+  return launchTexts(update) === launchTexts(current) ? undefined : update;
+}
+
 /** Finds the managed launch files that the main agent lacked, at the start or after a compaction. */
 export function findMissingManagedFiles(session: Session, approvals: SessionApprovals): MissingFile[] {
   // Only a complete transcript can show that a file was not sent.
@@ -145,7 +164,7 @@ export function findMissingManagedFiles(session: Session, approvals: SessionAppr
     const end = starts[index + 1]?.step ?? Infinity;
     const prompt = prompts.find(({ requested }) => requested && requested[0] < end && requested[1] > start.step);
     const at = prompt && [prompt.at, start.at].sort().at(-1);
-    const approval = at && approvals.managedManifestAt(at);
+    const approval = at && approvals.managedManifestAt(index === 0 ? startOf(session, prompt) : start);
     if (!prompt || !approval) return [];
     const keyOf = nameKeyFor(approvals.bases);
     const present = session.loads

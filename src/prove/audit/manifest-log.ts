@@ -153,11 +153,11 @@ export function isSignedDuring(
 
 /** Audits a session against the given manifests only. */
 export function auditWithManifests(
-  { session, sameProject, textOf }: SessionToAudit,
+  { session, machine, sameProject, textOf }: SessionToAudit,
   entries: ManifestLogEntry[],
   trust: Trust,
   verify?: SignatureVerifier,
 ): SessionAudit {
-  const manifests = entries.map(({ observation }) => observation);
+  const manifests = entries.map((entry) => ({ ...entry.observation, isFromOtherMachine: entry.machine !== machine }));
   return auditSession(session, { manifests, sameProject, textOf }, trust, verify);
 }

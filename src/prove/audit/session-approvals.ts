@@ -10,11 +10,16 @@ import { type Approval, type ApprovalContext, authorises, type JudgedFile } from
 import type { ManifestScope, ResolvedBases } from '../approval/manifest-paths.js';
 import type { SignatureVerifier } from '../approval/manifests.js';
 import type { Trust } from '../approval/trust.js';
+import {
+  type DatedManifest,
+  isDueEverywhere,
+  isExpectedOnMachine,
+  type LaunchMoment,
+  lastRecordTimeFor,
+} from './managed-delivery.js';
 import { type CheckedManifest, ManifestChecker, type ManifestRef, manifestKey } from './manifest-checker.js';
 import { ManifestTimeline, type TurnTime } from './manifest-timeline.js';
 import type { AuditEvidence } from './types.js';
-
-type DatedManifest = ManifestRef & { at: string };
 
 export function projectNamesOf({ project, aliases = [] }: Session): string[] {
   return project === undefined ? aliases : [project, ...aliases];
@@ -123,13 +128,33 @@ export class SessionApprovals {
     return { approvals, policy: this.policy, bases: this.bases, isBranch, startsAbove: this.startsAbove };
   }
 
-  /** The managed manifest whose launch files were required: the latest one by then, or else the earliest one. */
-  managedManifestAt(at: string): CheckedManifest | undefined {
-    const isValid = (each: DatedManifest): boolean => each.scope === 'managed' && this.authorises(this.check(each, at));
-    let known = this.recorded.filter(isValid);
-    if (known.length === 0) known = this.logged.filter((each) => each.at <= this.session.ended && isValid(each));
-    const required = known.find((each) => each.at <= at) ?? known.at(-1);
+  /** The managed manifest whose launch files were required: the machine's own, or else the latest that was due on it. */
+  managedManifestAt(launch: LaunchMoment): CheckedManifest | undefined {
+    const { at } = launch;
+    const recordedBy = lastRecordTimeFor(launch, this.session.governed);
+    const [required] = [
+      ...this.validManaged(this.recorded, at).filter((each) => each.at <= recordedBy),
+      ...this.validManaged(this.logged, at).filter((each) => isExpectedOnMachine(each, at)),
+    ];
     return required && this.check(required, at);
+  }
+
+  /** The latest managed manifest that every machine should have had, if it was first seen after the given one. */
+  managedUpdateAfter(current: CheckedManifest, at: string): CheckedManifest | undefined {
+    const firstSeen = (manifest: ManifestRef): string => this.timeline.firstSeen(manifest) ?? '';
+    const update = this.validManaged(this.logged, at).find((each) => isDueEverywhere(each, at));
+    return update && firstSeen(update) > firstSeen(current) ? this.check(update, at) : undefined;
+  }
+
+  private validManaged(manifests: DatedManifest[], at: string): DatedManifest[] {
+    return manifests.filter((each) => each.scope === 'managed' && this.authorises(this.check(each, at)));
+  }
+
+  /** Whether only other machines have a managed manifest, and none is due on this one yet. Its gate knows of none. */
+  private awaitsManagedManifest(): boolean {
+    return this.logged.every(
+      (each) => each.scope !== 'managed' || (each.isFromOtherMachine && !isDueEverywhere(each, this.session.started)),
+    );
   }
 
   /**
@@ -147,6 +172,7 @@ export class SessionApprovals {
   private manifestsInForce(scope: ManifestScope, at: string): CheckedManifest[] {
     const own = this.checkScope(this.recorded, scope, at);
     if (own.some(({ standing }) => standing === 'signed')) return own;
+    if (scope === 'managed' && own.length === 0 && this.awaitsManagedManifest()) return [];
     const logged = this.checkScope(this.logged, scope, at);
     // If the session recorded no manifest, even invalid logged ones are used: they show drift, and why they fail.
     return own.length === 0 ? logged : [...own, ...logged.filter(({ standing }) => standing === 'signed')];

@@ -4,8 +4,15 @@ import { addCounts } from '../../observe/sessions/summary.js';
 import { type ApprovalContext, isAllowed, type Judgement, judgeFile, manifestScopesFor } from '../approval/judge.js';
 import type { SignatureVerifier } from '../approval/manifests.js';
 import type { Trust } from '../approval/trust.js';
-import { type AuditedFile, areDefinitionsRecorded, auditedFilesOf, findMissingManagedFiles } from './audited-files.js';
+import {
+  type AuditedFile,
+  areDefinitionsRecorded,
+  auditedFilesOf,
+  findMissedManagedUpdate,
+  findMissingManagedFiles,
+} from './audited-files.js';
 import { emptyFindings, uniqueByJson } from './combine.js';
+import { DELIVERY_DAYS } from './managed-delivery.js';
 import type { CheckedManifest } from './manifest-checker.js';
 import type { TurnTime } from './manifest-timeline.js';
 import { prunedGap } from './pruned.js';
@@ -125,6 +132,11 @@ class SessionAuditor implements FileAuditor {
       this.usedManifests.add(approval);
       this.findings.violations.push(this.buildViolation('missing', load, { approval, entry }));
     }
+    const update = findMissedManagedUpdate(this.session, this.approvals);
+    if (!update) return;
+    this.usedManifests.add(update);
+    const message = `The machine lacks the newer managed manifest ${update.sha256.slice(0, 12)}, which others have had for over ${DELIVERY_DAYS} days.`;
+    this.findings.gaps.push({ kind: 'managed-outdated', sessionId: this.session.id, message, fails: false });
   }
 
   finish(): AuditFindings {

@@ -24,7 +24,7 @@ export interface AuditQuery extends SessionScope {
 /** The recorded data that a session is audited against. */
 export interface AuditEvidence {
   /** The logged manifests that may apply to the session. Manifests of other projects are ignored. */
-  manifests: ObservationOf<'manifest'>[];
+  manifests: (ObservationOf<'manifest'> & { isFromOtherMachine?: boolean })[];
   /** Other names under which the session's repository has been recorded. */
   sameProject?: string[];
   textOf: TextLookup;
@@ -84,6 +84,7 @@ export interface AuditGap {
     | 'no-text'
     | 'no-evidence'
     | 'approval-time-unknown'
+    | 'managed-outdated'
     | 'unknown-source';
   /** `-` for a gap that belongs to no session. */
   sessionId: string;

@@ -49,6 +49,8 @@ export const GAP_REMEDIES: Partial<Record<AuditGap['kind'], string>> = {
   'no-valid-manifest': 'Check the list of signers, or approve again with briefed approve --key KEY.',
   'no-launch': 'Update Claude Code and briefed. --since leaves older sessions out.',
   'approval-time-unknown': 'With hooks (briefed init), each session records the signature that it ran under.',
+  'managed-outdated':
+    "Deploy the organisation's files to it. To fail such sessions, retire the old manifest with briefed trust --managed --retire.",
   'unknown-source':
     'Check whether it came from a flag or a file of your own. Hooks (briefed init) record the files of each session.',
   'no-evidence': 'Run Claude Code first, or widen the selection.',

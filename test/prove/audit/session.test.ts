@@ -1,10 +1,11 @@
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { effectivePolicy } from '../../../src/base/config/policy.js';
 import { deriveSession } from '../../../src/observe/sessions/derive/session.js';
 import { manifestItem } from '../../../src/observe/sessions/manifest-item.js';
 import { formatManifest } from '../../../src/prove/approval/format.js';
 import { sourceHash, textHash } from '../../../src/prove/approval/renderings.js';
 import { combineAudits } from '../../../src/prove/audit/combine.js';
+import { auditWithManifests, ManifestLog } from '../../../src/prove/audit/manifest-log.js';
 import { auditSession } from '../../../src/prove/audit/session.js';
 
 const PROJECT = 'example.com/shop';
@@ -184,6 +185,64 @@ test('a managed launch file must be there at the start and after a compaction, o
   expect(outcome(compacted, [NEW, managed(day(1))])).toEqual(MISSING);
   const blind = session([], { gaps: [{ kind: 'no-transcript' }] });
   expect(outcome(blind, [NEW, managed(day(1))])).toEqual([false, 'no-transcript']);
+});
+
+describe("a new version of the company's CLAUDE.md", () => {
+  const route = { scope: 'Managed', reason: 'session_start' };
+  const version = (text, at) => manifest({ 'CLAUDE.md': [text, route] }, { scope: 'managed', at });
+  const [FIRST, SECOND] = [version('One.', day(1)), version('Two.', day(10))];
+  const MISSING = [false, 'missing /etc/claude-code/CLAUDE.md'];
+
+  /** A laptop's session on a day, as a collector audits it after another machine has sent the manifests. */
+  function onLaptop(n, { text, has, sent = [FIRST], trust = trusting(), ...record } = {}) {
+    const at = day(n);
+    const loads = text ? [load('/etc/claude-code/CLAUDE.md', text, { ...route, at })] : [];
+    const prompts = [{ promptId: 'p', step: 0, at, epoch: 0, requested: [2, 9] }];
+    const governed = has ? under([has], { at, ...record }).governed : [];
+    const log = new ManifestLog(
+      sent.map((observation, index) => ({ index, observation, machine: 'other', receivedAt: observation.at })),
+    );
+    const target = log.prepareSession(
+      session(loads, { started: at, ended: at, prompts, governed }),
+      'laptop',
+      (sha256) => texts[sha256],
+    );
+    const result = auditWithManifests(target, log.candidatesFor(target, trust, verify), trust, verify);
+    const { passed, violations, gaps } = combineAudits([result]);
+    return [passed, ...violations.map(({ verdict, path }) => `${verdict} ${path}`), ...gaps.map(({ kind }) => kind)];
+  }
+
+  test('is required of a laptop only after 7 days, or once it has the manifest', () => {
+    expect([onLaptop(2), onLaptop(7), onLaptop(8)]).toEqual([[true], [true], MISSING]);
+    expect(onLaptop(2, { text: 'From before there was a manifest.' })).toEqual([true]);
+    expect(onLaptop(8, { text: 'From before there was a manifest.' })).toEqual([
+      false,
+      'changed /etc/claude-code/CLAUDE.md',
+    ]);
+    expect([onLaptop(2, { has: FIRST }), onLaptop(2, { has: FIRST, text: 'One.' })]).toEqual([MISSING, [true]]);
+  });
+
+  test('gives no new time to a laptop that has deleted the earlier one', () => {
+    expect(onLaptop(11, { sent: [FIRST, SECOND] })).toEqual(MISSING);
+  });
+
+  test('is not required at the start of the session during which it arrived', () => {
+    const later = day(2).replace('T10', 'T11');
+    expect(onLaptop(2, { has: FIRST, at: later, promptId: 'next' })).toEqual([true]);
+    expect(onLaptop(2, { has: FIRST, at: later, promptId: 'p' })).toEqual(MISSING);
+  });
+
+  test('shows a laptop that stays behind as a gap, which fails once the old manifest is retired', () => {
+    const behind = { has: FIRST, text: 'One.', sent: [FIRST, SECOND] };
+    expect([onLaptop(16, behind), onLaptop(17, behind)]).toEqual([[true], [true, 'managed-outdated']]);
+    expect(onLaptop(17, { ...behind, has: SECOND, text: 'Two.' })).toEqual([true]);
+    expect(onLaptop(11, { ...behind, has: SECOND, text: 'Two.' })).toEqual([true]);
+    expect(onLaptop(17, { ...behind, sent: [FIRST, { ...FIRST, signature: kept('forged'), at: day(10) }] })).toEqual([
+      true,
+    ]);
+    const trust = trusting({}, { retired: { [FIRST.sha256]: day(15) } });
+    expect(onLaptop(17, { ...behind, trust })).toEqual([false, 'changed /etc/claude-code/CLAUDE.md']);
+  });
 });
 
 test('a missing hook is a gap that passes, but only if the transcript is complete', () => {
