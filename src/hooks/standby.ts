@@ -1,5 +1,6 @@
-import { lstatSync, readFileSync, rmSync } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { removePath } from '../base/disk.js';
 import { hookArgument, readHookInput } from '../base/hook-argument.js';
 import { POLICY_BLOCKS, proofFolder, proofName, type StandbyHook } from '../base/mod-proof.js';
 import { orUndefined } from '../base/or-undefined.js';
@@ -50,7 +51,7 @@ async function isGenuine({ path, session, socket }: Proof): Promise<boolean> {
   const isAlive = socket !== undefined && (await isListening(socket));
   if (hook_event_name !== 'UserPromptSubmit') return isAlive;
   if (isAlive && session === session_id) return true;
-  rmSync(path, { force: true });
+  removePath(path, { force: true });
   return false;
 }
 

@@ -1,5 +1,6 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { removePath } from '../../base/disk.js';
 import { proofFolder } from '../../base/mod-proof.js';
 
 let folder: string | undefined;
@@ -18,5 +19,5 @@ export function socketPath(): string {
 }
 
 export function removePrivateFolder(): void {
-  if (folder) rmSync(folder, { recursive: true, force: true });
+  if (folder) removePath(folder, { recursive: true, force: true });
 }

@@ -1,5 +1,6 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { removePath, renamePath } from '../../base/disk.js';
 import { POLICY_BLOCKS, proofFolder, proofName, type StandbyHook } from '../../base/mod-proof.js';
 import { orUndefined } from '../../base/or-undefined.js';
 import { Enforcer } from '../../prove/gate/enforce/enforcer.js';
@@ -16,7 +17,7 @@ function writeProof(via: string, hook: StandbyHook, helper: number | string, ses
   const path = join(proofFolder(), proofName(claudeCode, via, hook));
   const draft = join(privateFolder(), 'proof');
   writeFileSync(draft, `${helper} ${session} ${socketPath()}\n`, { mode: 0o600 });
-  renameSync(draft, path);
+  renamePath(draft, path);
   written.add(path);
 }
 
@@ -28,7 +29,7 @@ function policyBlocks({ call, project }: Session): boolean {
 /** A helper that was replaced while it hung leaves its successor's proofs alone. */
 export function removeProofs(): void {
   for (const path of written)
-    if (orUndefined(() => readFileSync(path, 'utf8'))?.includes(socketPath())) rmSync(path, { force: true });
+    if (orUndefined(() => readFileSync(path, 'utf8'))?.includes(socketPath())) removePath(path, { force: true });
 }
 
 export const proofHandlers = {
