@@ -45,7 +45,7 @@ test.each([
       'Start-Job { param($b) git push origin $b } -ArgumentList main',
     ],
     [
-      'Invoke-Command { param($b) git push origin $b } -ArgumentList topic',
+      'Invoke-Command { param($b) git push origin $b } -ArgumentList HEAD:topic',
       'function Show-Tree($p) { gci $p | % { $_.Name; Show-Tree $_.FullName } }; Show-Tree .',
       'git push origin HEAD:topic',
       'Write-Output "git push origin main"',
