@@ -8,8 +8,6 @@ import { currentToken, onTokenChange } from './token.js';
 /** An answer counts as out of date when its successor is this late. */
 const GRACE_MS = 10_000;
 const INCOMPLETE_RETRY_MS = 500;
-/** How long an answer is kept after its view is left, so that Back can show it at once. */
-const CACHE_MS = 5 * 60_000;
 
 /**
  * The query parameters that move within one subject, such as to another prompt or page. While such a request loads, the
@@ -115,7 +113,7 @@ export function useApi<T>(
     enabled: href !== undefined,
     queryFn: ({ signal }) => ask<T>(key, signal),
     meta: { isLive },
-    gcTime: isLive ? CACHE_MS : 0,
+    gcTime: isLive ? scheduleOf(key).keepMs : 0,
     refetchInterval: ({ state }) => isLive && nextRequestInMs(key, state.data),
     staleTime: ({ state }) => nextRequestInMs(key, state.data) + 2 * (state.data?.tookMs ?? 0) + GRACE_MS,
     refetchOnWindowFocus: ({ state }) =>

@@ -5,7 +5,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { ServerInfo } from '../src/server/api/routes.js';
 import { queryClient, refreshAll, useApi } from './api.js';
 import { ApiResult, EmptyState, type ViewProps } from './components.js';
-import { buildHref, keepScrollPositions, Link, useLocation } from './navigation.js';
+import { buildHref, currentFilters, keepScrollPositions, Link, useLocation } from './navigation.js';
 import { ABOUT_ROUTE } from './polling.js';
 import { SignIn } from './sign-in.js';
 import { AsOf, IngestNotice, OutageNotice, Progress } from './status.js';
@@ -23,9 +23,6 @@ const VIEWS = new Map<string, [title: string, View: (props: ViewProps) => JSX.El
     audit: ['Audit', AuditView],
   }),
 );
-
-/** The URL parameters that stay when the user goes to another view. */
-const SHARED_FILTERS = ['project', 'since', 'machine'];
 
 const THEMES = ['System', 'Light', 'Dark'];
 
@@ -55,15 +52,13 @@ function viewName({ pathname }: URL, about?: ServerInfo): string {
 }
 
 interface FrameProps {
-  url: URL;
   name: string;
   isSignedIn?: boolean;
   children: ComponentChildren;
 }
 
-function Frame({ url, name, isSignedIn, children }: FrameProps): JSX.Element {
+function Frame({ name, isSignedIn, children }: FrameProps): JSX.Element {
   const [title = 'Not found'] = VIEWS.get(name) ?? [];
-  const filter = Object.fromEntries(SHARED_FILTERS.map((key) => [key, url.searchParams.get(key) ?? undefined]));
   useEffect(() => {
     document.title = `${title} · briefed`;
   }, [title]);
@@ -78,7 +73,7 @@ function Frame({ url, name, isSignedIn, children }: FrameProps): JSX.Element {
           {[...VIEWS].map(([key, [label]]) => (
             <Link
               key={key}
-              href={buildHref(`/${key}`, filter)}
+              href={buildHref(`/${key}`, currentFilters())}
               aria-current={key === name ? 'page' : undefined}
               onClick={key === name ? refreshAll : undefined}
             >
@@ -125,7 +120,7 @@ function Dashboard({ url }: { url: URL }): JSX.Element {
   const request = useApi<ServerInfo>(ABOUT_ROUTE);
   const name = viewName(url, request.data);
   return (
-    <Frame url={url} name={name} isSignedIn>
+    <Frame name={name} isSignedIn>
       <ApiResult request={{ ...request, isStale: false }}>
         {(about) => <CurrentView name={name} about={about} url={url} />}
       </ApiResult>
@@ -138,7 +133,7 @@ function App(): JSX.Element {
   const { token, refusal } = useCredentials();
   if (!token)
     return (
-      <Frame url={url} name={viewName(url)}>
+      <Frame name={viewName(url)}>
         <SignIn refusal={refusal} />
       </Frame>
     );

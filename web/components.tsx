@@ -3,7 +3,7 @@ import { useId } from 'preact/hooks';
 import { revealHiddenText } from '../src/loader/text/hidden.js';
 import type { ServerInfo } from '../src/server/api/routes.js';
 import type { ApiState } from './api.js';
-import { formatProject } from './format.js';
+import { escapeControls, formatProject } from './format.js';
 import { currentHrefWith, navigate } from './navigation.js';
 
 // Components that several views share.
@@ -130,7 +130,7 @@ export function Filters(props: ViewProps): JSX.Element {
           <option value="*">All projects</option>
           {[...names].map((name) => (
             <option key={name} value={name}>
-              {formatProject(name)}
+              {escapeControls(formatProject(name))}
             </option>
           ))}
         </select>
@@ -151,5 +151,51 @@ export function Filters(props: ViewProps): JSX.Element {
         </select>
       </label>
     </div>
+  );
+}
+
+/** Shows nothing on a local dashboard, which has one machine. */
+export function MachineFilter({ about: { machines }, url }: ViewProps): JSX.Element | null {
+  const machine = url.searchParams.get('machine') ?? '';
+  if (!machines && !machine) return null;
+  return (
+    <label>
+      Machine
+      <select
+        value={machine}
+        onChange={({ currentTarget }) => navigate(currentHrefWith({ machine: currentTarget.value }))}
+      >
+        <option value="">All machines</option>
+        {[...new Set([...(machines ?? []), ...(machine ? [machine] : [])])].map((name) => (
+          <option key={name} value={name}>
+            {escapeControls(name)}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+/** The steps from an empty collector to its first audited session. */
+export function CollectorSetup(): JSX.Element {
+  return (
+    <Card title="Connect the first machine">
+      <ol class="steps">
+        <li>
+          On the collector, trust the key that signs your manifests: <code>briefed trust org.pub</code>
+        </li>
+        <li>
+          On the collector, make a token and save it in a file: <code>briefed token create laptops --role enrol</code>
+        </li>
+        <li>
+          On each machine, trust the same key: <code>briefed trust --managed org.pub</code>
+        </li>
+        <li>
+          On each machine, install the hooks:{' '}
+          <code>briefed init --managed --collector {location.origin} --token-file FILE</code>
+        </li>
+        <li>Run Claude Code there. Its sessions appear here by themselves.</li>
+      </ol>
+    </Card>
   );
 }

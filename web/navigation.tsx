@@ -60,6 +60,12 @@ export function currentHrefWith(changes: Record<string, string | undefined>): st
   return buildHref(location.pathname, { ...Object.fromEntries(new URLSearchParams(location.search)), ...changes });
 }
 
+/** The URL parameters that stay when the user goes to another view. */
+export function currentFilters(): Record<string, string | undefined> {
+  const parameters = new URLSearchParams(location.search);
+  return Object.fromEntries(['project', 'since', 'machine'].map((name) => [name, parameters.get(name) ?? undefined]));
+}
+
 /** Handles an unmodified left click without reloading the page. */
 export function followLink(event: MouseEvent, href: string): void {
   if (event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;

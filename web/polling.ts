@@ -15,9 +15,17 @@ interface Schedule {
   /** The pause is this many times as long as the last answer took, which bounds a tab's share of the server's time. */
   restFactor: number;
   timeoutMs: number;
+  /** How long an answer is kept after its view is left, so that Back can show it at once. */
+  keepMs: number;
 }
 
-const LEDGER: Schedule = { shortestMs: 5 * SECOND_MS, longestMs: MINUTE_MS, restFactor: 10, timeoutMs: MINUTE_MS };
+const LEDGER: Schedule = {
+  shortestMs: 5 * SECOND_MS,
+  longestMs: MINUTE_MS,
+  restFactor: 10,
+  timeoutMs: MINUTE_MS,
+  keepMs: 5 * MINUTE_MS,
+};
 /** This cheap route shows whether the server is alive, so it has a short timeout. */
 const ABOUT: Schedule = { ...LEDGER, restFactor: 0, timeoutMs: 10 * SECOND_MS };
 /** These routes read the project again, and the server does nothing else meanwhile. */
@@ -26,13 +34,15 @@ const CONTEXT: Schedule = {
   longestMs: 10 * MINUTE_MS,
   restFactor: 30,
   timeoutMs: 2 * MINUTE_MS,
+  // An earlier answer would bring back a finding that has been fixed since.
+  keepMs: 0,
 };
 /** A stored text never changes, but it can be erased. */
 const STORED_TEXT: Schedule = { ...LEDGER, shortestMs: MINUTE_MS };
 
 export function scheduleOf(href: string): Schedule {
   if (href === ABOUT_ROUTE) return ABOUT;
-  if (href.startsWith('/api/context')) return CONTEXT;
+  if (href.startsWith('/api/context') || href.startsWith('/api/history/actions')) return CONTEXT;
   return href.startsWith('/api/session/text') ? STORED_TEXT : LEDGER;
 }
 

@@ -16,18 +16,22 @@ const CHROMIUM_FLAGS = [
 /** A string that runs a script if a page treats it as HTML. */
 export const HTML = '<img src=x onerror="window.injected=1"><b>';
 
-/** Shares one Chromium between the tests of a file. Returns a function that opens a URL. */
+/**
+ * Shares one Chromium between the tests of a file. Returns a function that opens a URL, and unless `waits` is false
+ * waits until the page has loaded its data. With `hasClock`, the test can move the page's time with `page.clock`.
+ */
 export function useBrowser() {
   needs('chromium');
   let starting = null;
   afterAll(async () => (await starting)?.close());
-  return async (url, options = {}) => {
+  return async (url, { hasClock = false, waits = true, ...options } = {}) => {
     starting ??= chromium.launch({
       executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
       args: CHROMIUM_FLAGS,
     });
     const context = await (await starting).newContext({ viewport: { width: 1280, height: 900 }, ...options });
     onTestFinished(() => context.close());
+    if (hasClock) await context.clock.install();
     const page = await context.newPage();
     const errors = [];
     page.on('pageerror', (error) => errors.push(error.message));
@@ -41,7 +45,7 @@ export function useBrowser() {
       await page.waitForFunction(() => !document.querySelector('[aria-busy="true"]'));
     };
     await page.goto(url);
-    await settled();
+    if (waits) await settled();
     /** Expects no page error, request to another host, injected HTML, horizontal scroll or serious axe violation. */
     const expectSound = async () => {
       await settled();

@@ -11,8 +11,9 @@ import type { FindingsPage, ListedFinding, StoredAuditSummary } from '../../src/
 import type { AuditSection, StoredFinding } from '../../src/server/jobs/findings.js';
 import { Card, ScrollBox } from '../components.js';
 import { escapeControls, formatCount, formatNumber, formatProject, formatTime } from '../format.js';
-import { buildHref, currentHrefWith, Link } from '../navigation.js';
+import { currentFilters, currentHrefWith, Link } from '../navigation.js';
 import { Path } from '../tables.js';
+import { sessionHref } from './session-links.js';
 
 export const AUDIT_SECTIONS: Record<AuditSection, { title: string; hint: string; tone: string }> = {
   violations: {
@@ -123,19 +124,24 @@ function FindingDetails({ finding, latest }: ListedFinding): JSX.Element {
   );
 }
 
-function LatestSessions({ latest, sessions }: ListedFinding): JSX.Element {
+function pathOf(finding: StoredFinding): string | undefined {
+  if (finding.of === 'control') return undefined;
+  return finding.of === 'gate' ? finding.files[0]?.path : finding.path;
+}
+
+function LatestSessions({ finding, latest, sessions }: ListedFinding): JSX.Element {
   return (
     <ul class="latest-sessions" aria-label="Latest sessions">
-      {latest.map(({ sessionId, promptId, agentId, ended, at = ended, machine }) => (
+      {latest.map(({ sessionId, promptId, agentId, ended, at, machine }) => (
         <li key={sessionId}>
           <Link
             class="path"
-            href={buildHref(`/sessions/${encodeURIComponent(sessionId)}`, { at: promptId, agent: agentId })}
+            href={sessionHref({ sessionId, promptId, agentId, at, path: pathOf(finding) }, currentFilters())}
           >
             {sessionId.slice(0, 8)}
           </Link>{' '}
           {machine && `${escapeControls(machine)}, `}
-          {formatTime(at)}
+          {formatTime(at ?? ended)}
         </li>
       ))}
       {sessions > latest.length && <li>and {formatNumber(sessions - latest.length)} earlier</li>}

@@ -1,8 +1,8 @@
-import { Fragment, type JSX } from 'preact';
+import type { JSX } from 'preact';
 import type { LedgerStatus, SilentMachines } from '../../src/server/api/audit.js';
 import { Card, ScrollBox } from '../components.js';
 import { escapeControls, formatCount, formatNumber, formatTime } from '../format.js';
-import { currentHrefWith, navigate } from '../navigation.js';
+import { currentHrefWith, Link, navigate } from '../navigation.js';
 
 const OUTPUT_LABELS = { otlp: 'OTLP', webhook: 'Webhook' };
 const SILENT_DAY_CHOICES = [1, 3, 7, 14, 30];
@@ -19,10 +19,43 @@ function describeLag({ lag, trust }: LedgerStatus): string {
   return parts.filter(Boolean).join(' ') || 'Up to date.';
 }
 
+function OutputState({
+  name,
+  waiting,
+  refused,
+  problem,
+  pausedUntil,
+  disabled,
+}: LedgerStatus['outputs'][number]): JSX.Element {
+  return (
+    <>
+      <dt>{OUTPUT_LABELS[name]}</dt>
+      <dd>
+        {disabled && (
+          <>
+            <span class="tag bad">Disabled</span>{' '}
+          </>
+        )}
+        {formatCount(waiting, 'record')} waiting. {refused > 0 && `${formatNumber(refused)} refused. `}
+        {problem && (
+          <span class="problem">
+            {escapeControls(problem)} {pausedUntil && `The next try is not before ${formatTime(pausedUntil)}. `}
+          </span>
+        )}
+        {(disabled || refused > 0) && (
+          <>
+            The records are kept. To send them, run <code>briefed outputs resume {name}</code>.
+          </>
+        )}
+      </dd>
+    </>
+  );
+}
+
 export function LedgerCard({ ledger }: { ledger: LedgerStatus }): JSX.Element {
   const { size, key, checkpoint, outputs } = ledger;
   return (
-    <Card title="The ledger" hint="This covers all projects and periods.">
+    <Card title="The ledger" hint="This covers all projects, machines and periods.">
       <dl class="state">
         <dt>Size</dt>
         <dd>{formatEntries(size)}</dd>
@@ -43,19 +76,8 @@ export function LedgerCard({ ledger }: { ledger: LedgerStatus }): JSX.Element {
         </dd>
         <dt>Key</dt>
         <dd class="path">{key}</dd>
-        {outputs.map(({ name, waiting, refused, problem, pausedUntil }) => (
-          <Fragment key={name}>
-            <dt>{OUTPUT_LABELS[name]}</dt>
-            <dd>
-              {formatCount(waiting, 'record')} waiting.{' '}
-              {refused > 0 && `${formatNumber(refused)} refused, and kept until the server is restarted. `}
-              {problem && pausedUntil && (
-                <span class="problem">
-                  {problem} The next try is not before {formatTime(pausedUntil)}.
-                </span>
-              )}
-            </dd>
-          </Fragment>
+        {outputs.map((output) => (
+          <OutputState key={output.name} {...output} />
         ))}
         {outputs.length === 0 && (
           <>
@@ -100,7 +122,9 @@ export function MachinesCard({ machines: { days, total, silent, listed } }: { ma
               <tbody>
                 {listed.map(({ name, seen, created }) => (
                   <tr key={name}>
-                    <td class="path">{escapeControls(name)}</td>
+                    <td class="path">
+                      <Link href={currentHrefWith({ machine: name })}>{escapeControls(name)}</Link>
+                    </td>
                     <td>{seen ? formatTime(seen) : `Never (token created ${formatTime(created)})`}</td>
                   </tr>
                 ))}

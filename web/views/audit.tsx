@@ -2,9 +2,18 @@ import './audit.css';
 import type { JSX } from 'preact';
 import { notJudgedPhrases } from '../../src/prove/audit/wording.js';
 import type { StoredAudit } from '../../src/server/api/audit.js';
-import { useApi } from '../api.js';
-import { ApiResult, Card, Filters, filterFromUrl, KeyFigures, type ViewProps } from '../components.js';
-import { escapeControls, formatCount, formatNumber } from '../format.js';
+import { useApi, usePageFreshness } from '../api.js';
+import {
+  ApiResult,
+  Card,
+  CollectorSetup,
+  Filters,
+  filterFromUrl,
+  KeyFigures,
+  MachineFilter,
+  type ViewProps,
+} from '../components.js';
+import { escapeControls, formatCount, formatMoment, formatNumber } from '../format.js';
 import { buildHref } from '../navigation.js';
 import { AUDIT_SECTIONS, AuditFindings } from './audit-findings.js';
 import { LedgerCard, MachinesCard } from './audit-ledger.js';
@@ -13,18 +22,25 @@ function countGaps({ sections, unread }: StoredAudit): number {
   return sections.gaps.count + unread.length;
 }
 
-function Outcome({ audit, isLocal }: { audit: StoredAudit; isLocal: boolean }): JSX.Element {
+/** Takes the place of an outcome that may no longer hold. */
+function UnknownOutcome({ asOf }: { asOf?: number }): JSX.Element {
+  return (
+    <section class="card outcome">
+      <h2>The audit's result is unknown</h2>
+      <p>Nothing had failed{asOf && ` as of ${formatMoment(asOf)}`}, but newer sessions may be missing here.</p>
+    </section>
+  );
+}
+
+function Outcome({ audit, about }: { audit: StoredAudit; about: ViewProps['about'] }): JSX.Element {
   const { outcome, sections, sessions, ledger } = audit;
-  const nextStep = isLocal ? (
+  const nextStep = about.local ? (
     <>
       Run Claude Code in this project, or widen the selection. Loads are checked against the manifest that{' '}
       <code>briefed approve</code> signs.
     </>
   ) : (
-    <>
-      Widen the selection, or make a token with <code>briefed token create NAME --role ingest</code> and run{' '}
-      <code>briefed init --collector URL</code> on a machine.
-    </>
+    about.projects.length > 0 && 'Widen the selection.'
   );
   const [title, text] = {
     failed: [
@@ -105,7 +121,7 @@ function NotJudged({ notJudged }: Pick<StoredAudit, 'notJudged'>): JSX.Element |
 
 export function AuditView(props: ViewProps): JSX.Element {
   const { url, about } = props;
-  const parameters = ['silent', ...Object.keys(AUDIT_SECTIONS)].map((name) => [
+  const parameters = ['machine', 'silent', ...Object.keys(AUDIT_SECTIONS)].map((name) => [
     name,
     url.searchParams.get(name) ?? undefined,
   ]);
@@ -116,13 +132,23 @@ export function AuditView(props: ViewProps): JSX.Element {
   const request = useApi<StoredAudit>(buildHref('/api/audit', query), {
     positionParameters: ['silent', ...Object.keys(AUDIT_SECTIONS)],
   });
+  const { outage } = usePageFreshness();
+  const isCurrent = !request.isStale && !outage && !about.ingestProblem;
   return (
     <>
-      <Filters {...props} />
+      <div class="controls">
+        <Filters {...props} />
+        <MachineFilter {...props} />
+      </div>
       <ApiResult request={request}>
         {(audit) => (
           <>
-            <Outcome audit={audit} isLocal={about.local !== undefined} />
+            {isCurrent || audit.outcome === 'failed' ? (
+              <Outcome audit={audit} about={about} />
+            ) : (
+              <UnknownOutcome asOf={request.asOf} />
+            )}
+            {!about.local && about.projects.length === 0 && audit.sessions === 0 && <CollectorSetup />}
             {(audit.sessions > 0 || audit.outcome === 'failed') && <Totals audit={audit} />}
             {audit.unread.length > 0 && <UnreadFiles unread={audit.unread} />}
             <AuditFindings sections={audit.sections} showsProject={query.project === undefined} />

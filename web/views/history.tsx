@@ -3,7 +3,16 @@ import type { JSX } from 'preact';
 import type { CostedFile, HistoryResponse } from '../../src/server/api/history.js';
 import { useApi } from '../api.js';
 import { percent } from '../chart-position.js';
-import { ApiResult, Card, EmptyState, Filters, filterFromUrl, KeyFigures, type ViewProps } from '../components.js';
+import {
+  ApiResult,
+  Card,
+  CollectorSetup,
+  EmptyState,
+  Filters,
+  filterFromUrl,
+  KeyFigures,
+  type ViewProps,
+} from '../components.js';
 import { type Folders, formatCount, formatEstimate, formatNumber, formatProject } from '../format.js';
 import { buildHref } from '../navigation.js';
 import { type Column, Path, Table } from '../tables.js';
@@ -182,16 +191,11 @@ function HistoryPage({ day, ...props }: SectionProps & { day?: string }): JSX.El
 
 /** Explains how to get sessions into the ledger. */
 export function NoSessions({ about: { local, projects } }: ViewProps): JSX.Element {
+  if (!local && projects.length === 0) return <CollectorSetup />;
   return (
     <EmptyState title="No sessions to show">
       {projects.length > 0 && 'Choose another project or a longer period. '}
-      {local ? (
-        'Run Claude Code in this project, then reload this page. A long history takes a moment to be read.'
-      ) : (
-        <>
-          Sessions arrive from machines that have run <code>briefed init --collector {location.origin}</code>.
-        </>
-      )}
+      {local && 'Run Claude Code in this project, and its sessions appear here.'}
     </EmptyState>
   );
 }

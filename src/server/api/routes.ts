@@ -37,6 +37,8 @@ export interface ServerInfo extends ReadingStatus {
   /** Present on a local dashboard, and absent on a collector. */
   local?: { cwd: string; root: string; project: string; home: string };
   projects: string[];
+  /** On a collector, the names of all ingest tokens. A revoked one stays, since its sessions do. */
+  machines?: string[];
   /** The number of requests a minute that the caller may make. Absent if there is no limit. */
   rate?: number;
 }
@@ -47,11 +49,16 @@ function dashboardRoute(summary: string, optional?: SchemaProperties, required: 
   return { config: { roles: ['read'] }, schema };
 }
 
+async function listMachineNames({ store }: ServerContext['ledger']): Promise<string[]> {
+  const rows = await store.db.selectFrom('tokens').select('name').distinct().where('role', '=', 'ingest').execute();
+  return rows.map(({ name }) => name).sort();
+}
+
 async function readServerInfo(server: ServerContext, rate: number): Promise<ServerInfo> {
   const { ledger, local } = server;
   const status = await readReadingStatus(server);
   const projects = (await listProjectRoots(ledger)).map(({ project }) => project);
-  if (!local) return { ...status, projects, rate: rate || undefined };
+  if (!local) return { ...status, projects, machines: await listMachineNames(ledger), rate: rate || undefined };
   const { root, project } = identifyProject(local.cwd);
   return { ...status, local: { cwd: local.cwd, root, project, home: local.home }, projects };
 }
