@@ -17,6 +17,7 @@ const ROLES = {
   'POST /v1/batch': ['ingest'],
   'GET /v1/checkpoint': ['ingest', 'read'],
   'GET /v1/key': ['ingest', 'read'],
+  'GET /v1/trust': ['ingest', 'read'],
   'GET /v1/proof': ['ingest', 'read'],
   'GET /v1/openapi.json': ['ingest', 'read'],
   'POST /v1/enrol': ['enrol'],

@@ -1,8 +1,9 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { CLI, PACKAGE } from '../../support/fixture.js';
 import { needs, needsPosixFiles } from '../../support/needs.js';
 import { signer } from '../../support/signing.js';
 import { LOCK, repository } from './support.js';
@@ -71,6 +72,49 @@ test('a clone that lacks a named file signs the lock as it is', () => {
   rmSync(project.path('vendor'), { recursive: true });
   project.approve('--key', project.key);
   expect(project.read(LOCK)).toBe(before);
+});
+
+test('a colleague who lacks a dependency keeps its entry and its imports, until they are dropped', () => {
+  const dependency = { 'vendor/CLAUDE.md': '@more.md', 'vendor/more.md': 'More.' };
+  const project = signedRepository({ '.gitignore': 'vendor\n', 'CLAUDE.md': 'A.' }, dependency);
+  const entries = () => JSON.parse(project.read(LOCK)).files;
+  const [, ...named] = entries();
+  expect(named.map(({ path }) => path)).toEqual(Object.keys(dependency));
+  rmSync(project.path('vendor'), { recursive: true });
+  project.write({ 'CLAUDE.md': 'B.' });
+  expect(project.approve().stdout).toContain('Kept: 2 approved files that this clone lacks');
+  expect(entries().slice(1)).toEqual(named);
+  expect(project.approve('--drop', 'CLAUDE.md').status).toBe(2);
+  expect(project.approve('--drop', 'vendor', '--key', project.key).stdout).toContain('2 removed.');
+  expect([entries().map(({ path }) => path), project.verify('--signed').ok]).toEqual([['CLAUDE.md'], true]);
+});
+
+describe('the documented signing job', () => {
+  needsPosixFiles();
+
+  test('pushes a signature only if the machines would trust it', () => {
+    const project = repository({ 'CLAUDE.md': 'A.' });
+    project.approve();
+    project.commit();
+    const remote = join(project.top, 'remote.git');
+    project.git('init', '-q', '--bare', remote);
+    project.git('config', 'remote.origin.pushurl', remote);
+    project.git('config', 'push.default', 'current');
+    const [script] = / +export BRIEFED_HOME[\s\S]*?git push\n/.exec(
+      readFileSync(join(PACKAGE, 'docs/approve.md'), 'utf8'),
+    );
+    const [own, other] = ['own', 'other'].map((name) => readFileSync(signer(project, name).publicKey, 'utf8').trim());
+    const job = (SIGNERS, REVOKED = '') => {
+      const KEY = readFileSync(join(project.top, 'own-key'), 'utf8');
+      const env = { ...project.env, KEY, SIGNERS, REVOKED, RUNNER_TEMP: project.top };
+      const briefed = `briefed() { '${process.execPath}' '${CLI}' "$@"; }\n`;
+      const { status } = spawnSync('sh', ['-ec', briefed + script], { cwd: project.cwd, env });
+      return { status, isPushed: existsSync(join(remote, 'refs/heads/main')) };
+    };
+    expect(job(`ci ${other}`)).toEqual({ status: 1, isPushed: false });
+    expect(job(`ci ${own}`, `${own} since=2026-01-01`)).toEqual({ status: 1, isPushed: false });
+    expect(job(`ci ${own}`)).toEqual({ status: 0, isPushed: true });
+  });
 });
 
 test('a signer is shown what changed since the last signature, whatever the lock says', () => {

@@ -118,3 +118,28 @@ test('bad input changes nothing', () => {
     expect(trust(...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
   expect(existsSync(join(data, 'allowed_signers'))).toBe(false);
 });
+
+test('the listing shows the gate that is in force, and not only the policy', () => {
+  const project = repository({ 'CLAUDE.md': 'A.' });
+  const gate = () => /gate=(\w+)/.exec(project.run(['trust']).stdout)[1];
+  expect(gate()).toBe('off');
+  project.run(['init', '--user', '--gate', 'warn']);
+  expect(gate()).toBe('warn');
+  project.write({ '.claude/briefed.json': { json: { policy: { gate: 'enforce' } } } });
+  expect(gate()).toBe('block');
+  project.write({ '.claude/briefed.json': '{}' });
+  project.run(['init', '--managed', '--gate', 'block']);
+  expect(gate()).toBe('block');
+});
+
+test('revoking a key again never spares more, and the date cannot be in the future', () => {
+  const project = repository({ 'CLAUDE.md': 'A.' });
+  const { publicKey } = signer(project);
+  const revoke = (...flags) => project.run(['trust', '--revoke', publicKey, '--json', ...flags]);
+  const since = (...flags) => Object.values(JSON.parse(revoke(...flags).stdout).revokedSince);
+  expect(revoke('--since', '2999-01-01').status).toBe(2);
+  expect(since('--since', '2026-02-01')).toEqual(['2026-02-01T00:00:00.000Z']);
+  expect(since('--since', '2026-03-01')).toEqual(['2026-02-01T00:00:00.000Z']);
+  expect(since()).toEqual([]);
+  expect(since('--since', '2026-01-01')).toEqual([]);
+});

@@ -125,6 +125,36 @@ test.each([
   expect(verdictOf(run.json('audit'))).toEqual(verdict);
 });
 
+const REVOKE = 'briefed trust --revoke /home/dev/ci.pub --since';
+const NOW = '"$(date -u +%FT%T.%3NZ)"';
+
+/** For each rotation: what happens before each later session, and the version that the model then gets. */
+const ROTATIONS = {
+  planned: [
+    ['git branch old; trust new; sign new; edit v2; sign new', 'v2'],
+    [`${REVOKE} ${NOW}; git checkout -q old`, 'v1'],
+  ],
+  'after a leak': [
+    [`leaked=${NOW}; edit v6; sign; ${REVOKE} "$leaked"`, 'v1'],
+    ['trust new; edit v2; sign new', 'v2'],
+  ],
+};
+
+test.each(Object.entries(ROTATIONS))(
+  'a key rotation (%s) blocks nobody, and the audit stays green',
+  { timeout: 180_000 },
+  (_, later) => {
+    const steps = [{}, ...later.map(([shell]) => ({ shell: `${FUNCTIONS} ${shell}`, restart: [] }))];
+    const run = session('sign', VERSIONS[0], steps);
+    const sent = ['v1', ...later.map(([, version]) => version)];
+    expect(run.requests.map((request) => versionsIn(request))).toEqual(sent.map((version) => [`ROOT-${version}`]));
+    expect(refusalsOf(run)).toEqual([]);
+    const audit = run.json('audit');
+    expect([audit.sessions, verdictOf(audit)]).toEqual([3, PASSED]);
+    expect(run.json('trust')).toMatchObject({ gate: { mode: 'enforce' }, signers: [{ state: 'revoked' }, {}] });
+  },
+);
+
 test('the policy "block" makes an enforce install refuse the prompt', () => {
   const run = session(`echo '{"policy":{"gate":"block"}}' > .claude/briefed.json; sign; edit v2`, VERSIONS[0], [{}]);
   expect([run.requests, refusalsOf(run)[0]]).toEqual([[], 'was not sent']);
