@@ -30,7 +30,7 @@ describe('a bundle', { timeout: 60_000 }, () => {
 
   test("holds this project's exact leaves and nothing of another, and verifies without a ledger", async () => {
     const { ledger, path, top, run, verify, verified, ...made } = await recorded();
-    expect(made.export('out').text).toContain('Wrote ./out: 2 sessions, 11 entries and 1 manifest.\nIts audit passed.');
+    expect(made.export('out').text).toContain('Wrote ./out: 2 sessions, 12 entries and 1 manifest.\nIts audit passed.');
     const leaves = await query(ledger, "select leaf from entries where session != 'other' order by session = '-', idx");
     expect(linesOf(path('out/entries.jsonl'))).toEqual(leaves.map(({ leaf }) => leaf));
     expect([...new BundleFolder(path('out')).files].filter((file) => !file.startsWith('texts/')).join(' ')).toBe(
@@ -47,10 +47,11 @@ describe('a bundle', { timeout: 60_000 }, () => {
       schema: 1,
       intact: true,
       origin: ledger.key.origin,
-      size: 16,
+      size: 17,
+      policy: { from: 'log', looser: {}, ignoredUnsigned: false },
       audit,
       asStored: true,
-      checked: { entries: 11, texts: 4, manifests: 1 },
+      checked: { entries: 12, texts: 4, manifests: 1 },
       extends: [{ size: 6, covers: 6 }],
       withheld: 0,
       exportedBy: expect.any(String),
@@ -58,7 +59,7 @@ describe('a bundle', { timeout: 60_000 }, () => {
     });
     expect(verify('out', '--key', ledger.key.verifier)).toMatchObject({
       status: 0,
-      text: expect.stringContaining('The bundle is intact: 11 entries, 4 texts and 1 manifest.'),
+      text: expect.stringContaining('The bundle is intact: 12 entries, 4 texts and 1 manifest.'),
     });
     expect(existsSync(join(top, 'elsewhere'))).toBe(false);
   });
@@ -68,7 +69,7 @@ describe('a bundle', { timeout: 60_000 }, () => {
     const chosen = (...flags) => sessionsIn(JSON.parse(made.export(flags[0].slice(2), ...flags, '--json').stdout).path);
     expect(chosen('--all')).toEqual(['first', 'other', 'second', '-']);
     expect(chosen('--since', '2026-03-03')).toEqual(['second', '-']);
-    expect(chosen('--session', 'oth')).toEqual(['other']);
+    expect(chosen('--session', 'oth')).toEqual(['other', '-']);
     expect(chosen('--commit', 'FFFF222')).toEqual(['second', '-']);
     expect(made.export().text).toMatch(/^Wrote \.\/briefed-evidence-\d{4}-\d\d-\d\d-\d{6}: 2 sessions/);
   });
