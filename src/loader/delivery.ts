@@ -127,7 +127,8 @@ export function toLoadedFile(context: LaunchContext, node: InstructionNode, onDe
     realPath: realPath === path ? undefined : realPath,
     outside: !isInside(realPath, context.root),
     lines: countLines(text.trim()),
-    tokens: estimateTokens(text, context.limits.tokenizer),
+    // A recorded load is counted without the blank space around it too, so that one file has one size.
+    tokens: estimateTokens(text.trim(), context.limits.tokenizer),
     cut: cut && locateCut(context, node, cut),
     text,
   };
