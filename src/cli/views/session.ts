@@ -44,8 +44,17 @@ function momentName(report: SessionReport, at: NonNullable<SessionReport['at']>)
   return parts.filter(Boolean).join(', ');
 }
 
+function whyNotTogether({ compactions }: SessionReport, at: NonNullable<SessionReport['at']>): string {
+  const times = compactions
+    .filter(({ agentId, promptId }) => agentId === at.agentId && promptId === at.promptId)
+    .map((compaction) => localTime(compaction.at).slice(11));
+  return times.length > 0
+    ? `The list has what came before and after the compaction at ${times.join(' and ')}.`
+    : 'Some of them took the place of others.';
+}
+
 function inForceSection(report: SessionReport, at: NonNullable<SessionReport['at']>, screen: Screen): string[] {
-  const { loads, changeNotes, ended } = report;
+  const { loads, changeNotes, ended, tokensInForce = 0 } = report;
   const rowOf = (load: Load): Row => {
     const since = load.inherited ? 'inherited' : localTime(load.at).slice(11);
     return [indented(screen.showPath(load.path)), reasonLabel(load.reason), since, loadTokens(load), dim(seenBy(load))];
@@ -57,7 +66,11 @@ function inForceSection(report: SessionReport, at: NonNullable<SessionReport['at
   const heading = headingRow(texts.length > 0 ? 'Sources' : 'Files', 'reason', 'since', '~tokens', 'seen by');
   const rows = [heading, ...loads.map(rowOf), ...rowsOfTexts];
   const others = texts.length > 0 ? ` and ${plural(texts.length, 'other text')}` : '';
-  const total = `${plural(loads.length, 'file')}${others}, ${approx(totalTokens(report.context))} tokens`;
+  const files = plural(unique(loads.map(({ path }) => path)).length, 'file');
+  const isSplit = tokensInForce < totalTokens(report.context);
+  const total = isSplit
+    ? `${files}${others}, at most ${approx(tokensInForce)} tokens at once. ${whyNotTogether(report, at)}`
+    : `${files}${others}, ${approx(tokensInForce)} tokens`;
   const late =
     localTime(at.time) > localTime(ended) ? `The session's record ends earlier, at ${localTime(ended)}.` : '';
   const amended = unique(changeNotes.map(({ path }) => screen.showPath(path)));

@@ -31,6 +31,8 @@ export interface SessionReport
   schema: 1;
   /** Present when `loads` holds only the loads that were in context at one moment. */
   at?: ContextSnapshot['at'];
+  /** Present with `at`: the most tokens that were in context together. Do not add up `context` for this. */
+  tokensInForce?: number;
   loads: ReportedLoad[];
   /** Every text that the set-up added, including the loads. It covers the same agents and moments as `loads`. */
   context: ObservedEntry[];
@@ -108,7 +110,8 @@ export function snapshotReport(session: Session, snapshot: ContextSnapshot): Ses
   const pointerReads = session.pointerReads.filter(
     ({ agentId, step, until = Infinity }) => agentId === at.agentId && step <= snapshot.step && until > since,
   );
-  return { ...commonFields(session), at, loads, context: observedContext(loads, texts), changeNotes, pointerReads };
+  const context = observedContext(loads, texts);
+  return { ...commonFields(session), at, tokensInForce: snapshot.tokens, loads, context, changeNotes, pointerReads };
 }
 
 export async function withStoredTexts(ledger: Ledger, report: SessionReport): Promise<SessionReport> {

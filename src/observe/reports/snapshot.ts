@@ -1,13 +1,14 @@
 import { BriefedError, invalidArgument } from '../../base/errors.js';
+import { totalTokens } from '../../loader/context/entry.js';
 import {
   type Load,
   loadsInContext,
   type Session,
   type SessionCommit,
-  type SessionPrompt,
   type SessionText,
   textsInContext,
 } from '../sessions/session.js';
+import { LAST_STEP, PromptSpans, type StepSpan } from './prompt-spans.js';
 import { localTime } from './time.js';
 
 /** The loads and other texts that were in one agent's context at one moment. */
@@ -17,9 +18,10 @@ export interface ContextSnapshot {
   step: number;
   loads: Load[];
   texts: SessionText[];
+  /** The most tokens that were in context together. For a prompt with a compaction, this is less than the lists' sum. */
+  tokens: number;
 }
 
-const LAST_STEP = Number.MAX_SAFE_INTEGER;
 const MAX_LISTED = 10;
 
 export function ambiguousMatchError(input: string, noun: string, candidates: string[], remedy: string): BriefedError {
@@ -49,37 +51,25 @@ export function resolveAgentId(session: Session, input: string): string {
   return resolveId(session, ids, input, 'subagent');
 }
 
-/** After this step only hook events exist for the agent, so its requests are unknown. */
-function lastTranscribedStep({ gaps }: Session, prompts: SessionPrompt[], agentId?: string): number {
-  if (!gaps.some((gap) => gap.kind === 'no-transcript' && (gap.agentId ?? agentId) === agentId)) return LAST_STEP;
-  return prompts.findLast(({ requested }) => requested)?.requested?.[1] ?? -1;
-}
-
 /** Returns what any request of a prompt carried. For a prompt without requests, returns what was in context at its end. */
 export function snapshotAtPrompt(session: Session, input: string, agentId?: string): ContextSnapshot {
-  const prompts = session.prompts.filter((prompt) => prompt.agentId === agentId);
-  const ids = prompts.map((prompt) => prompt.promptId);
-  const promptId = resolveId(session, ids, input, agentId ? "subagent's prompt" : 'prompt');
-  // A fork labels some of the records that it copies with the id of its own first prompt.
-  const named = prompts.filter((prompt) => prompt.promptId === promptId);
-  const chosen = named.some(({ inherited }) => !inherited) ? named.filter(({ inherited }) => !inherited) : named;
-  const transcribedUntil = lastTranscribedStep(session, prompts, agentId);
-  const spans = chosen.map((prompt): [number, number] => {
-    const end = (prompts[prompts.indexOf(prompt) + 1]?.step ?? LAST_STEP) - 1;
-    return prompt.requested ?? [prompt.step > transcribedUntil ? prompt.step : end, end];
-  });
+  const prompts = new PromptSpans(session, agentId);
+  const promptId = resolveId(session, prompts.ids, input, agentId ? "subagent's prompt" : 'prompt');
+  const parts = prompts.partsOf(promptId);
+  const spans = parts.map(({ span }) => span);
   // A compaction can drop a file between the tool call that loaded it and the next request.
   const wasSent = ({ requests, inherited, sha256 }: Load | SessionText): boolean =>
     requests > 0 || !!inherited || !sha256;
-  const isInSpan = (load: Load | SessionText, [first, last]: [number, number]): boolean =>
+  const isInSpan = (load: Load | SessionText, [first, last]: StepSpan): boolean =>
     load.step <= last && (load.until ?? LAST_STEP) > first && (load.step <= first || wasSent(load));
   const wasCarried = (each: Load | SessionText): boolean =>
     each.agentId === agentId && spans.some((span) => isInSpan(each, span));
   return {
-    at: { time: chosen[0]?.at ?? session.started, promptId, agentId },
+    at: { time: parts[0]?.prompt.at ?? session.started, promptId, agentId },
     step: spans.at(-1)?.[1] ?? LAST_STEP,
     loads: session.loads.filter(wasCarried),
     texts: session.texts.filter(wasCarried),
+    tokens: prompts.peakTokens(promptId),
   };
 }
 
@@ -94,10 +84,13 @@ function assertAgentStarted({ prompts, loads }: Session, step: number, time: str
 }
 
 export function contextAtStep(session: Session, step: number, agentId?: string): Omit<ContextSnapshot, 'at'> {
-  return { step, loads: loadsInContext(session, step, agentId), texts: textsInContext(session, step, agentId) };
+  const loads = loadsInContext(session, step, agentId);
+  const texts = textsInContext(session, step, agentId);
+  return { step, loads, texts, tokens: totalTokens([...loads, ...texts]) };
 }
 
-export function snapshotAtTime(session: Session, time: string, agentId?: string): ContextSnapshot {
+/** The last step at or before a time, or -1. */
+export function stepAtTime(session: Session, time: string): number {
   const moments = [
     ...session.prompts,
     ...session.loads,
@@ -105,7 +98,11 @@ export function snapshotAtTime(session: Session, time: string, agentId?: string)
     ...session.compactions,
     ...session.changeNotes,
   ];
-  const step = moments.reduce((latest, each) => (each.at <= time ? Math.max(latest, each.step) : latest), -1);
+  return moments.reduce((latest, each) => (each.at <= time ? Math.max(latest, each.step) : latest), -1);
+}
+
+export function snapshotAtTime(session: Session, time: string, agentId?: string): ContextSnapshot {
+  const step = stepAtTime(session, time);
   if (step < 0 && time < session.started)
     throw invalidArgument(
       `${localTime(time)} is before the session began, at ${localTime(session.started)}. Give a later time.`,

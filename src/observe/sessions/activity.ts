@@ -10,6 +10,8 @@ export class AgentActivity {
   /** The files that it tried to read or change, and those that a prompt named with `@`. */
   readonly touched = new Set<string>();
   readonly changed = new Set<string>();
+  /** The step of each request, in order. Unlike the other fields, this includes inherited requests. */
+  requestSteps: number[] = [];
 
   constructor(readonly agentId: string | undefined) {}
 

@@ -22,7 +22,7 @@ import { AgentTimeline, type TimelineEnvironment } from './timeline.js';
 import { countTokensByModel } from './token-counts.js';
 
 /** Raise this when the same observations would give a different session, so that ledgers rebuild their summaries. */
-export const DERIVATION_VERSION = 10;
+export const DERIVATION_VERSION = 11;
 
 function isLoadEvent(event: HookEvent): event is LoadEvent {
   return event.name === 'InstructionsLoaded' && event.path !== undefined;
@@ -211,6 +211,7 @@ class SessionBuilder {
     session.builtInTexts = texts.filter(({ builtIn }) => builtIn);
     for (const prompt of prompts)
       prompt.requested &&= [renumbered(prompt.requested[0]), renumbered(prompt.requested[1])];
+    for (const agent of session.activity) agent.requestSteps = agent.requestSteps.map(renumbered);
     if (!session.started) for (const { kind, at } of observations) if (kind !== 'inventory') this.extendSpan(at);
     session.gaps.push(...gapsOfSession(observations, session.requests > 0 || loads.length > 0));
     return session;

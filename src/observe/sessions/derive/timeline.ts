@@ -164,6 +164,7 @@ export class AgentTimeline {
       this.requestsAndCompactions.push(this.now);
       const { step, at, inherited } = this.now;
       this.lastRequestAt = at;
+      this.activity.requestSteps.push(step);
       const prompt = this.prompts.at(-1);
       if (prompt) prompt.requested = [prompt.requested?.[0] ?? step, step];
       if (!inherited) {
