@@ -3,7 +3,7 @@ import { HTML, useBrowser } from '../support/browser.js';
 import { fixture, scoped } from '../support/fixture.js';
 import { serve } from '../support/server.js';
 import { Transcript } from '../support/transcript.js';
-import { rowsOf, served } from './sessions-support.js';
+import { rowsOf, served, tablesThatOverflow } from './sessions-support.js';
 
 const open = useBrowser();
 const DB = `.claude/rules/${HTML}.md`;
@@ -132,6 +132,7 @@ test('the view shows launches, costs, losses and what never loads', async () => 
 
   await page.getByLabel('Project').first().selectOption('*');
   await page.getByText("This needs a project's files").waitFor();
+  await page.getByText("Actions and unused definitions depend on a project's files").waitFor();
   await settled();
   expect(await rowsOf(page, 'Costliest files')).toHaveLength(4);
   await page.setViewportSize({ width: 400, height: 800 });
@@ -148,4 +149,87 @@ test('without sessions it says what to do, and a bad query is refused', async ()
     json: { error: expect.stringContaining('Invalid period or date') },
   });
   expect((await ask('/api/history?project=a%00')).status).toBe(400);
+});
+
+test('a period starts at the same instant in History, in Sessions and in briefed report', async () => {
+  const machine = fixture({ '.git/HEAD': '' });
+  // Whole UTC days would also count the session that ended just before the period.
+  for (const hours of [1, 23.9, 24.1, 47]) {
+    const start = new Date(Date.now() - hours * 3_600_000).toISOString();
+    const session = new Transcript({ cwd: machine.cwd, id: `ago-${hours}`, start });
+    machine.write(session.prompt().launch({ 'CLAUDE.md': 'Be brief.' }).answer().files());
+  }
+  const { ask } = await served(machine);
+  const { sessions, cost, launches } = JSON.parse(machine.run(['report', '--json', '--since', '1d']).stdout);
+  expect(sessions).toBe(2);
+  expect((await ask('/api/history?since=1d')).json).toMatchObject({ sessions, cost, launches });
+  expect((await ask('/api/sessions?since=1d')).json.sessions.map(({ id }) => id)).toEqual(['ago-1', 'ago-23.9']);
+});
+
+test('a file has one size in Context, History and Sessions, or the difference is named', async () => {
+  const [RULE, TEXT] = ['.claude/rules/db.md', '\n# Database\n\nUse migrations.\n\n'];
+  const BRIEF = 'Be brief, and explain unfamiliar abbreviations.';
+  const machine = fixture({
+    '.git/HEAD': '',
+    [RULE]: scoped('db/**', TEXT),
+    'CLAUDE.md': BRIEF,
+    'api/CLAUDE.md': 'This text has grown since the session.',
+    'db/a.sql': '',
+  });
+  const session = new Transcript({ cwd: machine.cwd, id: 'sizes' }).prompt().launch({ 'CLAUDE.md': BRIEF });
+  session.read('db/a.sql').lazy(RULE, TEXT, ['db']).lazy('api/CLAUDE.md', 'Short.').answer();
+  session.subagent('small', (agent) => {
+    agent.launch({ 'CLAUDE.md': BRIEF }).answer();
+    agent.lines = agent.lines.map((line) => line.replace('claude-opus-5-6', 'claude-haiku-4-5'));
+  });
+  machine.write(session.files());
+  const { ask, at } = await served(machine);
+  const today = Object.fromEntries((await ask('/api/context')).json.files.map(({ name, tokens }) => [name, tokens]));
+
+  const { page } = await open(at('/history'));
+  const sizesIn = async (label) => Object.fromEntries((await rowsOf(page, label)).map((row) => [row[0], row[3]]));
+  const sizes = await sizesIn('Costliest files');
+  expect(sizes).toEqual({
+    [RULE]: `~${today[RULE]}`,
+    'api/CLAUDE.md': expect.stringMatching(`^~\\d+ ~${today['api/CLAUDE.md']} predicted today$`),
+    'CLAUDE.md': expect.stringMatching(
+      `^~\\d+ counted with the older tokenizer; ~${today['CLAUDE.md']} predicted today$`,
+    ),
+  });
+  await page.goto(at('/sessions/sizes'));
+  await expect
+    .poll(() => sizesIn('In context'))
+    .toMatchObject({ [RULE]: sizes[RULE], 'CLAUDE.md': `~${today['CLAUDE.md']}` });
+  await page.getByLabel('Agent').selectOption('small');
+  await expect.poll(() => sizesIn('In context')).toEqual({ 'CLAUDE.md': sizes['CLAUDE.md'].split(';')[0] });
+});
+
+test('the other sources, actions and unused definitions are those of briefed report', async () => {
+  const SKILL = '.claude/skills/idle/SKILL.md';
+  const machine = fixture({
+    '.git/HEAD': '',
+    'CLAUDE.md': 'Be brief.',
+    [SKILL]: '---\ndescription: Waits.\n---\nWait.\n',
+  });
+  for (let day = 10; day < 30; day++) {
+    const session = new Transcript({ cwd: machine.cwd, id: `on-${day}`, start: `2026-03-${day}T10:00:00Z` })
+      .prompt()
+      .launch({ 'CLAUDE.md': 'Be brief.' })
+      .attach({ type: 'skill_listing', names: ['idle'] }, 'The following skills are available:\n\n- idle: Waits.');
+    machine.write(session.answer().files());
+  }
+  const { at } = await served(machine);
+  const { actions, unused, sources } = JSON.parse(machine.run(['report', '--json']).stdout);
+  const { page, expectSound } = await open(at('/history'), { viewport: { width: 390, height: 844 } });
+  expect(actions.map(({ kind }) => kind)).toEqual(['skill']);
+  expect(await page.locator('.actions pre').allTextContents()).toEqual([actions[0].command]);
+  expect(await rowsOf(page, 'Unused definitions')).toEqual([['skill idle', SKILL, `~${unused[0].tokens}`]]);
+  expect(await rowsOf(page, 'Other sources')).toEqual([
+    [`skill description idle ${SKILL}`, `~${sources[0].cost}`, `~${sources[0].tokens}`, '20', '0'],
+  ]);
+  expect(await tablesThatOverflow(page)).toEqual([]);
+  await expectSound();
+
+  await page.goto(at('/history?since=2026-03-20'));
+  await page.getByText('No advice yet: 10 sessions cannot show').waitFor();
 });

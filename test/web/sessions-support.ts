@@ -16,3 +16,10 @@ export function rowsOf(page, label) {
       rows.map((row) => [...row.cells].map((cell) => cell.textContent.replace(/ +/g, ' ').trim())),
     );
 }
+
+/** The labels of the tables that have to be scrolled sideways. */
+export function tablesThatOverflow(page) {
+  return page
+    .locator('.scroll:has(table)')
+    .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.ariaLabel));
+}

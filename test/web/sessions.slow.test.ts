@@ -23,7 +23,7 @@ function machineWith(...sessions) {
 const lanesOf = (page) =>
   page.evaluate(() =>
     [...document.querySelectorAll('.tracks g')].map((lane, row) => [
-      document.querySelectorAll('.lanes li')[row].textContent,
+      document.querySelectorAll('.lanes li')[row].title,
       [...lane.querySelectorAll('text')]
         .sort((a, b) => a.getBBox().x - b.getBBox().x)
         .map((mark) => mark.getAttribute('class')),
@@ -81,7 +81,7 @@ test('a session shows its chart, and the texts in context at a prompt for each a
     [[1, 2]],
   ]);
 
-  const { page, expectSound } = await open(server.at('/sessions/worked?at=two'));
+  const { page, expectSound } = await open(server.at('/sessions/worked?at=two&file=CLAUDE.md'));
   const texts = () => page.locator('pre').allInnerTexts();
   expect(await lanesOf(page)).toEqual([
     ['CLAUDE.md', ['launch', 'note', 'launch']],
@@ -105,6 +105,8 @@ test('a session shows its chart, and the texts in context at a prompt for each a
   expect(new URL(page.url()).searchParams.get('at')).toBe('one');
 
   await page.getByLabel('Agent').selectOption('helper');
+  await heading(page, 'In context at prompt 1');
+  await page.getByRole('link', { name: 'CLAUDE.md' }).click();
   await expect.poll(texts).toEqual(['For the subagent.']);
   await page.setViewportSize({ width: 400, height: 800 });
   await expectSound();
@@ -145,7 +147,9 @@ test('a text that only a hook saw is labelled as the file on disk, and gate acti
   );
   await ledger.close();
 
-  const { page, expectSound } = await open((await served(machine)).at('/sessions/heard'));
+  const { page, expectSound } = await open(
+    (await served(machine)).at(`/sessions/heard?file=${encodeURIComponent(path)}`),
+  );
   expect(await page.getByRole('region', { name: 'The file as it was on disk' }).innerText()).toBe('On disk.');
   expect(await page.getByText('The text that the model got').count()).toBe(0);
   expect(await page.locator('.tracks rect.unsure').count()).toBe(1);

@@ -41,7 +41,7 @@ export const AUDIT_SECTIONS: Record<AuditSection, { title: string; hint: string;
   },
 };
 
-function Diff({ diff, path }: { diff: string; path: string }): JSX.Element {
+export function Diff({ diff, path }: { diff: string; path: string }): JSX.Element {
   const classByPrefix: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'quiet' };
   return (
     <ScrollBox label={`Changes to ${path}`}>

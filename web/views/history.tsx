@@ -13,11 +13,13 @@ import {
   KeyFigures,
   type ViewProps,
 } from '../components.js';
-import { type Folders, formatCount, formatEstimate, formatNumber, formatProject } from '../format.js';
+import { type Folders, formatCount, formatEstimate, formatNumber, formatProject, formatTime } from '../format.js';
 import { buildHref } from '../navigation.js';
 import { type Column, Path, Table } from '../tables.js';
+import { Advice } from './history-actions.js';
 import { formatCompact, LaunchChart } from './history-chart.js';
-import { CostsBySource } from './history-sources.js';
+import { CostsBySource, OtherSources } from './history-sources.js';
+import { SentSize } from './session-size.js';
 
 interface SectionProps {
   history: HistoryResponse;
@@ -49,6 +51,8 @@ function CostliestFiles({ history: { costliest, cost, sessions }, file }: Sectio
     each.uncosted > 0 && each.cost === 0
       ? 'unknown'
       : `${formatEstimate(each.cost)}${each.uncosted > 0 ? ' or more' : ''}`;
+  const sizeOf = ({ tokens, uncosted, sizeNotes, tokensToday }: CostedFile): JSX.Element | string =>
+    tokens === 0 && uncosted > 0 ? '?' : <SentSize tokens={tokens} notes={sizeNotes} today={tokensToday} />;
   const columns: Column<CostedFile>[] = [
     file,
     ['Cost', costOf, 'number'],
@@ -61,14 +65,14 @@ function CostliestFiles({ history: { costliest, cost, sessions }, file }: Sectio
         </span>
       ),
     ],
-    ['Tokens', ({ tokens, uncosted }) => (tokens === 0 && uncosted > 0 ? '?' : formatEstimate(tokens)), 'number'],
+    ['Latest size', sizeOf, 'number'],
     ['Loads', ({ loads }) => formatNumber(loads), 'number'],
     ['Sessions', (each) => `${formatNumber(each.sessions)} of ${formatNumber(sessions)}`, 'number'],
   ];
   return (
     <Card
       title="Costliest files"
-      hint="A file's cost is its estimated tokens times the requests that carried it, cached or not."
+      hint="A file's cost is its estimated tokens times the requests that carried it, cached or not. Its size is that of its latest load, as it was sent."
     >
       {costliest.count > 0 ? (
         <Table label="Costliest files" list={costliest} columns={columns} />
@@ -113,7 +117,7 @@ function NeverLoadedFiles({ history: { never, sessions }, folders }: SectionProp
     );
   const { cannot, untouched, atLaunch } = never;
   const file: Column<{ path: string }> = ['File', ({ path }) => <Path path={path} folders={folders} />, 'wide'];
-  const size: Column<{ tokens: number }> = ['Tokens', ({ tokens }) => formatEstimate(tokens), 'number'];
+  const size: Column<{ tokens: number }> = ['Tokens today', ({ tokens }) => formatEstimate(tokens), 'number'];
   const sample = formatCount(sessions, 'session');
   return (
     <>
@@ -154,17 +158,21 @@ function NeverLoadedFiles({ history: { never, sessions }, folders }: SectionProp
   );
 }
 
-function HistoryPage({ day, ...props }: SectionProps & { day?: string }): JSX.Element {
+function HistoryPage({
+  day,
+  filter,
+  ...props
+}: SectionProps & { day?: string; filter: { project?: string; since?: string } }): JSX.Element {
   const { from, sessions, requests, compactions, totalCost: cost, launches } = props.history;
   const latest = launches.at(-1);
   return (
-    <>
+    <div class="history stack">
       <KeyFigures
         figures={[
           [
             'Sessions',
             formatNumber(sessions),
-            from ? `since ${from}, in whole UTC days` : formatCount(requests, 'request'),
+            from ? `active since ${formatTime(from)}` : formatCount(requests, 'request'),
           ],
           ['Tokens at launch', latest ? formatEstimate(latest.mean) : 'unknown', latest && `average on ${latest.day}`],
           ['Cost in tokens', cost < 1e6 ? formatEstimate(cost) : `~${formatCompact(cost)}`, 'over all requests'],
@@ -179,13 +187,15 @@ function HistoryPage({ day, ...props }: SectionProps & { day?: string }): JSX.El
       >
         {latest ? <LaunchChart launches={launches} day={day} /> : <p>No launch of known size is on record.</p>}
       </Card>
+      <Advice filter={filter} folders={props.history.never && props.folders} />
       <CostsBySource history={props.history} />
       <CostliestFiles {...props} />
+      <OtherSources history={props.history} home={props.folders?.home} showsProject={!filter.project} />
       <div class="columns pairs">
         <LostFiles {...props} />
         <NeverLoadedFiles {...props} />
       </div>
-    </>
+    </div>
   );
 }
 
@@ -217,12 +227,14 @@ export function HistoryView(props: ViewProps): JSX.Element {
   return (
     <>
       <Filters {...props} />
+      {props.url.searchParams.get('machine') && <p class="quiet">History adds up the sessions of all machines.</p>}
       <ApiResult request={request}>
         {(history) =>
           history.sessions > 0 ? (
             <HistoryPage
               history={history}
               folders={folders}
+              filter={filter}
               file={['File', fileCell, 'wide']}
               day={props.url.searchParams.get('day') ?? undefined}
             />

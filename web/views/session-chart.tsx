@@ -1,12 +1,14 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { shortenPaths } from '../../src/base/shorten-paths.js';
 import type { SessionDetail } from '../../src/server/api/sessions.js';
 import type { FileTrack, LoadSpan } from '../../src/server/api/sessions-chart.js';
 import { clickPosition, percent } from '../chart-position.js';
 import { ScrollBox } from '../components.js';
 import { displayPath, formatEstimate, formatNumber, formatTime } from '../format.js';
-import { currentHrefWith, navigate } from '../navigation.js';
+import { navigate } from '../navigation.js';
 import { TruncationNote } from '../tables.js';
+import { promptHref } from './session-links.js';
 
 const ROW_HEIGHT_PX = 22;
 const PICKER_HEIGHT_PX = 44;
@@ -33,16 +35,13 @@ function markerKind({ reason, lazy }: LoadSpan): MarkerKind {
 }
 
 /** A slider that selects a prompt, drawn over a chart of the tokens in context across the whole session. */
-export function PromptPicker({
-  detail: { prompts, compactions, chosen, page },
-}: {
-  detail: SessionDetail;
-}): JSX.Element {
+export function PromptPicker({ detail }: { detail: SessionDetail }): JSX.Element {
+  const { prompts, compactions, chosen, page } = detail;
   const [draft, setDraft] = useState<number>();
   const index = draft ?? chosen?.index ?? 0;
   const id = prompts[draft ?? -1]?.id;
   useEffect(() => {
-    const timer = id && setTimeout(() => navigate(currentHrefWith({ at: id }), { replace: true }), DEBOUNCE_MS);
+    const timer = id && setTimeout(() => navigate(promptHref(detail, id), { replace: true }), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [id]);
   useEffect(() => {
@@ -57,7 +56,9 @@ export function PromptPicker({
     <div class="picker" aria-busy={draft !== undefined}>
       <p>
         <strong>{description}</strong>{' '}
-        <span class="quiet">The outline shows the tokens in context, up to {formatEstimate(maxTokens)}.</span>
+        <span class="quiet">
+          The outline shows each prompt's peak of tokens in context, up to {formatEstimate(maxTokens)}.
+        </span>
       </p>
       <div>
         <svg
@@ -120,8 +121,36 @@ function tickInterval(promptCount: number): number {
   return promptCount > 10 ? 5 : 1;
 }
 
+/** The files' names, shortened to the number of characters that fit beside the chart. */
+function TrackLabels({ detail }: { detail: SessionDetail }): JSX.Element {
+  const list = useRef<HTMLUListElement>(null);
+  const [width, setWidth] = useState(Infinity);
+  useLayoutEffect(() => {
+    const element = list.current as HTMLUListElement;
+    // The list's right padding is one character wide.
+    const measure = (): void =>
+      setWidth(Math.floor(element.clientWidth / Number.parseFloat(getComputedStyle(element).paddingRight)) - 1);
+    const observer = new ResizeObserver(measure);
+    observer.observe(element);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+  const { lanes, file } = detail;
+  const names = lanes.items.map(({ path }) => displayPath(path, detail));
+  const labels = useMemo(() => shortenPaths(names, width), [names.join('\n'), width]);
+  return (
+    <ul class="path" ref={list}>
+      {lanes.items.map(({ path }, index) => (
+        <li key={path} title={names[index]} aria-current={path === file?.path}>
+          {labels[index]}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 /** The chart is not focusable. Keyboard users get the same through the slider and the tables below. */
-export function FileTracks({ detail, file }: { detail: SessionDetail; file?: string }): JSX.Element {
+export function FileTracks({ detail }: { detail: SessionDetail }): JSX.Element {
   const { lanes, page, prompts, compactions, chosen } = detail;
   const [first, end] = page;
   const x = (position: number): string => percent((position - first) / (end - first));
@@ -134,8 +163,7 @@ export function FileTracks({ detail, file }: { detail: SessionDetail; file?: str
       (event.clientY - (event.currentTarget as Element).getBoundingClientRect().top) / ROW_HEIGHT_PX,
     );
     navigate(
-      currentHrefWith({
-        at: prompts[first + Math.floor(clickPosition(event) * (end - first))]?.id,
+      promptHref(detail, prompts[first + Math.floor(clickPosition(event) * (end - first))]?.id, {
         file: lanes.items[row]?.path,
       }),
       { replace: true },
@@ -153,13 +181,7 @@ export function FileTracks({ detail, file }: { detail: SessionDetail; file?: str
               </text>
             ))}
           </svg>
-          <ul>
-            {lanes.items.map(({ path }) => (
-              <li key={path} title={displayPath(path, detail)} aria-current={path === file}>
-                <bdi class="path">{displayPath(path, detail)}</bdi>
-              </li>
-            ))}
-          </ul>
+          <TrackLabels detail={detail} />
           <svg class="tracks" height={lanes.items.length * ROW_HEIGHT_PX} aria-hidden="true" onClick={choose}>
             {chosen && <rect class="chosen" x={x(chosen.index)} width={x(first + 1)} height="100%" />}
             {prompts.slice(first, end).map(({ id }, index) => (

@@ -3,9 +3,10 @@ import { gatedTextLabel } from '../../src/observe/sessions/control-wording.js';
 import type { SessionDetail } from '../../src/server/api/sessions.js';
 import type { TruncatedList } from '../../src/server/api/truncated-list.js';
 import { Card } from '../components.js';
-import { formatNumber, formatTime } from '../format.js';
-import { currentHrefWith, Link } from '../navigation.js';
+import { escapeControls, formatEstimate, formatNumber, formatTime } from '../format.js';
+import { Link } from '../navigation.js';
 import { type Column, completeList, Path, Table, TruncationNote } from '../tables.js';
+import { eventHref, promptHref } from './session-links.js';
 
 type GateAction = SessionDetail['gate']['items'][number];
 type Compaction = SessionDetail['compactions'][number];
@@ -18,6 +19,11 @@ const ACTIONS: Record<GateAction['action'], [words: string, tone: string]> = {
   replaced: ['Replaced', 'warn'],
   withheld: ['Withheld', 'warn'],
 };
+
+export function ActionTag({ action }: Pick<GateAction, 'action'>): JSX.Element {
+  const [words, tone] = ACTIONS[action];
+  return <span class={`tag ${tone}`}>{words}</span>;
+}
 
 function ItemLines<T>({ list, children }: { list: TruncatedList<T>; children(item: T): JSX.Element }): JSX.Element {
   return (
@@ -48,27 +54,30 @@ export function SessionGaps({ detail: { gaps } }: { detail: SessionDetail }): JS
 }
 
 export function GateActions({ detail }: { detail: SessionDetail }): JSX.Element | null {
+  const hrefOf = ({ at, promptId, agent }: GateAction, path?: string): string =>
+    eventHref({ at, promptId, agentId: agent, path });
   const files = (record: GateAction): JSX.Element => (
     <>
       <ItemLines list={record.files}>
         {(file) => (
           <>
-            <Path path={file.path || gatedTextLabel(file)} folders={detail} /> <span class="tag">{file.verdict}</span>
+            <Link href={hrefOf(record, gatedTextLabel(file))}>
+              <Path path={gatedTextLabel(file)} folders={detail} />
+            </Link>{' '}
+            <span class="tag">{escapeControls(file.verdict)}</span>
           </>
         )}
       </ItemLines>
-      {record.note}
+      {record.note && escapeControls(record.note)}
     </>
   );
-  const when = ({ at, promptId, agent }: GateAction): JSX.Element | string => {
-    const isShown = agent === detail.agentId && detail.prompts.some(({ id }) => id === promptId);
-    return isShown ? <Link href={currentHrefWith({ at: promptId })}>{formatTime(at)}</Link> : formatTime(at);
-  };
+  const occasion = ({ occasion: name, agent }: GateAction): string =>
+    escapeControls(detail.agents.some(({ id }) => id === agent) ? `${name}, in subagent ${agent}` : name);
   const columns: Column<GateAction>[] = [
-    ['Action', ({ action }) => <span class={`tag ${ACTIONS[action][1]}`}>{ACTIONS[action][0]}</span>],
+    ['Action', ({ action }) => <ActionTag action={action} />],
     ['Files', files, 'wide'],
-    ['Occasion', ({ occasion, agent }) => `${occasion}${agent ? `, in subagent ${agent}` : ''}`],
-    ['When', when, 'time'],
+    ['Occasion', occasion],
+    ['When', (record) => <Link href={hrefOf(record)}>{formatTime(record.at)}</Link>, 'time'],
   ];
   return detail.gate.count === 0 ? null : (
     <Card title="What the gate did">
@@ -81,7 +90,7 @@ export function Compactions({ detail }: { detail: SessionDetail }): JSX.Element 
   const prompt = ({ position }: Compaction): JSX.Element | undefined => {
     const index = Math.floor(position);
     const at = detail.prompts[index]?.id;
-    return at ? <Link href={currentHrefWith({ at })}>Prompt {formatNumber(index + 1)}</Link> : undefined;
+    return at ? <Link href={promptHref(detail, at)}>Prompt {formatNumber(index + 1)}</Link> : undefined;
   };
   // A forked session copies nothing from before its parent's last compaction, so what that compaction lost is unknown.
   const outcome = ({ lost, inherited }: Compaction): JSX.Element | string => {
@@ -97,6 +106,23 @@ export function Compactions({ detail }: { detail: SessionDetail }): JSX.Element 
   return detail.compactions.length === 0 ? null : (
     <Card title="Compactions">
       <Table label="Compactions" list={completeList(detail.compactions)} columns={columns} />
+    </Card>
+  );
+}
+
+export function OmittedFiles({ detail }: { detail: SessionDetail }): JSX.Element | null {
+  return detail.omissions.count === 0 ? null : (
+    <Card title="Left out by keep">
+      <Table
+        label="Left out by keep"
+        list={detail.omissions}
+        columns={[
+          ['File', ({ path }) => <Path path={path} folders={detail} />, 'wide'],
+          ['Why', ({ cause }) => (cause === 'budget' ? 'Over the budget' : 'A second copy')],
+          ['Tokens', ({ tokens }) => formatEstimate(tokens), 'number'],
+          ['When', ({ at }) => formatTime(at), 'time'],
+        ]}
+      />
     </Card>
   );
 }

@@ -1,4 +1,5 @@
-import { buildHref } from '../navigation.js';
+import type { SessionDetail } from '../../src/server/api/sessions.js';
+import { buildHref, currentHrefWith } from '../navigation.js';
 
 /** A session, or something that happened in it. A finding's occurrence fits as it is. */
 export interface SessionTarget {
@@ -18,4 +19,19 @@ export function sessionHref(
 ): string {
   const selection = { at: promptId, agent: agentId, file: path, time: at };
   return buildHref(`/sessions/${encodeURIComponent(sessionId)}`, { ...filter, ...selection });
+}
+
+/** The open session at another prompt or of another agent. The selected file stays selected. */
+export function promptHref({ agentId }: SessionDetail, at: string | undefined, more: { file?: string } = {}): string {
+  return currentHrefWith({ at, agent: agentId, time: undefined, ...more });
+}
+
+/** The open session at the same moment, with another file selected or none. */
+export function fileHref({ agentId, chosen }: SessionDetail, file: string | undefined, time = chosen?.time): string {
+  return currentHrefWith({ file, agent: agentId, time });
+}
+
+/** An event of the open session. */
+export function eventHref({ promptId, agentId, at, path }: Omit<SessionTarget, 'sessionId'>): string {
+  return currentHrefWith({ at: promptId, agent: agentId, file: path, time: at });
 }

@@ -1,11 +1,19 @@
 import type { JSX } from 'preact';
 import { formatShare } from '../../src/base/format.js';
 import { SOURCE_KINDS } from '../../src/loader/context/source-kinds.js';
+import { gatedTextLabel } from '../../src/observe/sessions/control-wording.js';
 import type { Invocation, SessionText } from '../../src/observe/sessions/session.js';
-import type { SelectedPrompt, SessionDetail } from '../../src/server/api/sessions.js';
+import { sizeNotesOf } from '../../src/observe/sessions/size-notes.js';
+import type { SessionDetail } from '../../src/server/api/sessions.js';
+import type { SelectedPrompt } from '../../src/server/api/sessions-prompt.js';
 import { Card } from '../components.js';
-import { type Folders, formatEstimate, formatNumber, formatTime } from '../format.js';
+import { escapeControls, type Folders, formatEstimate, formatNumber, formatTime } from '../format.js';
+import { Link } from '../navigation.js';
 import { type Column, completeList, Path, Table } from '../tables.js';
+import { fileHref } from './session-links.js';
+import { SentSize } from './session-size.js';
+
+type ListedText = SelectedPrompt['texts']['items'][number];
 
 function originColumn(folders: Folders): Column<Pick<SessionText, 'path' | 'plugin' | 'builtIn'>> {
   const cell = ({ path, plugin, builtIn }: Pick<SessionText, 'path' | 'plugin' | 'builtIn'>): JSX.Element | string =>
@@ -47,11 +55,21 @@ export function LaunchSources({
 
 export function OtherTexts({ detail, chosen }: { detail: SessionDetail; chosen: SelectedPrompt }): JSX.Element | null {
   if (chosen.texts.count === 0) return null;
-  const columns: Column<SessionText>[] = [
+  const source = (text: ListedText): JSX.Element => (
+    <>
+      <Link href={fileHref(detail, gatedTextLabel({ ...text, path: text.path ?? '' }))}>
+        {escapeControls(text.name ?? SOURCE_KINDS[text.kind].noun)}
+      </Link>{' '}
+      {text.replaced && <span class="tag warn">replaced</span>}{' '}
+      {text.rewritten && <span class="tag warn">rewritten by a mod</span>}{' '}
+      {text.isDropped && <span class="tag">left during this prompt</span>}
+    </>
+  );
+  const columns: Column<ListedText>[] = [
     ['Source', ({ kind }) => SOURCE_KINDS[kind].title],
-    ['Name', ({ name = '', rewritten }) => (rewritten ? `${name} (rewritten by a mod)` : name)],
+    ['Name', source],
     originColumn(detail),
-    ['Tokens', ({ tokens }) => formatEstimate(tokens), 'number'],
+    ['Tokens', (text) => <SentSize tokens={text.tokens} notes={sizeNotesOf(text)} />, 'number'],
     ['Requests', ({ requests }) => formatNumber(requests), 'number'],
   ];
   return (

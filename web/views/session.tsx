@@ -2,18 +2,22 @@ import './session.css';
 import type { JSX } from 'preact';
 import { controlSentence } from '../../src/observe/sessions/control-wording.js';
 import type { SessionDetail } from '../../src/server/api/sessions.js';
+import type { SessionList } from '../../src/server/api/sessions-list.js';
 import { useApi } from '../api.js';
-import { ApiResult, Card } from '../components.js';
+import { ApiResult, Card, type ViewProps } from '../components.js';
 import { escapeControls, formatCount, formatNumber, formatTime } from '../format.js';
 import { buildHref, currentHrefWith, Link, navigate } from '../navigation.js';
 import { Path } from '../tables.js';
 import { FileTracks, PromptPicker } from './session-chart.js';
-import { Compactions, GateActions, SessionGaps, UnsentFiles } from './session-events.js';
+import { Compactions, GateActions, OmittedFiles, SessionGaps, UnsentFiles } from './session-events.js';
+import { SessionFindings } from './session-findings.js';
+import { promptHref, sessionHref } from './session-links.js';
+import { listParameters, machineHref, SessionTable } from './session-list.js';
 import { PromptContext } from './session-prompt.js';
 import { Invocations, LaunchSources, OtherTexts } from './session-sources.js';
 
 function SessionHeader({ detail }: { detail: SessionDetail }): JSX.Element {
-  const { id, cwd, started, client, model, requests, fork } = detail;
+  const { id, cwd, started, client, model, requests, fork, machine } = detail;
   const facts = [
     started && formatTime(started),
     client && `Claude Code ${client}`,
@@ -23,11 +27,16 @@ function SessionHeader({ detail }: { detail: SessionDetail }): JSX.Element {
   return (
     <Card title={`Session ${id}`} hint={facts.filter(Boolean).join(' · ')}>
       {cwd && <Path path={cwd} />}
+      {machine && (
+        <p>
+          Sent by the machine <Link href={machineHref(machine)}>{escapeControls(machine)}</Link>.
+        </p>
+      )}
       {fork && (
         <p>
           A fork of{' '}
           {fork.parent ? (
-            <Link href={`/sessions/${encodeURIComponent(fork.parent)}`}>session {fork.parent}</Link>
+            <Link href={sessionHref({ sessionId: fork.parent })}>session {fork.parent}</Link>
           ) : (
             'another session'
           )}
@@ -45,7 +54,8 @@ function SessionHeader({ detail }: { detail: SessionDetail }): JSX.Element {
   );
 }
 
-function Controls({ detail: { agents, agentId = '', prompts, page } }: { detail: SessionDetail }): JSX.Element | null {
+function Controls({ detail }: { detail: SessionDetail }): JSX.Element | null {
+  const { agents, agentId = '', prompts, page } = detail;
   const earlier = prompts[page[0] - 1];
   const later = prompts[page[1]];
   if (agents.length === 0 && !earlier && !later) return null;
@@ -57,7 +67,7 @@ function Controls({ detail: { agents, agentId = '', prompts, page } }: { detail:
           <select
             value={agentId}
             onChange={({ currentTarget }) =>
-              navigate(currentHrefWith({ agent: currentTarget.value, at: undefined, file: undefined }))
+              navigate(currentHrefWith({ agent: currentTarget.value, at: undefined, file: undefined, time: undefined }))
             }
           >
             <option value="">Main agent</option>
@@ -70,18 +80,18 @@ function Controls({ detail: { agents, agentId = '', prompts, page } }: { detail:
       {(earlier || later) && (
         <span class="quiet">{`The chart shows prompts ${formatNumber(page[0] + 1)} to ${formatNumber(page[1])}.`}</span>
       )}
-      {earlier && <Link href={currentHrefWith({ at: earlier.id })}>Earlier</Link>}
-      {later && <Link href={currentHrefWith({ at: later.id })}>Later</Link>}
+      {earlier && <Link href={promptHref(detail, earlier.id)}>Earlier</Link>}
+      {later && <Link href={promptHref(detail, later.id)}>Later</Link>}
     </div>
   );
 }
 
-function SessionPage({ detail, requestedFile }: { detail: SessionDetail; requestedFile?: string }): JSX.Element {
+function SessionPage({ detail }: { detail: SessionDetail }): JSX.Element {
   const { chosen, prompts, lanes, agentId } = detail;
-  const file = requestedFile ?? chosen?.loads.items[0]?.path;
   return (
     <div class="session stack">
       <SessionHeader detail={detail} />
+      <SessionFindings detail={detail} />
       <GateActions detail={detail} />
       <Card
         title="Files across prompts"
@@ -89,36 +99,63 @@ function SessionPage({ detail, requestedFile }: { detail: SessionDetail; request
       >
         <Controls detail={detail} />
         {prompts.length > 1 && <PromptPicker key={agentId} detail={detail} />}
-        {lanes.count > 0 ? <FileTracks detail={detail} file={file} /> : <p>No load is on record here.</p>}
+        {lanes.count > 0 ? <FileTracks detail={detail} /> : <p>No load is on record here.</p>}
       </Card>
       {chosen ? (
-        <PromptContext detail={detail} chosen={chosen} file={file} />
+        <PromptContext detail={detail} chosen={chosen} />
       ) : (
         <p class="problem" role="alert">
-          The URL does not match exactly one prompt of this agent. Prompts that the gate refused are not in the chart.{' '}
-          <Link href={currentHrefWith({ at: undefined })}>Show the last one.</Link>
+          The URL does not match exactly one prompt of this agent.{' '}
+          <Link href={promptHref(detail, undefined)}>Show the last one.</Link>
         </p>
       )}
       {chosen && <OtherTexts detail={detail} chosen={chosen} />}
       <LaunchSources detail={detail} />
       <Invocations detail={detail} />
       <Compactions detail={detail} />
+      <OmittedFiles detail={detail} />
       <UnsentFiles detail={detail} />
     </div>
   );
 }
 
-export function SessionView({ id, url }: { id: string; url: URL }): JSX.Element {
-  const [at, agent, file, project, since] = ['at', 'agent', 'file', 'project', 'since'].map(
-    (name) => url.searchParams.get(name) || undefined,
+/** Offers the sessions whose id starts with `id`. Each link keeps the rest of the URL. */
+function Matches({ id, about, url }: ViewProps & { id: string }): JSX.Element {
+  const request = useApi<SessionList>(buildHref('/api/sessions', { id }));
+  const hrefOf = (sessionId: string): string => sessionHref({ sessionId }) + url.search;
+  return (
+    <ApiResult request={request}>
+      {({ sessions, next }) => (
+        <div class="session-list">
+          <Card title="More than one session matches" hint={`These ids start with "${escapeControls(id)}".`}>
+            <SessionTable sessions={sessions} about={about} hrefOf={hrefOf} />
+            {next && <Link href={buildHref('/sessions', { id, before: next })}>Older matches</Link>}
+          </Card>
+        </div>
+      )}
+    </ApiResult>
   );
-  const request = useApi<SessionDetail>(buildHref('/api/session', { id, at, agent }));
+}
+
+/** The URL parameters that select something within a session. */
+const SELECTION = ['at', 'agent', 'file', 'time'];
+
+export function SessionView(props: ViewProps & { id: string }): JSX.Element {
+  const { id, url } = props;
+  const selection = Object.fromEntries(SELECTION.map((name) => [name, url.searchParams.get(name) || undefined]));
+  const request = useApi<SessionDetail>(buildHref('/api/session', { id, ...selection }), {
+    positionParameters: SELECTION,
+  });
   return (
     <>
       <p>
-        <Link href={buildHref('/sessions', { project, since })}>All sessions</Link>
+        <Link href={buildHref('/sessions', listParameters(url))}>All sessions</Link>
       </p>
-      <ApiResult request={request}>{(detail) => <SessionPage detail={detail} requestedFile={file} />}</ApiResult>
+      {request.error?.status === 409 ? (
+        <Matches {...props} />
+      ) : (
+        <ApiResult request={request}>{(detail) => <SessionPage detail={detail} />}</ApiResult>
+      )}
     </>
   );
 }

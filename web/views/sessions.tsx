@@ -1,42 +1,54 @@
 import type { JSX } from 'preact';
-import type { SessionRow } from '../../src/observe/ledger/queries.js';
-import type { SessionList } from '../../src/server/api/sessions.js';
+import type { SessionList } from '../../src/server/api/sessions-list.js';
 import { useApi } from '../api.js';
 import { ApiResult, Card, EmptyState, Filters, filterFromUrl, type ViewProps } from '../components.js';
-import { formatCount, formatNumber, formatTime } from '../format.js';
+import { escapeControls } from '../format.js';
 import { buildHref, currentHrefWith, Link, navigate } from '../navigation.js';
-import { type Column, completeList, Path, Table } from '../tables.js';
 import { NoSessions } from './history.js';
 import { SessionView } from './session.js';
+import { sessionHref } from './session-links.js';
+import { listParameters, SessionTable } from './session-list.js';
 
-function sessionColumns({ url, about }: ViewProps): Column<SessionRow>[] {
-  const filter = {
-    project: url.searchParams.get('project') ?? undefined,
-    since: url.searchParams.get('since') ?? undefined,
-  };
-  const link = ({ id }: SessionRow): JSX.Element => (
-    <Link href={buildHref(`/sessions/${encodeURIComponent(id)}`, filter)}>
-      <Path path={id.replace(/^([0-9a-f]{8})-[0-9a-f-]{27}$/, '$1')} />
-    </Link>
+const SHOWN = {
+  '': 'All sessions',
+  violations: 'With violations',
+  pending: 'With pending edits',
+  waived: 'With waived findings',
+};
+
+function FindingFilter({ section = '' }: { section?: string }): JSX.Element {
+  return (
+    <label>
+      Show
+      <select
+        value={section}
+        onChange={({ currentTarget }) => navigate(currentHrefWith({ with: currentTarget.value }))}
+      >
+        {Object.entries(SHOWN).map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </label>
   );
-  const record = ({ gaps, used }: SessionRow): JSX.Element => (
-    <>
-      {gaps > 0 && <span class="tag">{formatCount(gaps, 'gap')}</span>} {!used && <span class="tag">no request</span>}
-    </>
+}
+
+function EmptyList(props: ViewProps): JSX.Element {
+  const { machine, with: section } = listParameters(props.url);
+  if (props.url.searchParams.get('id'))
+    return (
+      <EmptyState title="No session matches that id">
+        In Claude Code, <code>/status</code> shows a session's id.
+      </EmptyState>
+    );
+  if (!machine && !section) return <NoSessions {...props} />;
+  return (
+    <EmptyState title="No session matches these filters">
+      {section && 'Only audited sessions can match. '}
+      <Link href={currentHrefWith({ machine: undefined, with: undefined, before: undefined })}>Show all sessions.</Link>
+    </EmptyState>
   );
-  return [
-    ['Session', link, 'time'],
-    ['Last active', ({ ended }) => ended && formatTime(ended), 'time'],
-    [
-      'Folder',
-      ({ cwd, project }) => <Path path={cwd ?? project ?? 'unknown'} folders={{ home: about.local?.home }} />,
-      'wide',
-    ],
-    ['Prompts', ({ prompts }) => formatNumber(prompts), 'number'],
-    ['Loads', ({ loads }) => formatNumber(loads), 'number'],
-    ['Compactions', ({ compactions }) => formatNumber(compactions), 'number'],
-    ['Record', record],
-  ];
 }
 
 function Search({ id = '' }: { id?: string }): JSX.Element {
@@ -62,17 +74,14 @@ function Search({ id = '' }: { id?: string }): JSX.Element {
 
 function SessionListPage(props: ViewProps): JSX.Element {
   const [id, before] = ['id', 'before'].map((name) => props.url.searchParams.get(name) || undefined);
-  const request = useApi<SessionList>(buildHref('/api/sessions', { ...filterFromUrl(props), id, before }));
-  const emptyState = id ? (
-    <EmptyState title="No session matches that id">
-      In Claude Code, <code>/status</code> shows a session's id.
-    </EmptyState>
-  ) : (
-    <NoSessions {...props} />
+  const parameters = listParameters(props.url);
+  const { machine } = parameters;
+  const request = useApi<SessionList>(
+    buildHref('/api/sessions', { ...parameters, ...filterFromUrl(props), id, before }),
   );
   return (
     <>
-      {/* Choosing another project or period returns to the first page. */}
+      {/* Choosing another filter returns to the first page. */}
       <div
         class="controls"
         onChange={({ target }) =>
@@ -81,16 +90,27 @@ function SessionListPage(props: ViewProps): JSX.Element {
         }
       >
         <Filters {...props} />
+        <FindingFilter section={parameters.with} />
         <Search id={id} />
       </div>
+      {machine && !id && (
+        <p>
+          Only the machine <strong>{escapeControls(machine)}</strong>.{' '}
+          <Link href={currentHrefWith({ machine: undefined, before: undefined })}>Show all machines.</Link>
+        </p>
+      )}
       <ApiResult request={request}>
         {({ sessions, next }) => (
           <div class="session-list stack">
             {sessions.length === 0 ? (
-              emptyState
+              <EmptyList {...props} />
             ) : (
               <Card title={id ? 'Found in all projects and periods' : 'Newest first'}>
-                <Table label="Sessions" list={completeList(sessions)} columns={sessionColumns(props)} />
+                <SessionTable
+                  sessions={sessions}
+                  about={props.about}
+                  hrefOf={(sessionId) => sessionHref({ sessionId }, parameters)}
+                />
               </Card>
             )}
             <nav class="controls" aria-label="Pages">
@@ -110,5 +130,5 @@ function SessionListPage(props: ViewProps): JSX.Element {
 
 export function SessionsView(props: ViewProps): JSX.Element {
   const id = props.url.pathname.split('/')[2];
-  return id ? <SessionView key={id} id={decodeURIComponent(id)} url={props.url} /> : <SessionListPage {...props} />;
+  return id ? <SessionView key={id} id={decodeURIComponent(id)} {...props} /> : <SessionListPage {...props} />;
 }

@@ -1,11 +1,11 @@
 import { sumBy } from '../../base/collections.js';
 import { formatDollars } from '../../base/prices.js';
-import type { Action, Sample } from '../../observe/reports/actions/types.js';
+import type { Action } from '../../observe/reports/actions/types.js';
+import { sampleSentence } from '../../observe/reports/actions/wording.js';
 import type { ModelCost } from '../../observe/reports/money.js';
-import { localTime } from '../../observe/reports/time.js';
 import type { Report } from '../../observe/reports/types.js';
 import { limitList, paragraph, type Screen } from '../terminal/layout.js';
-import { approx, formatNumber, plural, printable } from '../terminal/text.js';
+import { approx, plural, printable } from '../terminal/text.js';
 
 const MAX_LISTED = 8;
 
@@ -42,22 +42,15 @@ function actionLines({ summary, command, saves, cost, usd }: Action, rank: numbe
   ];
 }
 
-function tooSmallSample({ sessions, needed }: Sample, all: number): string {
-  const complete = sessions < all ? ' with a complete transcript' : '';
-  return `No advice yet: ${plural(sessions, 'session')}${complete} cannot show that something is seldom needed. That takes ${needed}.`;
-}
-
 export function actionsSection({ project, sessions, sample, actions }: Report, screen: Screen): string[] {
   if (!sample) return project ? [] : paragraph(screen, 'For actions, run briefed report in one project.', 0, 'dim');
-  if (sample.sessions < sample.needed) return paragraph(screen, tooSmallSample(sample, sessions));
-  const [from, to] = [sample.from, sample.to].map((time) => time && localTime(time).slice(0, 10));
-  const size = `${sample.sessions < sessions ? 'the latest ' : ''}${formatNumber(sample.sessions)} complete sessions`;
-  const basis = `${size}, ${from === to ? `all on ${to}` : `${from} to ${to}`}`;
+  const basis = sampleSentence(sample, sessions, actions.length);
+  if (sample.sessions < sample.needed) return paragraph(screen, basis);
   const notes = sample.notJudged.flatMap((note) => paragraph(screen, note, 2, 'dim'));
-  if (actions.length === 0) return [...paragraph(screen, `No action follows from ${basis}.`), ...notes];
+  if (actions.length === 0) return [...paragraph(screen, basis), ...notes];
   const [shown, hidden] = limitList(screen, actions, MAX_LISTED);
   return [
-    ...paragraph(screen, `Actions, from ${basis}`, 0, 'bold'),
+    ...paragraph(screen, basis, 0, 'bold'),
     ...shown.flatMap((action, index) => actionLines(action, index + 1, screen)),
     ...paragraph(screen, hidden.length > 0 ? `${plural(hidden.length, 'more action')} (--verbose)` : '', 2, 'dim'),
     ...notes,

@@ -1,8 +1,8 @@
-import type { ExpressionBuilder } from 'kysely';
+import type { ExpressionBuilder, SelectQueryBuilder } from 'kysely';
 import { compareText, unique } from '../../base/collections.js';
 import type { Session } from '../sessions/session.js';
 import type { SessionsSummary } from '../sessions/summary.js';
-import type { PeriodCosts } from './costs.js';
+import { costsOfDay, type PeriodCosts } from './costs.js';
 import { endOfPeriod, sumSessionsOfDay, unpackSummary, utcDay, utcMonth } from './days.js';
 import { SessionDeriver } from './deriver.js';
 import type { Ledger } from './ledger.js';
@@ -36,6 +36,8 @@ export interface SessionScope extends HistoryFilter {
 interface SessionFilter extends SessionScope {
   prefix?: string;
   used?: boolean;
+  /** A subquery that selects the ids to choose from. */
+  among?: SelectQueryBuilder<LedgerTables, 'findings', { session: string }>;
   /** For paging: selects the sessions that follow this one in the newest-first order. */
   before?: Pick<SessionRow, 'ended' | 'id'>;
   limit?: number;
@@ -47,6 +49,9 @@ export interface DaySummary {
   day: string;
   summary: SessionsSummary;
 }
+
+/** `costs` is JSON if it comes from a stored row. */
+type CostRow = { project: string; costs: string | PeriodCosts };
 
 /** Git never abbreviates a hash to fewer digits. */
 const MIN_SHA_LENGTH = 4;
@@ -85,7 +90,7 @@ export async function readSession({ store }: Ledger, id: string): Promise<Sessio
 /** Lists the matching sessions, newest first. */
 export async function listSessions(
   ledger: Ledger,
-  { projects, since, until, machine, prefix, used, before, limit }: SessionFilter = {},
+  { projects, since, until, machine, prefix, used, among, before, limit }: SessionFilter = {},
 ): Promise<SessionRow[]> {
   if (projects?.length === 0) return [];
   let query = newestSessions(ledger);
@@ -96,6 +101,7 @@ export async function listSessions(
     query = query.where('id', 'in', ledger.store.db.selectFrom('owners').select('session').where('name', '=', machine));
   if (prefix) query = query.where((row) => idStartsWith(row, prefix));
   if (used !== undefined) query = query.where('used', '=', Number(used));
+  if (among) query = query.where('id', 'in', among);
   if (before) query = query.where((row) => row(row.refTuple('ended', 'id'), '<', row.tuple(before.ended, before.id)));
   return fetchSessionRows(limit === undefined ? query : query.limit(limit));
 }
@@ -121,27 +127,38 @@ export async function readDaySummaries(
 }
 
 /**
- * Reads daily rows for the rest of the month of `since`, and monthly rows after that. The day of `since` is counted in
- * full, so that no session has to be read. Each row is parsed only when the caller reaches it.
+ * Reads the sessions of the day of `since`, daily rows for the rest of its month, and monthly rows after that. So it never
+ * reads more than one day's sessions. Each stored row is parsed only when the caller reaches it.
  */
 export async function readCostRows(
   { store }: Ledger,
   { projects, since }: HistoryFilter,
 ): Promise<Iterable<PeriodCosts & { project: string }>> {
   if (projects?.length === 0) return [];
-  const rows = await store.read(async (db) => {
-    let days = db.selectFrom('days').select(['project', 'costs']);
+  const rows = await store.read(async (db): Promise<CostRow[]> => {
+    let days = db.selectFrom('days');
     let months = db.selectFrom('months').select(['project', 'costs']);
     if (projects) days = days.where('project', 'in', projects);
     if (projects) months = months.where('project', 'in', projects);
     if (!since) return months.execute();
-    const firstMonth = days.where((row) => row.between('day', utcDay(since), endOfPeriod(utcMonth(since))));
-    return [...(await firstMonth.execute()), ...(await months.where('month', '>', utcMonth(since)).execute())];
+    const day = utcDay(since);
+    const firstDay: CostRow[] = [];
+    for (const { project } of await days.select('project').where('day', '=', day).execute()) {
+      const summary = await sumSessionsOfDay(db, { project, day }, since);
+      if (summary) firstDay.push({ project, costs: costsOfDay(day, summary) });
+    }
+    const restOfMonth = days.where('day', '>', day).where('day', '<', endOfPeriod(utcMonth(since)));
+    return [
+      ...firstDay,
+      ...(await restOfMonth.select(['project', 'costs']).execute()),
+      ...(await months.where('month', '>', utcMonth(since)).execute()),
+    ];
   });
   // Sorting makes ties resolve alike in every database. It is done here, because SQL would sort the large rows on disk.
   rows.sort((a, b) => compareText(a.project, b.project));
   return (function* () {
-    for (const { project, costs } of rows) yield { project, ...JSON.parse(costs) };
+    for (const { project, costs } of rows)
+      yield { project, ...(typeof costs === 'string' ? JSON.parse(costs) : costs) };
   })();
 }
 

@@ -15,7 +15,7 @@ export interface PathCount {
   count: number;
 }
 
-export interface RankedFile extends Omit<FileSummary, 'sha256' | 'triggers'> {
+export interface RankedFile extends Omit<FileSummary, 'sha256' | 'sizeNotes' | 'triggers'> {
   path: string;
   /** The fraction of the report's sessions that loaded the file, from 0 to 1. */
   share: number;

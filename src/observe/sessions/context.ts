@@ -8,7 +8,7 @@ import type { Load, Session, SessionMoment, SessionText } from './session.js';
 export interface ObservedEntry
   extends SessionMoment,
     Omit<ContextEntry, 'scope'>,
-    Pick<SessionText, 'scope' | 'requests' | 'until' | 'rewritten' | 'commandSha256' | 'reads'> {
+    Pick<SessionText, 'scope' | 'requests' | 'until' | 'tokenizer' | 'rewritten' | 'commandSha256' | 'reads'> {
   /** Absent for a file that only a hook saw. */
   sha256?: string;
   /** Absent for an instruction file. */
@@ -43,7 +43,19 @@ function entryOfLoad(load: Load): ObservedEntry {
   const { path, scope, trigger, reason, sha256, step, at, epoch, promptId, agentId, inherited, requests, until } = load;
   const tokens = (sha256 ?? load.sourceSha256) ? load.tokens : null;
   const moment = { step, at, epoch, promptId, agentId, inherited };
-  return { kind: kindOfLoad(load), path, scope, tokens, trigger, reason, sha256, ...moment, requests, until };
+  return {
+    kind: kindOfLoad(load),
+    path,
+    scope,
+    tokens,
+    tokenizer: load.tokenizer,
+    trigger,
+    reason,
+    sha256,
+    ...moment,
+    requests,
+    until,
+  };
 }
 
 /** Merges instruction files and other texts into one list, in the order of the transcript. */

@@ -60,6 +60,8 @@ export interface Load extends SessionMoment {
   crlfTokens?: SentFile['crlfTokens'];
   /** An estimate for the delivered text, or else for the file on disk. 0 when neither is known. */
   tokens: number;
+  /** Present when `tokens` is counted with the older tokenizer, because of the model that got the text. */
+  tokenizer?: 'v3';
   /** How many requests carried it. 0 when only a hook saw the load. */
   requests: number;
   /** Its tokens over all those requests, if their models had different tokenizers. Use `costOf`. */
@@ -70,7 +72,7 @@ export interface Load extends SessionMoment {
 }
 
 /** A text other than an instruction file entering one agent's context. */
-export interface SessionText extends SessionMoment, Omit<SentText, 'kind'> {
+export interface SessionText extends SessionMoment, Omit<SentText, 'kind'>, Pick<Load, 'tokenizer'> {
   kind: SourceKind;
   /** True when the gate sent this signed text in place of the one on disk. */
   replaced?: true;

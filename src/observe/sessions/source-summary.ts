@@ -7,7 +7,7 @@ import { costOf, type Session, type SessionText } from './session.js';
 
 /** A skill's or agent's line in a listing, a skill, a hook, or any other source that is not an instruction file. */
 export interface SourceSummary
-  extends Pick<SessionText, 'kind' | 'name' | 'path' | 'scope' | 'plugin' | 'commandSha256' | 'reads'> {
+  extends Pick<SessionText, 'kind' | 'name' | 'path' | 'scope' | 'plugin' | 'commandSha256' | 'reads' | 'tokenizer'> {
   /** In how many sessions, and how many times, it was sent. */
   sessions: number;
   sent: number;
@@ -51,7 +51,7 @@ function addToGroup(groups: Partial<Record<string, GroupSummary>>, key: string, 
   sum.invocations += more.invocations ?? 0;
 }
 
-function addSource(sources: SourcesSummary['sources'], key: string, more: SourceSummary): void {
+export function addSource(sources: SourcesSummary['sources'], key: string, more: SourceSummary): void {
   const known = sources[key];
   if (!known) {
     sources[key] = { ...more };
@@ -61,7 +61,8 @@ function addSource(sources: SourcesSummary['sources'], key: string, more: Source
   const isLatest = more.last >= known.last;
   if (more.path && (isLatest || !known.path))
     Object.assign(known, { path: more.path, scope: more.scope, plugin: more.plugin });
-  if (isLatest) Object.assign(known, { tokens: more.tokens, bytes: more.bytes, last: more.last });
+  if (isLatest)
+    Object.assign(known, { tokens: more.tokens, tokenizer: more.tokenizer, bytes: more.bytes, last: more.last });
 }
 
 export function addSourcesSummary(
@@ -116,6 +117,7 @@ export function summariseSources(session: Session, launch: ObservedLaunchContext
       ...origin,
       ...counts,
       tokens,
+      tokenizer: text.tokenizer,
       bytes,
       last: at,
     });

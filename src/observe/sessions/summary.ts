@@ -12,6 +12,7 @@ import {
   type SessionEdit,
   type TokenUsage,
 } from './session.js';
+import { type SizeNote, sizeNotesOf } from './size-notes.js';
 import { addSourcesSummary, emptySourcesSummary, type SourcesSummary, summariseSources } from './source-summary.js';
 
 // Summaries can be added together, so a report over a million loads reads only one row for each project and day.
@@ -26,6 +27,8 @@ export interface FileSummary {
   /** `tokens`, `sha256` and `last` describe the latest load. `first` is the time of the first load. */
   tokens: number;
   sha256?: string;
+  /** Why the latest load's size can differ from the predicted one. */
+  sizeNotes?: SizeNote[];
   first: string;
   last: string;
   reasons: Record<string, number>;
@@ -153,6 +156,7 @@ export class SummaryTotal {
     sum.scope = more.scope;
     sum.tokens = more.tokens;
     sum.sha256 = more.sha256;
+    sum.sizeNotes = more.sizeNotes;
   }
 
   contextIndex(paths: string[]): number {
@@ -201,10 +205,12 @@ export function summariseSession(session: Session): SessionsSummary {
     const { path, scope, tokens, sha256, at, trigger, inherited } = load;
     if (inherited && load.requests === 0) continue;
     const isFirst = addIfNew(counted, path);
+    const sizeNotes = sizeNotesOf(load);
     total.addFile(relativeToRoot(path), {
       scope,
       tokens,
       sha256,
+      sizeNotes: sizeNotes.length > 0 ? sizeNotes : undefined,
       first: at,
       last: at,
       loads: inherited ? 0 : 1,

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { identifyProject } from '../../base/git/project-identity.js';
 import { createLoader } from '../../loader/hosts/machine.js';
-import { listProjectRoots, readSession } from '../../observe/ledger/queries.js';
+import { listProjectRoots } from '../../observe/ledger/queries.js';
 import { HttpError, withErrorStatus } from '../access.js';
 import { SECTION_PREFIXES } from '../jobs/findings.js';
 import { objectSchema, type SchemaProperties } from '../openapi.js';
@@ -14,9 +14,12 @@ import { compareTexts } from './context-texts.js';
 import { previewTrim } from './context-trim.js';
 import type { FilterQuery } from './filter.js';
 import { readHistory } from './history.js';
+import { readHistoryActions } from './history-actions.js';
 import { ProjectLister } from './projects.js';
 import { readReadingStatus } from './reading.js';
-import { listSessionPage, readStoredText, type SessionListQuery, sessionDetail } from './sessions.js';
+import { readSessionDetail, readStoredText, type SessionQuery } from './sessions.js';
+import { MARKED_SECTIONS } from './sessions-findings.js';
+import { listSessionPage, type SessionListQuery } from './sessions-list.js';
 
 /** PostgreSQL and the file system both reject a NUL character. */
 const PATH_SCHEMA = { type: 'string', maxLength: 4096, pattern: '^[^\\u0000]*$' };
@@ -133,28 +136,40 @@ export function addDashboardRoutes(app: FastifyInstance, server: ServerContext, 
 
   addContextRoutes(app, server);
 
-  const history = dashboardRoute('What loaded and what it cost, in whole UTC days', FILTER_SCHEMAS);
+  const history = dashboardRoute('What loaded and what it cost', FILTER_SCHEMAS);
   app.get<{ Querystring: FilterQuery }>('/api/history', history, ({ query }) => readHistory(server, query));
+
+  const actions = dashboardRoute('The actions and unused definitions of briefed report', FILTER_SCHEMAS);
+  app.get<{ Querystring: FilterQuery }>('/api/history/actions', actions, ({ query }) =>
+    readHistoryActions(server, query),
+  );
 
   app.get<{ Querystring: SessionListQuery }>(
     '/api/sessions',
     dashboardRoute('A page of sessions, newest first', {
       ...FILTER_SCHEMAS,
       id: { ...NAME_SCHEMA, description: 'The start of an id. All projects and periods are searched' },
+      machine: { ...NAME_SCHEMA, description: 'The name of the token that sent the sessions' },
+      with: { enum: MARKED_SECTIONS, description: 'Lists only the sessions with such findings' },
       before: { ...NAME_SCHEMA, description: 'The `next` value of the previous page' },
     }),
     ({ query }) => listSessionPage(server, query),
   );
 
-  app.get<{ Querystring: { id: string; at?: string; agent?: string } }>(
-    '/api/session',
-    dashboardRoute("One agent's loads and context", { at: NAME_SCHEMA, agent: NAME_SCHEMA }, { id: NAME_SCHEMA }),
-    async ({ query: { id, at, agent } }) => {
-      const session = await readSession(server.ledger, id);
-      if (!session)
-        throw new HttpError(404, `No session has the id "${id}". Search the session list for the start of the id.`);
-      return sessionDetail(session, at, agent);
+  const moment = {
+    at: { ...NAME_SCHEMA, description: "The start of a prompt's id. The default is the last prompt" },
+    agent: { ...NAME_SCHEMA, description: "A subagent's id" },
+    file: { ...NAME_SCHEMA, description: 'A file whose texts, findings and gate actions to add' },
+    time: {
+      type: 'string',
+      pattern: '^\\d{4}-\\d\\d-\\d\\dT[\\d:.]{8,18}Z$',
+      description: 'The time of one event, in UTC',
     },
+  };
+  app.get<{ Querystring: SessionQuery }>(
+    '/api/session',
+    dashboardRoute("One agent's loads and context", moment, { id: NAME_SCHEMA }),
+    ({ query }) => readSessionDetail(server, query),
   );
 
   const text = dashboardRoute('A stored text', {}, { sha256: { type: 'string', pattern: '^[0-9a-f]{64}$' } });

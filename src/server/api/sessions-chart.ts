@@ -17,7 +17,7 @@ export interface FileTrack {
   notes: number[];
 }
 
-type AgentEvents = Pick<Session, 'prompts' | 'loads' | 'texts' | 'compactions' | 'changeNotes'>;
+type AgentEvents = Pick<Session, 'prompts' | 'loads' | 'compactions' | 'changeNotes'>;
 
 export class PromptChart {
   /** One prompt for each id. A forked session reuses the id of its own first prompt for some records that it copies. */
@@ -47,21 +47,6 @@ export class PromptChart {
   /** Returns the position of a step, or the end of the chart if there is no step. */
   positionOf(step: number | undefined): number {
     return this.positions.get(step ?? Infinity) ?? this.length;
-  }
-
-  tokensByPrompt(): number[] {
-    const changes = new Array<number>(this.length + 1).fill(0);
-    for (const { step, until, tokens } of [...this.events.loads, ...this.events.texts]) {
-      const first = this.promptIndexOf(step);
-      const gone = until === undefined ? this.length : this.promptIndexOf(until);
-      changes[first] = (changes[first] ?? 0) + tokens;
-      changes[gone] = (changes[gone] ?? 0) - tokens;
-    }
-    let sum = 0;
-    return changes.slice(0, -1).map((change) => {
-      sum += change;
-      return sum;
-    });
   }
 
   /** Returns a track for each file with an event between two positions. Launch files come first. */

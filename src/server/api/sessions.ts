@@ -1,58 +1,21 @@
-import { totalTokens } from '../../loader/context/entry.js';
-import { listSessions, readLedgerTexts, type SessionRow } from '../../observe/ledger/queries.js';
-import { type LaunchTokens, launchTokens, notesInContext } from '../../observe/reports/session.js';
-import { contextAtStep, idsMatchingPrefix, snapshotAtPrompt } from '../../observe/reports/snapshot.js';
+import { listSessions, readLedgerTexts, readSession } from '../../observe/ledger/queries.js';
+import { PromptSpans } from '../../observe/reports/prompt-spans.js';
+import { type LaunchTokens, launchTokens } from '../../observe/reports/session.js';
 import { countUngatedPrompts } from '../../observe/sessions/control-wording.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import { redactCredentials } from '../../observe/sessions/privacy/credentials.js';
-import type {
-  ChangeNote,
-  Compaction,
-  Gap,
-  Load,
-  Session,
-  SessionText,
-  UnsentLoad,
-} from '../../observe/sessions/session.js';
+import type { Compaction, Gap, Session, UnsentLoad } from '../../observe/sessions/session.js';
 import { HttpError } from '../access.js';
-import { withheldTexts } from '../own-records.js';
+import { removeWithheldDiffs, withheldTexts } from '../own-records.js';
 import type { ServerContext } from '../server-context.js';
-import { type FilterQuery, resolveFilter } from './filter.js';
 import { type FileTrack, PromptChart } from './sessions-chart.js';
+import { type SelectedFile, selectFile } from './sessions-file.js';
+import { readMarks, readSessionFindings, type SessionFinding } from './sessions-findings.js';
+import { describePrompt, findSnapshot, MAX_FILES, type SelectedPrompt } from './sessions-prompt.js';
 import { type TruncatedList, truncateList } from './truncated-list.js';
 
-const SESSIONS_PER_PAGE = 50;
 const PROMPTS_PER_PAGE = 50;
-const MAX_FILES = 1000;
 const MAX_FILES_PER_EVENT = 50;
-
-export interface SessionListQuery extends FilterQuery {
-  id?: string;
-  before?: string;
-}
-
-export interface SessionList {
-  sessions: SessionRow[];
-  /** The value of `before` that requests the next page, if there is one. */
-  next?: string;
-}
-
-/** Pages by a cursor (end time and id) instead of an offset, so that new sessions do not shift a page. */
-export async function listSessionPage(
-  server: ServerContext,
-  { id, before, ...query }: SessionListQuery,
-): Promise<SessionList> {
-  const [ended = '', ...rest] = before?.split('_') ?? [];
-  const rows = await listSessions(server.ledger, {
-    ...(id?.trim() ? { prefix: id.trim() } : await resolveFilter(server, query)),
-    before: before === undefined ? undefined : { ended, id: rest.join('_') },
-    // One extra row shows whether a next page exists. Another may be NO_SESSION, which is not listed.
-    limit: SESSIONS_PER_PAGE + 2,
-  });
-  const sessions = rows.filter((row) => row.id !== NO_SESSION);
-  const last = sessions.length > SESSIONS_PER_PAGE ? sessions[SESSIONS_PER_PAGE - 1] : undefined;
-  return { sessions: sessions.slice(0, SESSIONS_PER_PAGE), next: last && `${last.ended}_${last.id}` };
-}
 
 export async function readStoredText({ ledger, local }: ServerContext, sha256: string): Promise<{ text: string }> {
   const text = (await readLedgerTexts(ledger, [sha256])).get(sha256);
@@ -64,15 +27,12 @@ export async function readStoredText({ ledger, local }: ServerContext, sha256: s
   return { text: redactCredentials(text) };
 }
 
-export interface SelectedPrompt {
-  /** The position of the prompt among the agent's prompts. */
-  index: number;
-  tokens: number;
-  /** `since` is the index of the prompt in which the file loaded. */
-  loads: TruncatedList<Load & { since: number }>;
-  /** The texts other than instruction files, the largest first. `tokens` includes them. */
-  texts: TruncatedList<SessionText>;
-  notes: TruncatedList<ChangeNote>;
+export interface SessionQuery {
+  id: string;
+  at?: string;
+  agent?: string;
+  file?: string;
+  time?: string;
 }
 
 type GateAction = Session['gate'][number];
@@ -81,7 +41,9 @@ type SessionFields = 'id' | 'project' | 'root' | 'cwd' | 'home' | 'started' | 'e
 export interface SessionDetail extends Pick<Session, SessionFields | 'agents' | 'requests' | 'filesOnly' | 'controls'> {
   /** Absent for the main agent. `gate` and `gaps` cover the whole session, and the other lists only this agent. */
   agentId?: string;
-  /** `tokens` is the number of tokens in context at the end of the prompt. */
+  /** The name of the token that sent the session to a collector. */
+  machine?: string;
+  /** `tokens` is the most that was in context together during the prompt. */
   prompts: { id: string; at: string; tokens: number; inherited?: true }[];
   /** The main agent's first launch. Absent when the record does not show it. */
   launch?: LaunchTokens;
@@ -95,6 +57,11 @@ export interface SessionDetail extends Pick<Session, SessionFields | 'agents' | 
   })[];
   /** Absent when `at` matches no prompt, or more than one. */
   chosen?: SelectedPrompt;
+  file?: SelectedFile;
+  /** The stored audit's findings about the files of all agents, without their diffs. */
+  findings: TruncatedList<SessionFinding>;
+  /** The files that keep left out. */
+  omissions: TruncatedList<{ path: string; tokens: number } & Pick<Session['omissions'][number], 'cause' | 'at'>>;
   unsent: TruncatedList<UnsentLoad>;
   gate: TruncatedList<Omit<GateAction, 'files'> & { files: TruncatedList<GateAction['files'][number]> }>;
   /** How many of the main agent's prompts no gate is known to have seen. */
@@ -102,63 +69,64 @@ export interface SessionDetail extends Pick<Session, SessionFields | 'agents' | 
   gaps: TruncatedList<Gap>;
 }
 
-/** Selects the prompt whose id starts with `at`. The default is the last prompt, or else the session's end. */
-function selectPrompt(session: Session, chart: PromptChart, at?: string, agentId?: string): SelectedPrompt | undefined {
-  const ids = chart.prompts.map(({ promptId }) => promptId);
-  const [id, ...others] = at === undefined ? ids.slice(-1) : idsMatchingPrefix(ids, at);
-  if (at !== undefined && (id === undefined || others.length > 0)) return undefined;
-  const step = Number.MAX_SAFE_INTEGER;
-  const snapshot =
-    id === undefined
-      ? { at: { time: session.ended, agentId }, ...contextAtStep(session, step, agentId) }
-      : snapshotAtPrompt(session, id, agentId);
-  const { loads, texts } = snapshot;
-  return {
-    index: id === undefined ? 0 : ids.indexOf(id),
-    tokens: totalTokens([...loads, ...texts]),
-    loads: truncateList(
-      loads.map((load) => ({ ...load, since: chart.promptIndexOf(load.step) })),
-      MAX_FILES,
-    ),
-    texts: truncateList(
-      texts.toSorted((a, b) => b.tokens - a.tokens),
-      MAX_FILES,
-    ),
-    notes: truncateList(notesInContext(session, snapshot)),
-  };
+/** Finds a session by its id, or by the start of it if that is unique. */
+async function findSession({ ledger }: ServerContext, id: string): Promise<Session> {
+  const exact = id === NO_SESSION ? undefined : await readSession(ledger, id);
+  if (exact) return exact;
+  const rows = id.trim() ? await listSessions(ledger, { prefix: id.trim(), limit: 3 }) : [];
+  const [match, ...others] = rows.filter((row) => row.id !== NO_SESSION);
+  if (others.length > 0) throw new HttpError(409, `More than one session's id starts with "${id}".`);
+  const session = match && (await readSession(ledger, match.id));
+  if (!session) throw new HttpError(404, `No session has the id "${id}", or an id that starts with it.`);
+  return session;
 }
 
-export function sessionDetail(session: Session, promptPrefix?: string, agentId?: string): SessionDetail {
+/** A link to a gate action may not name its subagent. A compaction runs an agent of its own, which has no timeline. */
+function selectAgent({ agents, gate }: Session, { agent, time }: SessionQuery): string | undefined {
+  const agentId = agent ?? gate.find(({ at }) => at === time)?.agent;
+  if (agentId === undefined || agents.some(({ id }) => id === agentId)) return agentId;
+  if (gate.some((action) => action.agent === agentId)) return undefined;
+  throw new HttpError(404, `The session has no subagent "${agentId}". Open it from the list of sessions.`);
+}
+
+function sessionDetail(session: Session, query: SessionQuery, findings: SessionFinding[]): SessionDetail {
   const { id, project, root, cwd, home, started, ended, client, model, fork, agents, requests, gate, gaps } = session;
   const fields = { id, project, root, cwd, home, started, ended, client, model, fork, agents, requests };
-  if (agentId && !agents.some((agent) => agent.id === agentId))
-    throw new HttpError(404, `The session has no subagent "${agentId}". Open it from the list of sessions.`);
+  const { at, file, time } = query;
+  const agentId = selectAgent(session, query);
   const ofAgent = <T extends { agentId?: string }>(all: T[]): T[] => all.filter((each) => each.agentId === agentId);
   const compactions = ofAgent(session.compactions);
   const chart = new PromptChart({
     prompts: ofAgent(session.prompts),
     loads: ofAgent(session.loads),
-    texts: ofAgent(session.texts),
     compactions,
     changeNotes: ofAgent(session.changeNotes),
   });
-  const chosen = selectPrompt(session, chart, promptPrefix, agentId);
+  const snapshot = findSnapshot(session, chart, { at, time, agentId });
+  const chosen = snapshot && describePrompt(session, chart, snapshot);
   const first = Math.floor((chosen?.index ?? 0) / PROMPTS_PER_PAGE) * PROMPTS_PER_PAGE;
   const end = Math.min(first + PROMPTS_PER_PAGE, chart.length);
-  const tokens = chart.tokensByPrompt();
+  const spans = new PromptSpans(session, agentId);
   return {
     ...fields,
     agentId,
     chosen,
+    file: snapshot && file !== undefined ? selectFile(session, findings, snapshot, { file, time }) : undefined,
+    findings: truncateList(findings.map((finding) => ({ ...finding, diff: undefined }))),
+    omissions: truncateList(
+      session.omissions.flatMap(({ agent, cause, at, omitted }) =>
+        agent === agentId ? omitted.map(({ path, tokens }) => ({ path, tokens, cause, at })) : [],
+      ),
+    ),
     filesOnly: session.filesOnly,
     controls: session.controls,
     ungated: countUngatedPrompts(session).ungated,
     launch: launchTokens(session),
     invocations: truncateList(agentId ? ofAgent(session.invocations) : session.invocations),
-    prompts: chart.prompts.map(({ promptId, at, inherited }, index) => ({
+    prompts: chart.prompts.map(({ promptId, at, inherited }) => ({
       id: promptId,
       at,
-      tokens: tokens[index] ?? 0,
+      tokens: spans.peakTokens(promptId),
       inherited,
     })),
     page: [first, end],
@@ -174,4 +142,14 @@ export function sessionDetail(session: Session, promptPrefix?: string, agentId?:
     gate: truncateList(gate.map((action) => ({ ...action, files: truncateList(action.files, MAX_FILES_PER_EVENT) }))),
     gaps: truncateList(gaps),
   };
+}
+
+export async function readSessionDetail(server: ServerContext, query: SessionQuery): Promise<SessionDetail> {
+  const session = await findSession(server, query.id);
+  const { db } = server.ledger.store;
+  const findings = await readSessionFindings(db, session.id);
+  const marks = await readMarks(db, [session.id]);
+  const detail = sessionDetail(session, query, findings);
+  if (!server.local) await removeWithheldDiffs(server.ledger.store, detail.file?.findings.items ?? []);
+  return { ...detail, machine: marks.get(session.id)?.machine };
 }

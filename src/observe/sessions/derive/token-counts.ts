@@ -33,6 +33,7 @@ export function countTokensByModel(session: Session, agents: RecordMoments[], an
     const first = partitionPoint(requests, ({ step }) => step < sent.step);
     const tokenizer = (requests[first] ?? requests.at(-1))?.tokenizer ?? tokenizerOf(session.model);
     sent.tokens = tokensWith(tokenizer);
+    if (tokenizer === 'v3') sent.tokenizer = tokenizer;
     const carriers = requests.slice(first, first + sent.requests);
     if (carriers.every((each) => each.tokenizer === tokenizer)) return;
     const byTokenizer = [...groupBy(carriers, (each) => each.tokenizer)];
