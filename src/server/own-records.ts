@@ -7,6 +7,7 @@ import { NO_SESSION } from '../observe/sessions/manifest-item.js';
 import { classifyTexts } from '../observe/sessions/privacy/classify.js';
 import { localDisk } from '../observe/sessions/privacy/disk.js';
 import { type HomeFolder, hideHome } from '../observe/sessions/privacy/home.js';
+import { mayBeKeptBack, updateGateFacts } from './sync/enforced-texts.js';
 
 // A machine removes personal text before it sends records to a collector. The records of the server's own machine never
 // went through that step, so this file withholds their personal text from a collector's readers and from outputs.
@@ -57,7 +58,11 @@ export async function withheldTexts(store: LedgerStore, hashes: string[], sessio
       each.kind === 'manifest' ? each.sha256 : (each.homeSha256 ?? []),
     );
     const texts = await readTexts(store, store.db, hashesToRead);
-    const classes = classifyTexts(observations, (sha256) => texts.get(sha256), { realPath: localDisk.realPath });
+    const gate = observations.reduce(updateGateFacts, {});
+    const classes = classifyTexts(observations, (sha256) => texts.get(sha256), {
+      realPath: localDisk.realPath,
+      mayBeKeptBack: (file) => mayBeKeptBack(file, gate),
+    });
     for (const sha256 of undecided) {
       // A text that any session may share is not withheld.
       if (classes.get(sha256) === 'shareable') {
@@ -70,16 +75,20 @@ export async function withheldTexts(store: LedgerStore, hashes: string[], sessio
   return withheld;
 }
 
+type FindingWithDiff = { diff?: string; sha256?: string; sourceSha256?: string };
+
 /** Removes, in place, each diff that would reveal a withheld text. */
 export async function removeWithheldDiffs(
   store: LedgerStore,
-  findings: { diff?: string; sha256?: string; sourceSha256?: string }[],
+  findings: FindingWithDiff[],
   sessions?: string[],
 ): Promise<void> {
   const withDiff = findings.filter(({ diff }) => diff !== undefined);
-  const hashes = withDiff.map(({ sha256, sourceSha256 }) => sha256 ?? sourceSha256 ?? '');
-  const withheld = await withheldTexts(store, [...new Set(hashes.filter(Boolean))], sessions);
-  for (const [index, finding] of withDiff.entries()) if (withheld.has(hashes[index] ?? '')) finding.diff = undefined;
+  // A diff shows the file on disk if the delivered text is the approved one, so either hash can name its text.
+  const hashesOf = ({ sha256, sourceSha256 }: FindingWithDiff): string[] => [sha256 ?? [], sourceSha256 ?? []].flat();
+  const withheld = await withheldTexts(store, withDiff.flatMap(hashesOf), sessions);
+  for (const finding of withDiff)
+    if (hashesOf(finding).some((sha256) => withheld.has(sha256))) finding.diff = undefined;
 }
 
 /** Replaces this machine's home folder with `~` in API responses, if the ledger has sessions of this machine. */

@@ -45,8 +45,8 @@ function isApprovedText({ record, path, sha256, text }: ShownFile, copies: Appro
   return source.includes(text) || isRenderingOf(source, path, sha256);
 }
 
-/** Whether the gate may have kept this text from the model, although a record shows it. */
-export function mayBeKeptBack(file: ShownFile, facts: GateFacts, copies: ApprovedCopies): boolean {
+/** Whether the gate may have kept this text from the model, although a record shows it. Without `copies`, no text counts as approved. */
+export function mayBeKeptBack(file: ShownFile, facts: GateFacts, copies?: ApprovedCopies): boolean {
   if (!facts.isEnforced || !mayShowOriginal(file.record, facts.client)) return false;
-  return !facts.overridden?.includes(pathKey(file.path)) && !isApprovedText(file, copies);
+  return !facts.overridden?.includes(pathKey(file.path)) && !(copies && isApprovedText(file, copies));
 }
