@@ -4,6 +4,7 @@ import { addAccessControl, HttpError } from './access.js';
 import { addDashboardRoutes } from './api/routes.js';
 import { addCollectorRoutes } from './collector/routes.js';
 import { addJsonParser } from './json-body.js';
+import { addMetrics } from './metrics/routes.js';
 import { addOpenApi } from './openapi.js';
 import { hideOwnHome } from './own-records.js';
 import { addPageRoutes, addUnknownPage } from './pages.js';
@@ -56,6 +57,7 @@ export async function createApp(
       done();
     });
     if (!server.local && server.home) hideOwnHome(api, server.ledger.store, server.home);
+    addMetrics(api, server);
     addCollectorRoutes(api, server);
     addDashboardRoutes(api, server, rate);
   });

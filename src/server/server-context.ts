@@ -2,6 +2,7 @@ import type { IngestFolders } from '../observe/ledger/ingest.js';
 import type { Ledger } from '../observe/ledger/ledger.js';
 import type { HomeFolder } from '../observe/sessions/privacy/home.js';
 import type { Trust } from '../prove/approval/trust.js';
+import type { ProcessMetrics } from './metrics/process.js';
 
 /** The machine that a local dashboard shows. A collector has none, and never opens a project's files. */
 export interface LocalMachine extends IngestFolders {
@@ -38,6 +39,7 @@ export interface ServerContext {
   home?: HomeFolder;
   /** The state of the job that reads sessions. Absent until that job starts. */
   intake?: ReadingStatus;
+  metrics: ProcessMetrics;
   /** Reads the current signers and policy from disk. */
   trust(): Trust;
   /** Writes one line to the operator's log. */

@@ -3,6 +3,13 @@ import type { LedgerDb } from '../observe/ledger/store.js';
 import { listTokens } from '../observe/ledger/tokens.js';
 
 export const DEFAULT_SILENT_DAYS = 7;
+export const SILENT_DAYS_SCHEMA = {
+  type: 'integer',
+  minimum: 1,
+  maximum: 3650,
+  default: DEFAULT_SILENT_DAYS,
+  description: 'Days until a machine is silent',
+};
 const DAY_MS = 86_400_000;
 
 /** A token name with a valid ingest token. A machine without `seen` has never sent anything. */

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, test, vi } from 'vitest';
 import { openLedger } from '../../src/observe/ledger/ledger.js';
 import { createApp } from '../../src/server/app.js';
+import { ProcessMetrics } from '../../src/server/metrics/process.js';
 import { DATABASES } from '../support/database.js';
 import { fixture, PACKAGE } from '../support/fixture.js';
 import { serve } from '../support/server.js';
@@ -173,7 +174,10 @@ test("the OpenAPI description lists every route except the dashboard's static fi
   subscribe('fastify.initialization', listen);
   vi.stubGlobal('BRIEFED_VERSION', '0');
   vi.stubGlobal('BRIEFED_BUILD', '0');
-  const app = await createApp({ ledger, log() {} }, { web: `${PACKAGE}dist/web`, rate: 0 });
+  const app = await createApp(
+    { ledger, metrics: new ProcessMetrics(), log() {} },
+    { web: `${PACKAGE}dist/web`, rate: 0 },
+  );
   await app.ready();
   unsubscribe('fastify.initialization', listen);
   const described = routesIn(app.swagger());

@@ -28,6 +28,8 @@ export const machineConfigSchema = v.strictObject({
       otlp: v.optional(v.string()),
       webhook: v.optional(v.string()),
       webhookSecret: v.optional(v.string()),
+      webhookEvents: v.optional(v.array(v.string())),
+      silentDays: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(3650))),
       diffs: v.optional(v.boolean()),
       holdSeconds: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(3600))),
     }),

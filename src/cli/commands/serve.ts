@@ -11,6 +11,7 @@ import { createApp } from '../../server/app.js';
 import { parseLimitFlags } from '../../server/collector/limits.js';
 import { readJobSettings } from '../../server/jobs/settings.js';
 import { startJobs } from '../../server/jobs/start.js';
+import { ProcessMetrics } from '../../server/metrics/process.js';
 import type { ServerContext } from '../../server/server-context.js';
 import { readAuditTrust } from '../../server/sync/collector-trust.js';
 import type { ServeFlags } from '../declare/serve.js';
@@ -45,6 +46,7 @@ async function createContext(dir: string, flags: ServeFlags): Promise<ServerCont
     local: isLocal ? { ...places, managedDir, cwd, all, secret: randomBytes(24).toString('base64url') } : undefined,
     embeddedData: database ? places.data : undefined,
     home: { home: places.home, ...resolveHomeLinks(places.home) },
+    metrics: new ProcessMetrics(),
     trust: isLocal ? () => readAuditTrust(new HostFiles(diskHost), { ...places, managedDir }).trust : ownTrust,
     log: (message) => process.stderr.write(`${new Date().toISOString()} ${printableLines(message)}\n`),
   };

@@ -14,7 +14,11 @@ export const serve = new Command('serve')
   .option('--trust-proxy <addresses>', 'the proxies whose X-Forwarded-For header is trusted, separated by commas')
   .option('--retain <days>', 'prune the sessions that have had no new record for this many days')
   .option('--otlp <url>', 'send loads and violations to this OTLP/HTTP receiver')
-  .option('--webhook <url>', 'post violations to this URL, signed with BRIEFED_WEBHOOK_SECRET');
+  .option('--webhook <url>', 'post violations to this URL, signed with BRIEFED_WEBHOOK_SECRET')
+  .option(
+    '--webhook-events <types>',
+    'what to post: all, or some of violation (the default), gap, gate, silent_machine',
+  );
 
 export const token = new Command('token').description("create, list or revoke a collector's access tokens");
 

@@ -25,6 +25,7 @@ type MetaName =
   | 'waivers-expired' // The stored audits reflect the waivers that had expired by this time.
   | 'pruned' // The log's size after the latest pruning or erasure.
   | 'unread' // The unreadable files that may hide a session.
+  | 'webhook events' // The types of event that the webhook gets, and since when.
   | `output ${OutputName}`; // The status of an exporter.
 
 /**

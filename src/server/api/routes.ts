@@ -6,6 +6,7 @@ import { HttpError, withErrorStatus } from '../access.js';
 import { SECTION_PREFIXES } from '../jobs/findings.js';
 import { objectSchema, type SchemaProperties } from '../openapi.js';
 import type { ReadingStatus, ServerContext } from '../server-context.js';
+import { SILENT_DAYS_SCHEMA } from '../silent-machines.js';
 import { type AuditQuery, readStoredAudit } from './audit.js';
 import { contextOverview } from './context-overview.js';
 import { previewRead } from './context-read.js';
@@ -32,7 +33,7 @@ const PAGE_SCHEMA = { type: 'integer', minimum: 1, maximum: 1_000_000, descripti
 const AUDIT_SCHEMAS = {
   ...FILTER_SCHEMAS,
   machine: { ...NAME_SCHEMA, description: 'The name of the token that sent the sessions' },
-  silent: { type: 'integer', minimum: 1, maximum: 3650, default: 7, description: 'Days until a machine is silent' },
+  silent: SILENT_DAYS_SCHEMA,
   ...Object.fromEntries(Object.keys(SECTION_PREFIXES).map((name) => [name, PAGE_SCHEMA])),
 };
 

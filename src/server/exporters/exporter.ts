@@ -3,8 +3,10 @@ import { groupBy } from '../../base/collections.js';
 import { backoffMs, type HttpResponse, sendRequest } from '../../base/http.js';
 import type { LedgerDb } from '../../observe/ledger/store.js';
 import type { ServerContext } from '../server-context.js';
-import { type QueuedRecord, timeFromNow, updateUnsent } from './queue.js';
-import { applyDiffSetting, type ExportDestination } from './records.js';
+import type { ExportDestination } from './destination.js';
+import { subscribe } from './events.js';
+import { type QueuedRecord, selectDueRecords, timeFromNow, updateUnsent } from './queue.js';
+import { applyDiffSetting } from './records.js';
 import { type ReceiverStatus, readReceiverStatus, resumeOutput, writeReceiverStatus } from './status.js';
 
 const REQUEST_OPTIONS = { maxResponseCharacters: 64 << 10, keepAlive: true };
@@ -41,12 +43,13 @@ export class Exporter {
     private readonly includesDiffs: boolean,
   ) {
     this.urlHash = hash('sha256', destination.url.href);
+    for (const result of ['sent', 'failed']) server.metrics.outputRequests.inc({ output: destination.name, result }, 0);
   }
 
   /** Sends one request. Returns true if it succeeded, so that the next one can follow at once. */
   async run(): Promise<boolean> {
     const { store } = this.server.ledger;
-    if (!this.hasStarted) await store.write((db) => this.resumeIfMoved(db));
+    if (!this.hasStarted) await store.write((db) => this.start(db));
     this.hasStarted = true;
     if ((await this.dueRecords(store.db, 1)).length === 0) return false;
     const rows = await store.write((db) => this.claim(db));
@@ -57,13 +60,15 @@ export class Exporter {
     const headers = { 'user-agent': `briefed/${BRIEFED_VERSION}`, ...ownHeaders };
     const response = await sendRequest({ url, headers, body, timeoutMs, ...REQUEST_OPTIONS });
     const isSent = response.status >= 200 && response.status < 300;
+    this.server.metrics.outputRequests.inc({ output: this.destination.name, result: isSent ? 'sent' : 'failed' });
     await store.write((db) => (isSent ? this.saveSuccess(db, rows, response) : this.saveFailure(db, rows, response)));
     return isSent;
   }
 
-  /** What was disabled is one URL, so a server that starts with another URL sends again. */
-  private async resumeIfMoved(db: LedgerDb): Promise<void> {
-    const { name } = this.destination;
+  private async start(db: LedgerDb): Promise<void> {
+    const { name, events } = this.destination;
+    if (events) await subscribe(db, events);
+    // What was disabled is one URL, so a server that starts with another URL sends again.
     const { disabledUrl, problem } = await readReceiverStatus(db, name);
     if (disabledUrl === this.urlHash)
       this.server.log(`The ${name} output is disabled. ${problem} ${this.howToResume()}`);
@@ -77,10 +82,7 @@ export class Exporter {
   private async dueRecords(db: LedgerDb, limit: number): Promise<QueuedRecord[]> {
     const { pausedUntil = '', disabledUrl } = await readReceiverStatus(db, this.destination.name);
     if (disabledUrl || pausedUntil > timeFromNow(0)) return [];
-    const waiting = db
-      .selectFrom('outputs')
-      .where((row) => row.and({ output: this.destination.name, state: 'waiting' }));
-    return waiting.selectAll().where('due', '<=', timeFromNow(0)).orderBy('due').limit(limit).execute();
+    return selectDueRecords(db, this.destination.name, limit);
   }
 
   private async claim(db: LedgerDb): Promise<QueuedRecord[]> {

@@ -1,6 +1,7 @@
 import { invalidArgument } from '../../base/errors.js';
 import { orUndefined } from '../../base/or-undefined.js';
-import type { ExportDestination, ExportRecord } from './records.js';
+import type { ExportDestination } from './destination.js';
+import type { ExportRecord } from './records.js';
 
 // OTLP/HTTP with the JSON encoding: https://opentelemetry.io/docs/specs/otlp/#json-protobuf-encoding
 
@@ -15,7 +16,12 @@ const TIMEOUT_MS = 10_000;
 /** OTLP forbids retrying after any other status. */
 const RETRYABLE_STATUSES = [429, 502, 503, 504];
 
+type OtlpRecord = Extract<ExportRecord, { type: keyof typeof SEVERITY }>;
 type AttributeValue = string | number | string[];
+
+function isOtlpRecord(record: ExportRecord): record is OtlpRecord {
+  return record.type in SEVERITY;
+}
 
 /** Protobuf strings must be valid UTF-8, and its JSON encoding writes 64-bit integers as strings. */
 function anyValue(value: AttributeValue): object {
@@ -35,7 +41,7 @@ function nanoseconds(ms: number): string {
   return String(BigInt.asUintN(64, ns) === ns ? ns : 0);
 }
 
-function attributesByType(record: ExportRecord): Record<string, AttributeValue | undefined> {
+function attributesByType(record: OtlpRecord): Record<string, AttributeValue | undefined> {
   if (record.type === 'control')
     return {
       'briefed.route': record.route,
@@ -78,7 +84,7 @@ function attributesByType(record: ExportRecord): Record<string, AttributeValue |
   };
 }
 
-function toLogRecord(record: ExportRecord): object {
+function toLogRecord(record: OtlpRecord): object {
   const eventName = `briefed.${record.type}`;
   return {
     timeUnixNano: nanoseconds(Date.parse(record.at)),
@@ -103,7 +109,9 @@ function toLogRecord(record: ExportRecord): object {
 function toExportRequest(records: ExportRecord[]): object {
   const resource = { attributes: toAttributes({ 'service.name': 'briefed', 'service.version': BRIEFED_VERSION }) };
   const scope = { name: 'briefed', version: BRIEFED_VERSION };
-  return { resourceLogs: [{ resource, scopeLogs: [{ scope, logRecords: records.map(toLogRecord) }] }] };
+  return {
+    resourceLogs: [{ resource, scopeLogs: [{ scope, logRecords: records.filter(isOtlpRecord).map(toLogRecord) }] }],
+  };
 }
 
 /** Parses comma-separated `name=value` pairs. The values are secrets, so error messages never include them. */
@@ -155,7 +163,7 @@ export function otlpDestination(base: URL, env: NodeJS.ProcessEnv): ExportDestin
     url,
     batchSize: 200,
     timeoutMs: TIMEOUT_MS,
-    accepts: () => true,
+    accepts: isOtlpRecord,
     buildRequest: (records) => ({ headers, body: JSON.stringify(toExportRequest(records)) }),
     isRetryable: (status) => RETRYABLE_STATUSES.includes(status),
     explanationIn: statusMessage,

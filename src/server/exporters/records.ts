@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
-import type { OutputName } from '../../observe/ledger/schema.js';
 import type { GatedText } from '../../observe/sessions/observation.js';
 import { hideHome } from '../../observe/sessions/privacy/home.js';
 import type { Load, Session, SessionControl } from '../../observe/sessions/session.js';
-import type { Violation } from '../../prove/audit/types.js';
+import type { DatedGap } from '../../prove/audit/gaps.js';
+import type { AuditFindings, AuditGap, Violation } from '../../prove/audit/types.js';
+import { type KnownMachine, silentFrom } from '../silent-machines.js';
 
 // The records that outputs send. Other systems parse them, so a field may be added but never changed.
 
@@ -25,10 +26,28 @@ type LoadFields = Pick<
 type FileRecord = CommonFields & (({ type: 'load' } & LoadFields) | ({ type: 'violation' } & Violation));
 type SessionFields = Omit<CommonFields, 'path' | 'witnesses'>;
 /** One text that the gate acted on. A gate that failed names none. */
-type GateFields = Pick<Session['gate'][number], 'action' | 'occasion'> & Partial<Omit<GatedText, 'sentSize'>>;
+type GateFields = Pick<Session['gate'][number], 'action' | 'occasion'> &
+  Partial<Omit<GatedText, 'sentSize'>> & { outOfScope?: true };
+/** A gap's message is left out, because it can quote a personal file or setting. */
+type GapFields = Pick<AuditGap, 'kind' | 'path'>;
 
-export type ExportRecord =
-  FileRecord | (SessionFields & (({ type: 'gate' } & GateFields) | ({ type: 'control' } & SessionControl)));
+type SessionRecord = SessionFields &
+  (({ type: 'gate' } & GateFields) | ({ type: 'control' } & SessionControl) | ({ type: 'gap' } & GapFields));
+/** `at` is when the machine had been silent for `days`. */
+type SilenceRecord = { type: 'silent_machine'; id: string; at: string; machine: string; days: number } & Omit<
+  KnownMachine,
+  'name'
+>;
+
+export type ExportRecord = FileRecord | SessionRecord | SilenceRecord;
+
+/** Records about machines are queued under this key in place of a session's id, which is never empty. */
+export const MACHINES_KEY = '';
+
+/** The pattern for SQL's `like` that finds the queued records of a type. Every record has `type` as its first field. */
+export function patternOfType(type: ExportRecord['type']): string {
+  return `{"type":"${type}",%`;
+}
 
 function hashId(...parts: unknown[]): string {
   return hash('sha256', JSON.stringify(parts)).slice(0, 32);
@@ -51,7 +70,7 @@ function stableLoadIds({ id, loads, gaps }: Session): Map<Load, string> {
   );
 }
 
-function controlRecords(session: Session, machine: string | undefined): ExportRecord[] {
+function controlRecords(session: Session, machine: string | undefined, isOutOfScope: boolean): ExportRecord[] {
   const { id: sessionId, project, root } = session;
   const common = { sessionId, machine, project, root };
   const controls = session.controls.map((control): ExportRecord => {
@@ -61,14 +80,59 @@ function controlRecords(session: Session, machine: string | undefined): ExportRe
     const texts: Partial<GatedText>[] = files.length > 0 ? files : [{}];
     return texts.map(({ sentSize: _, ...text }, index): ExportRecord => {
       const id = hashId(sessionId, at, agentId, action, occasion, index, text.offeredSha256 ?? text.sourceSha256);
-      return { type: 'gate', id, ...common, at, agentId, promptId, action, occasion, ...text };
+      return {
+        type: 'gate',
+        id,
+        ...common,
+        at,
+        agentId,
+        promptId,
+        action,
+        occasion,
+        ...text,
+        outOfScope: isOutOfScope || undefined,
+      };
     });
   });
   return [...controls, ...actions];
 }
 
-/** Builds the records for the given violations, the loads that the session did not inherit, and its gate. */
-export function exportRecords(session: Session, violations: Violation[], machine: string | undefined): ExportRecord[] {
+/** A `pruned` gap is not news: it stands for findings that were reported before the session was pruned. */
+function isAlert({ fails, kind }: AuditGap): boolean {
+  return fails && kind !== 'pruned';
+}
+
+function gapRecords(session: Session, gaps: AuditGap[], machine: string | undefined): ExportRecord[] {
+  const { id: sessionId, project, root, ended: at } = session;
+  return gaps.filter(isAlert).map(({ kind, agentId, path }) => {
+    const id = hashId(sessionId, 'gap', kind, agentId, path);
+    return { type: 'gap', id, sessionId, agentId, at, machine, project, root, kind, path };
+  });
+}
+
+/** Builds the records for gaps that belong to no session. */
+export function unownedGapRecords(dated: DatedGap[]): ExportRecord[] {
+  return dated
+    .filter(([, gap]) => isAlert(gap))
+    .map(([at, { sessionId, kind }]) => ({ type: 'gap', id: hashId(sessionId, 'gap', kind, at), sessionId, at, kind }));
+}
+
+/** The id changes when the machine sends something, so each silence has one record. */
+export function silentMachineRecord(silent: KnownMachine, days: number): ExportRecord {
+  const { name: machine, created, seen } = silent;
+  const id = hashId('silent', machine, seen ?? created);
+  return { type: 'silent_machine', id, at: silentFrom(silent, days), machine, days, created, seen };
+}
+
+/** Builds the records for the open findings, the loads that the session did not inherit, and its gate. */
+export function exportRecords(
+  session: Session,
+  findings: AuditFindings[],
+  machine: string | undefined,
+): ExportRecord[] {
+  const violations = findings.flatMap((each) => each.violations);
+  const gaps = findings.flatMap((each) => each.gaps);
+  const isOutOfScope = findings.some(({ outOfScope }) => Object.keys(outOfScope).length > 0);
   const { id: sessionId, project, root, prompts } = session;
   const ids = stableLoadIds(session);
   const loadKey = ({ agentId, path, at, reason, sha256, sourceSha256 }: Load | Violation): string =>
@@ -91,47 +155,16 @@ export function exportRecords(session: Session, violations: Violation[], machine
     return { type: 'violation', id, ...violation, promptId: promptIdOf(violation), machine };
   });
   const { home, realHome, realClaudeDir } = session;
-  const records = [...loads, ...violationRecords, ...controlRecords(session, machine)];
+  const records = [
+    ...loads,
+    ...violationRecords,
+    ...gapRecords(session, gaps, machine),
+    ...controlRecords(session, machine, isOutOfScope),
+  ];
   return home === undefined ? records : hideHome(records, { home, realHome, realClaudeDir });
 }
 
 /** Removes a violation's diff unless diffs are enabled. */
 export function applyDiffSetting(record: ExportRecord, diffs: boolean): ExportRecord {
   return diffs || record.type !== 'violation' ? record : { ...record, diff: undefined };
-}
-
-export interface DeliveryFailure {
-  /** 0 if the receiver did not answer. */
-  status: number;
-  /** How often these records have been tried, including this time. */
-  attempts: number;
-  /** How many of the output's requests have failed in a row, and when the first did. */
-  failures: number;
-  failingSince: string;
-}
-
-/** Where an output sends its records, and the protocol that the receiver speaks. */
-export interface ExportDestination {
-  name: OutputName;
-  url: URL;
-  batchSize: number;
-  timeoutMs: number;
-  accepts(record: ExportRecord): boolean;
-  buildRequest(records: ExportRecord[]): { headers: Record<string, string>; body: string };
-  /** Whether a request that failed with this HTTP status may be sent again. */
-  isRetryable(status: number): boolean;
-  /** Says, as a sentence, why nothing more should be sent after this failure. */
-  reasonToDisable?(failure: DeliveryFailure): string | undefined;
-  /** Finds the receiver's own account of a failure in the body of its response, and returns it as a sentence. */
-  explanationIn?(body: string): string | undefined;
-  /** Finds a warning in the body of a successful response. The result completes "The receiver ...". */
-  warningIn?(body: string): string | undefined;
-}
-
-export interface ExportSettings {
-  destinations: ExportDestination[];
-  /** Whether a violation is sent with its diff. No other field holds the text of a file. */
-  diffs: boolean;
-  /** How long a load that only a hook reported waits for its transcript before it is sent. */
-  holdSeconds: number;
 }

@@ -1,6 +1,8 @@
 import { createHmac } from 'node:crypto';
 import { invalidArgument } from '../../base/errors.js';
-import type { DeliveryFailure, ExportDestination, ExportRecord } from './records.js';
+import type { DeliveryFailure, ExportDestination } from './destination.js';
+import { isSubscribed, type WebhookEvent } from './events.js';
+import type { ExportRecord } from './records.js';
 
 // Requests follow https://www.standardwebhooks.com, so that a receiver can verify them with a library.
 
@@ -50,14 +52,15 @@ function reasonToDisable({ status, attempts, failures, failingSince }: DeliveryF
   return isDead ? `Every request has failed since ${failingSince}.` : undefined;
 }
 
-export function webhookDestination(url: URL, secrets: string | undefined): ExportDestination {
+export function webhookDestination(url: URL, secrets: string | undefined, events: WebhookEvent[]): ExportDestination {
   const keys = parseSigningKeys(secrets);
   return {
     name: 'webhook',
     url,
     batchSize: 1,
     timeoutMs: TIMEOUT_MS,
-    accepts: ({ type }) => type === 'violation',
+    events,
+    accepts: (record, subscription) => isSubscribed(subscription, record),
     buildRequest(records) {
       const record = records[0] as ExportRecord;
       const body = toSmallBody(record);

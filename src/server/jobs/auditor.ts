@@ -14,7 +14,7 @@ import { type BackgroundAuditContext, ManifestFollower } from '../../prove/audit
 import { isTrustLogged, logTrust } from '../../prove/audit/trust-log.js';
 import { waiveOutsideGaps } from '../../prove/waiver/apply.js';
 import { enqueueRecords } from '../exporters/queue.js';
-import { type ExportRecord, exportRecords } from '../exporters/records.js';
+import { type ExportRecord, exportRecords, unownedGapRecords } from '../exporters/records.js';
 import { removeWithheldDiffs } from '../own-records.js';
 import type { ServerContext } from '../server-context.js';
 import { DatedTrust } from './dated-trust.js';
@@ -113,7 +113,7 @@ export class BackgroundAuditor {
     if (id === NO_SESSION) {
       const losses = datedSpoolLossGaps(await readSpoolLosses(ledger));
       const gaps = waiveOutsideGaps(losses, this.manifests.log.waivers, { ...context, now: new Date().toISOString() });
-      return { ...unownedGapsToRows(gaps), records: [] };
+      return { ...unownedGapsToRows(gaps), records: unownedGapRecords(gaps.filter(([, gap]) => !('waiver' in gap))) };
     }
     const session = await readSession(ledger, id);
     if (!session) return { audits: [], findings: [], texts: [], records: [] };
@@ -122,9 +122,9 @@ export class BackgroundAuditor {
     if (this.settings.destinations.length === 0) return { ...auditToRows(audit, session), records: [] };
     const parent = session.fork?.parent;
     const hasParent = parent && (await selectSessionEntries(ledger.store, db, parent).limit(1).executeTakeFirst());
-    // A forked session's inherited violations are sent with its parent, unless the ledger does not have the parent.
-    const inherited = hasParent ? [] : (audit.inherited?.violations ?? []);
-    const records = exportRecords(session, [...audit.violations, ...inherited], machine);
+    // A forked session's inherited findings are sent with its parent, unless the ledger does not have the parent.
+    const parts = hasParent || !audit.inherited ? [audit] : [audit, audit.inherited];
+    const records = exportRecords(session, parts, machine);
     const violationRecords = records.filter((record) => record.type === 'violation');
     if (machine === undefined) await removeWithheldDiffs(ledger.store, violationRecords, [id]);
     return { ...auditToRows(audit, session), records };

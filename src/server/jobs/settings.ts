@@ -2,9 +2,11 @@ import { invalidArgument } from '../../base/errors.js';
 import { HostFiles } from '../../loader/host-files.js';
 import { diskHost } from '../../loader/hosts/disk.js';
 import { readMachineConfig } from '../../prove/approval/trust.js';
+import type { ExportSettings } from '../exporters/destination.js';
+import { parseWebhookEvents } from '../exporters/events.js';
 import { otlpDestination } from '../exporters/otlp.js';
-import type { ExportSettings } from '../exporters/records.js';
 import { webhookDestination } from '../exporters/webhook.js';
+import { DEFAULT_SILENT_DAYS } from '../silent-machines.js';
 
 const DEFAULT_HOLD_SECONDS = 60;
 
@@ -12,6 +14,7 @@ export interface JobFlags {
   retain?: string;
   otlp?: string;
   webhook?: string;
+  webhookEvents?: string;
 }
 
 export interface JobSettings extends ExportSettings {
@@ -38,13 +41,17 @@ export function readJobSettings(flags: JobFlags, data: string, env: NodeJS.Proce
   const { retainDays, outputs = {} } = readMachineConfig(new HostFiles(diskHost), data) ?? {};
   const { otlp = outputs.otlp, webhook = outputs.webhook, retain } = flags;
   const secret = env.BRIEFED_WEBHOOK_SECRET || outputs.webhookSecret;
+  const events = parseWebhookEvents(flags.webhookEvents?.split(/[\s,]+/) ?? outputs.webhookEvents ?? ['violation']);
+  if (flags.webhookEvents !== undefined && webhook === undefined)
+    throw invalidArgument('--webhook-events needs a webhook. Add --webhook URL.');
   return {
     retainDays: retain === undefined ? retainDays : parseRetentionDays(retain),
     destinations: [
       ...(otlp === undefined ? [] : [otlpDestination(parseReceiverUrl(otlp, 'OTLP'), env)]),
-      ...(webhook === undefined ? [] : [webhookDestination(parseReceiverUrl(webhook, 'webhook'), secret)]),
+      ...(webhook === undefined ? [] : [webhookDestination(parseReceiverUrl(webhook, 'webhook'), secret, events)]),
     ],
     diffs: outputs.diffs ?? false,
     holdSeconds: outputs.holdSeconds ?? DEFAULT_HOLD_SECONDS,
+    silentDays: outputs.silentDays ?? DEFAULT_SILENT_DAYS,
   };
 }

@@ -19,6 +19,7 @@ import { BackgroundAuditor } from './auditor.js';
 import { LocalIngest } from './local-ingest.js';
 import { Pacer } from './pace.js';
 import type { JobSettings } from './settings.js';
+import { queueSilentMachines } from './silence.js';
 
 const SECOND_MS = 1000;
 const HOUR_MS = 3600 * SECOND_MS;
@@ -26,6 +27,8 @@ const DAY_MS = 24 * HOUR_MS;
 const MAX_RETRY_DELAY_MS = 30 * SECOND_MS;
 
 interface Job {
+  /** The job's label in the metrics, and its name in the log. */
+  task: string;
   name: string;
   intervalMs: number;
   /** Resolves to true if there is more work, so that the job runs again without waiting. */
@@ -77,33 +80,53 @@ function createJobs(server: ServerContext, settings: JobSettings, signal: AbortS
     return auditor.run(pace);
   };
   const jobs: Job[] = [
-    { name: 'The audit', intervalMs: localIngest ? 2 * SECOND_MS : SECOND_MS, run: audit },
-    { name: 'The checkpoint', intervalMs: 10 * SECOND_MS, run: () => checkpointHourly(ledger) },
+    { task: 'audit', name: 'The audit', intervalMs: localIngest ? 2 * SECOND_MS : SECOND_MS, run: audit },
+    { task: 'checkpoint', name: 'The checkpoint', intervalMs: 10 * SECOND_MS, run: () => checkpointHourly(ledger) },
   ];
   if (!localIngest)
     jobs.push({
+      task: 'refresh',
       name: 'The refresh',
       intervalMs: 2 * SECOND_MS,
       run: (pace) => trackReading(server, (onProgress) => ledger.refresh(onProgress, pace)),
     });
   if (retainDays)
-    jobs.push({ name: 'Retention', intervalMs: DAY_MS, run: (pace) => applyRetention(server, retainDays, pace) });
+    jobs.push({
+      task: 'retention',
+      name: 'Retention',
+      intervalMs: DAY_MS,
+      run: (pace) => applyRetention(server, retainDays, pace),
+    });
+  if (destinations.some(({ events }) => events?.includes('silent_machine')))
+    jobs.push({
+      task: 'silence',
+      name: 'The search for silent machines',
+      intervalMs: 60 * SECOND_MS,
+      run: () => queueSilentMachines(ledger.store, settings),
+    });
   for (const destination of destinations) {
     const exporter = new Exporter(server, destination, settings.diffs);
-    jobs.push({ name: `The ${destination.name} output`, intervalMs: SECOND_MS / 2, run: () => exporter.run() });
+    jobs.push({
+      task: destination.name,
+      name: `The ${destination.name} output`,
+      intervalMs: SECOND_MS / 2,
+      run: () => exporter.run(),
+    });
   }
   return jobs;
 }
 
 /** A job that fails is retried, since the database may come back. The same error is logged only once. */
 async function runUntilStopped(
-  { name, intervalMs, run }: Job,
-  { ledger, log }: ServerContext,
+  { task, name, intervalMs, run }: Job,
+  { ledger, log, metrics }: ServerContext,
   signal: AbortSignal,
 ): Promise<void> {
   const pace = new Pacer(() => readLogSize(ledger.store.db), signal);
   let failures = 0;
   let lastError = '';
+  metrics.jobFailures.inc({ task }, 0);
+  metrics.jobFailing.set({ task }, 0);
   while (!signal.aborted) {
     let waitMs = 0;
     try {
@@ -117,8 +140,10 @@ async function runUntilStopped(
       if (lastError !== String(error)) log(`${name} failed, and will be tried again: ${(error as Error).message}`);
       lastError = String(error);
       failures++;
+      metrics.jobFailures.inc({ task });
       waitMs = backoffMs(failures, SECOND_MS, MAX_RETRY_DELAY_MS);
     }
+    metrics.jobFailing.set({ task }, Number(failures > 0));
     await sleep(waitMs, undefined, { signal }).catch(() => {});
   }
 }

@@ -127,9 +127,9 @@ test('a webhook is signed, keeps its id, follows no redirect, and honours Retry-
   });
 });
 
-test('records that OTLP refuses are retried after a restart, without diffs if those were turned off', async () => {
+test('records that OTLP refuses wait for `outputs resume`, and then lack diffs if those were turned off', async () => {
   const dev = withChangedInstructions('a');
-  const otlp = await receiver([401]);
+  const otlp = await receiver([400, {}, '{"message":"No such tenant"}']);
   const { start, send, audit, machine } = await prepareCollector(SQLITE, {
     trusts: dev,
     config: { outputs: { diffs: true } },
@@ -137,12 +137,22 @@ test('records that OTLP refuses are retried after a restart, without diffs if th
   const first = await start('--otlp', otlp.url);
   await send(await dev.items());
   await until(async () => expect((await audit()).ledger.outputs).toMatchObject([{ waiting: 0, refused: 2 }]));
+  await until(() => expect(first.log).toContain('answered 400'));
   await kill(first);
   machine.write({ '../data/config.json': '{}' });
+  expect(first.log).toContain('The receiver answered 400. It said "No such tenant". The records are kept.');
   await start('--otlp', `${otlp.url}/v1/logs`);
-  await until(() => expect(recordsIn(acceptedBodies(otlp))).toHaveLength(2));
+  // A later session goes through, so the exporter has run since the restart.
+  dev.record('b', (it) => it.launch({ 'CLAUDE.md': 'Use tabs.' }));
+  await send(await dev.items());
+  await until(() => expect(recordsIn(acceptedBodies(otlp))).toMatchObject([{ 'session.id': uuidOf('b') }]));
+  await until(async () => expect((await audit()).ledger.outputs).toEqual([{ name: 'otlp', waiting: 0, refused: 2 }]));
+  expect(machine.run(['outputs', 'resume', 'otlp']).stdout).toBe('Resumed the otlp output, with 2 waiting.\n');
+  await until(() => expect(recordsIn(acceptedBodies(otlp))).toHaveLength(3));
+  expect(otlp.requests[0].headers['user-agent']).toMatch(/^briefed\/\d/);
   expect(otlp.requests.map(({ url, body }) => [url, body.includes('PRIVATE-TEXT')])).toEqual([
     ['/v1/logs', true],
+    ['/v1/logs', false],
     ['/v1/logs', false],
   ]);
 });
@@ -207,6 +217,8 @@ test.each([
   [['--otlp', 'http://127.0.0.1'], { OTEL_EXPORTER_OTLP_LOGS_HEADERS: 'a=SECRET-1%0D%0Ab:c' }, 'Part 1 of'],
   [['--webhook', 'http://127.0.0.1'], {}, 'needs a secret'],
   [['--webhook', 'http://127.0.0.1'], { BRIEFED_WEBHOOK_SECRET: 'SECRET-1' }, 'must be at least 24 bytes'],
+  [['--webhook', 'http://127.0.0.1', '--webhook-events', 'gap,load'], env, 'Invalid webhook event "load"'],
+  [['--webhook-events', 'all'], {}, 'needs a webhook'],
 ])('serve %j with %j is refused', (args, more, message) => {
   const { status, stderr } = fixture().run(['serve', '--port', '0', ...args], { env: more, timeout: 30_000 });
   expect([status, stderr.includes('SECRET-1'), stderr]).toEqual([2, false, expect.stringContaining(message)]);
