@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { HTML, useBrowser } from '../support/browser.js';
 import { fixture, scoped } from '../support/fixture.js';
@@ -15,6 +15,15 @@ const PROJECT = {
   'src/api/orders.ts': '',
   [`src/${HTML}.ts`]: '',
 };
+
+const BROKEN_DEFINITIONS = {
+  'CLAUDE.md': 'Be brief.\n',
+  '.claude/skills/ship/SKILL.md': '---\ndescription: Ships.\nallowed_tools: Read\n---\nShip.\n',
+  '.claude/agents/helper.md':
+    '---\nname: helper\ndescription: Helps.\ntools: Raed\nmcpServers:\n  - db:\n      url: PRIVATE\n---\nHelp.\n',
+  '.claude/settings.json': '{\n  "env": { "TOKEN": "PRIVATE" },\n  "claudeMdExcludes": ["nowhere/*.md"]\n}\n',
+};
+const SOON = { timeout: 15_000 };
 
 async function start(files) {
   const machine = fixture(files);
@@ -81,20 +90,135 @@ describe('the view', () => {
     expect(await page.locator('.context-loaded a').allTextContents()).toEqual(['src/api/CLAUDE.md']);
   });
 
-  test('draws 300 files in labelled groups, with one tab stop and arrows', async () => {
+  test('draws 300 files in labelled groups, with one tab stop and arrows, and lists the smallest', async () => {
     const names = Array.from({ length: 300 }, (_, index) => `packages/p${index % 6}/m${index}/CLAUDE.md`);
     const { server } = await start(Object.fromEntries(names.map((name, index) => [name, 'Word. '.repeat(20 + index)])));
-    const { page } = await open(server.url);
+    const { page, expectSound } = await open(server.url);
     const order = (await tiles(page)).map((label) => label.split(':')[0]);
-    expect(order.toSorted()).toEqual(names.toSorted());
     expect((await page.locator('text.group').allTextContents()).map((text) => text.split(' ')[0]).sort()).toEqual(
       [0, 1, 2, 3, 4, 5].map((index) => `packages/p${index}/`),
     );
-    await page.getByLabel('Theme').focus();
-    for (const key of ['Tab', 'End', 'ArrowLeft', 'Enter']) await page.keyboard.press(key);
-    await card(page, order[298]).waitFor();
+    await page.locator('svg a[tabindex="0"]').focus();
+    for (const key of ['End', 'Home', 'ArrowRight', 'ArrowRight', 'Enter']) await page.keyboard.press(key);
+    await card(page, order[2]).waitFor();
     await page.keyboard.press('Tab');
     expect(await page.locator(':focus').getAttribute('aria-label')).toBe('Path');
+
+    const reached = order.filter((name) => names.includes(name));
+    for (const shared of await page.locator('svg a.shared').all()) {
+      await shared.click();
+      await shared.and(page.locator('[aria-expanded="true"]')).waitFor();
+      reached.push(...(await card(page, 'The smaller files').getByRole('link').allTextContents()));
+    }
+    expect(order.length).toBeLessThan(names.length);
+    expect(reached.toSorted()).toEqual(names.toSorted());
+    await card(page, 'The smaller files').getByRole('link').last().click();
+    await card(page, reached.at(-1)).waitFor();
+    await expectSound();
+  });
+
+  test('opening a finding after an edit shows the text and the findings of one moment', async () => {
+    const { machine, server } = await start({ 'CLAUDE.md': '# Shop\n\n@gone.md\n' });
+    const { page, settled } = await open(server.url);
+    const finding = (name) => card(page, 'Findings').getByRole('link', { name });
+    const linesWithFindings = () => page.locator('tr:has(+ .found) td:nth-child(-n + 2)').allTextContents();
+    const close = async () => {
+      await page.getByRole('link', { name: 'Close' }).click();
+      await page.locator('.context-file').waitFor({ state: 'detached' });
+      await settled();
+    };
+    await finding('CLAUDE.md:3').click();
+    await expect.poll(linesWithFindings, SOON).toEqual(['3', '@gone.md']);
+    await close();
+
+    machine.write({ 'CLAUDE.md': '# Shop\n\nNew.\n\n@gone.md\n' });
+    await finding('CLAUDE.md:3').click();
+    await page.waitForSelector('.context-file');
+    expect(await linesWithFindings()).toEqual(['5', '@gone.md']);
+    await finding('CLAUDE.md:5').click();
+    await page.waitForSelector('tr[aria-current] + .found');
+
+    machine.write({ 'CLAUDE.md': '# Shop\n\nNew.\n\nFixed.\n' });
+    await finding('CLAUDE.md:5').click();
+    await page.getByRole('cell', { name: 'Fixed.' }).first().waitFor();
+    expect(await page.locator('.context-finding').count()).toBe(0);
+    await close();
+    expect(await page.locator('.context-finding').count()).toBe(0);
+    expect(await page.locator(':focus').getAttribute('data-selects-file')).toBe('CLAUDE.md');
+  });
+
+  test.each([1280, 390])('at %i px a shared link scrolls to its line, and Close returns the focus', async (width) => {
+    const { server } = await start({
+      ...PROJECT,
+      'docs/b.md': `${'Page every list that can grow.\n\n'.repeat(200)}@gone.md\n${'\nMore.\n'.repeat(50)}`,
+    });
+    const address = server.url.replace('/#', '/context?file=docs/b.md&line=401#');
+    const { page, expectSound } = await open(address, { viewport: { width, height: 700 } });
+    const textAtSelectedRow = () =>
+      page.locator('tr[aria-current] td:nth-child(2)').evaluate((cell) => {
+        const { x, y, height } = cell.getBoundingClientRect();
+        return document.elementFromPoint(x + 5, y + height / 2)?.textContent;
+      });
+    await expect.poll(textAtSelectedRow, SOON).toBe('@gone.md');
+    const narrowest = await page
+      .locator('.context-texts td:nth-child(2), .context-rows td:has(.path)')
+      .evaluateAll((cells) => Math.min(...cells.map(({ clientWidth }) => clientWidth)));
+    expect(narrowest).toBeGreaterThan(220);
+
+    const opener = card(page, 'All files').getByRole('link', { name: 'docs/a.md' });
+    await opener.press('Enter');
+    await card(page, 'docs/a.md').waitFor();
+    await page.waitForSelector('.context-file:focus');
+    for (const key of ['Tab', 'Enter']) await page.keyboard.press(key);
+    await opener.and(page.locator(':focus')).waitFor();
+    await expectSound();
+  });
+
+  test('shows the text at a finding in a skill, an agent and settings', async () => {
+    const { server } = await start(BROKEN_DEFINITIONS);
+    const { page, expectSound } = await open(server.url);
+    for (const [name, text] of [
+      ['.claude/skills/ship/SKILL.md', 'allowed_tools: Read'],
+      ['.claude/agents/helper.md', 'tools: Raed'],
+      ['.claude/settings.json', '"claudeMdExcludes": ["nowhere/*.md"]'],
+    ]) {
+      await card(page, 'Findings').getByRole('link', { name }).first().click();
+      await card(page, name).waitFor();
+      expect((await page.locator('tr:has(+ .found)').allTextContents()).join()).toContain(text);
+      expect(await page.content()).not.toContain('PRIVATE');
+    }
+    await expectSound();
+  });
+
+  test('plans a trim only when asked, as the command does, and writes nothing', async () => {
+    const text = `# Shop\n\nBe brief.\n\n## API\n\n${'- Handlers in `src/api/` page every list that can grow.\n'.repeat(60)}`;
+    const { machine, server } = await start({ 'CLAUDE.md': text, 'src/api/orders.ts': '', 'README.md': '' });
+    const { launch, target, moves } = JSON.parse(machine.run(['trim', '--target', '50%', '--json']).stdout);
+    const { page, settled, expectSound } = await open(server.url);
+    const plans = () =>
+      page.evaluate(() => performance.getEntriesByType('resource').filter(({ name }) => name.includes('/trim')).length);
+    const trim = card(page, 'Trim the launch');
+    expect(await plans()).toBe(0);
+    await trim.getByRole('button', { name: 'Plan' }).click();
+    expect(await trim.locator('pre').textContent()).toBe(`cd ${machine.cwd} && briefed trim --target ${target}`);
+    expect(await trim.locator('[role=status] strong').textContent()).toBe(
+      `~${launch.before.toLocaleString('en')} → ~${launch.after} tokens`,
+    );
+    expect(await card(page, 'The moves').getByRole('link').allTextContents()).toEqual(moves.map((move) => move.target));
+    expect(readFileSync(machine.path('CLAUDE.md'), 'utf8')).toBe(text);
+
+    const refreshed = page.waitForResponse(/api\/context$/);
+    await page.evaluate(() => dispatchEvent(new Event('focus')));
+    await refreshed;
+    await expectSound();
+    expect(await plans()).toBe(1);
+    await trim.getByRole('button', { name: 'Plan' }).click();
+    await expect.poll(plans, SOON).toBe(2);
+    await settled();
+
+    await trim.getByLabel('Target').fill('half');
+    await page.keyboard.press('Enter');
+    expect(await trim.getByRole('alert').textContent()).toMatch(/^Invalid target "half"/);
   });
 
   test('says what to do without files, and names a broken briefed.json', async () => {
@@ -141,17 +265,44 @@ describe('the API', () => {
       'CLAUDE.md': '@~/outside.md @denied.md\n',
       '.claude/settings.json': { json: { permissions: { deny: ['Read(./denied.md)'] } } },
       ...Object.fromEntries(['~/outside.md', 'denied.md', '.env'].map((name) => [name, 'PRIVATE'])),
+      '~/.claude.json': { json: { mcpServers: { db: { command: 'db' } }, oauthAccount: { name: 'PRIVATE' } } },
     });
     for (const name of ['.env', machine.path('.env'), '~/outside.md', '../home/outside.md', 'denied.md', '']) {
       const [file, read] = [await get('/file', { name }), await get('/read', { path: name })];
       expect([file.status, read.status, (file.text + read.text).includes('PRIVATE')]).toEqual([404, 200, false]);
     }
-    expect((await get('')).text).not.toContain('PRIVATE');
+    for (const file of ['', '.env', '~/outside.md', 'denied.md', '~/.claude.json', '.claude/settings.json']) {
+      const { text, json } = await get('', { file });
+      expect([text.includes('PRIVATE'), json.selected?.texts]).toEqual([false, undefined]);
+    }
     expect((await get('/read', { path: '~/outside.md' })).json.outcome).toEqual({
       name: '~/outside.md',
       files: [],
       none: 'outside',
     });
+  });
+
+  test('shows a finding in the target of a link beside the text that loads through the link', async () => {
+    const { machine, get } = await start({ 'docs/shared.md': 'Hello.\n\n@gone.md\n' });
+    symlinkSync('docs/shared.md', machine.path('CLAUDE.md'));
+    for (const file of ['CLAUDE.md', 'docs/shared.md']) {
+      const { loadsAs, texts, findings } = (await get('', { file })).json.selected;
+      expect([loadsAs, texts.lines, findings.map(({ line }) => line)]).toEqual(['CLAUDE.md', 3, [3]]);
+    }
+  });
+
+  test('a Read includes the skills of its folder and the hooks around it', async () => {
+    const hooks = { PostToolUse: [{ matcher: 'Read', hooks: [{ type: 'command', command: 'date' }] }] };
+    const { get } = await start({
+      '.claude/settings.json': { json: { hooks } },
+      'app/.claude/skills/ship/SKILL.md': '---\ndescription: Ships.\n---\nShip.\n',
+      'app/main.ts': '',
+    });
+    const { sources } = (await get('/read', { path: 'app/main.ts' })).json.outcome;
+    expect(sources.map(({ kind, file }) => [kind, file])).toEqual([
+      ['hook-output', '.claude/settings.json'],
+      ['skill-listing', 'app/.claude/skills/ship/SKILL.md'],
+    ]);
   });
 
   test('accepts quotes and backslashes in a path, and explains errors', async () => {

@@ -6,11 +6,12 @@ import { rowsOf, served } from './sessions-support.js';
 
 const open = useBrowser();
 const KIT = '~/.claude/skills/kit';
+const HOOKS = ['date', 'pwd'].map((command) => ({ type: 'command', command }));
 const FILES = {
   '.git/HEAD': 'ref: refs/heads/main\n',
   'CLAUDE.md': 'Be brief.',
   '.claude/skills/deploy/SKILL.md': '---\ndescription: Deploys the shop to the staging servers.\n---\nDeploy.\n',
-  '.claude/settings.json': { json: { hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'date' }] }] } } },
+  '.claude/settings.json': { json: { hooks: { SessionStart: [{ hooks: HOOKS }] } } },
   [`${KIT}/.claude-plugin/plugin.json`]: { json: { name: 'kit' } },
   [`${KIT}/skills/lint/SKILL.md`]: '---\ndescription: Lints.\n---\nLint.\n',
 };
@@ -56,7 +57,8 @@ test('the cards of all three views show the sources with the figures of the comm
   const sizeOfKind = (kind) => `~${breakdown.bySource.find((group) => group.kind === kind).tokens}`;
   expect(await cardRows(page, 'The launch by source')).toEqual([
     ['Skill listing', '2', sizeOfKind('skill-listing')],
-    ['Instruction files', '1', sizeOfKind('claude-md')],
+    ['CLAUDE.md files', '1', sizeOfKind('claude-md')],
+    ['Hook output', '2', 'not counted'],
     ['Of these, the plugin kit@skills-dir', '1', sizeOf('kit:lint')],
   ]);
   expect((await cardRows(page, 'Besides instruction files')).map((row) => [row[1].split(' ')[0], row[2]])).toEqual([
@@ -64,6 +66,7 @@ test('the cards of all three views show the sources with the figures of the comm
     ['deploy', sizeOf('deploy')],
     ['kit:lint', sizeOf('kit:lint')],
   ]);
+  expect((await cardRows(page, 'Besides instruction files'))[0][1]).toBe('SessionStart × 2 .claude/settings.json');
   await expectSound();
 
   const { tokens, context: observed } = json('session');

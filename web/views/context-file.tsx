@@ -1,23 +1,18 @@
 import './context-file.css';
 import { Fragment, type JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { groupBy } from '../../src/base/collections.js';
 import { revealHiddenText } from '../../src/loader/text/hidden.js';
-import type { Finding } from '../../src/predict/finding.js';
 import type { ContextFile, ContextOverview } from '../../src/server/api/context-overview.js';
+import type { SelectedText } from '../../src/server/api/context-selection.js';
 import type { ComparedLine, TextComparison } from '../../src/server/api/context-texts.js';
-import { useApi } from '../api.js';
-import { ApiResult, Card, ScrollBox } from '../components.js';
+import { Card, ScrollBox } from '../components.js';
 import { escapeControls, formatEstimate, formatNumber } from '../format.js';
-import { buildHref, currentHrefWith, Link } from '../navigation.js';
+import { currentHrefWith, followLink } from '../navigation.js';
+import { isRestoringScroll } from '../scroll.js';
 import { FindingNote } from './context-findings.js';
-import { FileLink, fileHref } from './context-links.js';
-
-interface SelectedFileProps {
-  overview: ContextOverview;
-  name: string;
-  line?: string;
-}
+import { returnFocus, revealSelection } from './context-focus.js';
+import { FileLink } from './context-links.js';
 
 function FileSummary({ tokens, awaits, parent, line, cut, name }: ContextFile): JSX.Element {
   return (
@@ -30,8 +25,11 @@ function FileSummary({ tokens, awaits, parent, line, cut, name }: ContextFile): 
       )}
       {cut && (
         <span class="problem">
-          It is cut at <Link href={fileHref(name, cut.line)}>line {cut.line}</Link>, past {formatNumber(cut.limit)}{' '}
-          {cut.unit}: {formatEstimate(cut.lostTokens)} tokens never reach the model.
+          It is cut at{' '}
+          <FileLink name={name} line={cut.line}>
+            line {cut.line}
+          </FileLink>
+          , past {formatNumber(cut.limit)} {cut.unit}: {formatEstimate(cut.lostTokens)} tokens never reach the model.
         </span>
       )}
     </p>
@@ -43,10 +41,12 @@ function ComparisonRow({
   row,
   above,
   isCurrent,
+  isCompared,
 }: {
   row: ComparedLine;
   above?: ComparedLine;
   isCurrent: boolean;
+  isCompared: boolean;
 }): JSX.Element {
   const { line, written = '', delivered, fate } = row;
   const isLost = fate !== undefined && delivered === undefined;
@@ -54,48 +54,47 @@ function ComparisonRow({
     <tr class={fate} aria-current={isCurrent || undefined}>
       <td>{line}</td>
       <td>{isLost ? <del>{revealHiddenText(written)}</del> : revealHiddenText(written)}</td>
-      <td>
-        {revealHiddenText(delivered ?? '')}
-        {fate && fate !== above?.fate && (
-          <em>{fate === 'frontmatter' || fate === 'comment' ? `${fate}, dropped` : fate}</em>
-        )}
-      </td>
+      {isCompared && (
+        <td class="delivered">
+          {revealHiddenText(delivered ?? '')}
+          {fate && fate !== above?.fate && (
+            <em>{fate === 'frontmatter' || fate === 'comment' ? `${fate}, dropped` : fate}</em>
+          )}
+        </td>
+      )}
     </tr>
   );
 }
 
-function ComparisonTable({
-  texts,
-  findings,
-  name,
-  line,
-}: Omit<SelectedFileProps, 'overview'> & { texts: TextComparison; findings: Finding[] }): JSX.Element {
+function TextTable({ selected, texts }: { selected: SelectedText; texts: TextComparison }): JSX.Element {
+  const { name, line, findings, loadsAs } = selected;
   const { rows, from, to, lines } = texts;
+  const isCompared = loadsAs !== undefined;
+  const currentLine = line && Math.min(line, lines);
   const findingsByLine = groupBy(findings, (finding) => Math.min(finding.line, lines));
-  const table = useRef<HTMLTableElement>(null);
-  useEffect(() => {
-    const box = table.current?.parentElement;
-    const row = table.current?.querySelector<HTMLElement>('[aria-current]');
-    if (line && texts && box && row) box.scrollTop = row.offsetTop - box.clientHeight / 3;
-  }, [texts, line]);
   return (
     <>
-      <ScrollBox label="The text as written and as delivered">
-        <table class="context-texts" ref={table}>
+      <ScrollBox label={isCompared ? 'The text as written and as delivered' : 'The text as written'}>
+        <table class="context-texts">
           <thead>
             <tr>
               <th>Line</th>
               <th>As written</th>
-              <th>As delivered</th>
+              {isCompared && <th class="delivered">As delivered</th>}
             </tr>
           </thead>
           <tbody>
             {rows.map((row, index) => (
               <Fragment key={row.line ?? `added ${index}`}>
-                <ComparisonRow row={row} above={rows[index - 1]} isCurrent={row.line === Number(line)} />
+                <ComparisonRow
+                  row={row}
+                  above={rows[index - 1]}
+                  isCurrent={row.line !== undefined && row.line === currentLine}
+                  isCompared={isCompared}
+                />
                 {findingsByLine.get(row.line ?? 0)?.map((finding) => (
                   <tr key={finding.fingerprint} class="found">
-                    <td colSpan={3}>
+                    <td colSpan={isCompared ? 3 : 2}>
                       <FindingNote finding={finding} isInline />
                     </td>
                   </tr>
@@ -108,50 +107,70 @@ function ComparisonTable({
       {to - from + 1 < lines && (
         <p class="controls">
           Lines {formatNumber(from)} to {formatNumber(to)} of {formatNumber(lines)}.
-          {from > 1 && <Link href={fileHref(name, from - 1)}>Earlier lines</Link>}
-          {to < lines && <Link href={fileHref(name, to + 1)}>Later lines</Link>}
+          {from > 1 && (
+            <FileLink name={name} line={from - 1}>
+              Earlier lines
+            </FileLink>
+          )}
+          {to < lines && (
+            <FileLink name={name} line={to + 1}>
+              Later lines
+            </FileLink>
+          )}
         </p>
       )}
     </>
   );
 }
 
-export function SelectedFile({ overview, name, line }: SelectedFileProps): JSX.Element {
-  const file = overview.files.find((each) => each.name === name);
-  const skip = overview.skipped.find((each) => each.name === name);
-  const findings = overview.findings.filter(({ path }) => path === name);
-  const request = useApi<TextComparison>(file && buildHref('/api/context/file', { name, line }));
-  const frame = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    // The link that selected the file may be far away, so focus moves here. In the treemap, focus stays put so that the
-    // arrow keys keep working.
-    if (request.isLoading || !document.activeElement?.matches('main a')) return;
-    if (!document.activeElement.closest('svg')) frame.current?.focus({ preventScroll: true });
-    frame.current?.scrollIntoView({ block: 'nearest' });
-  }, [request.isLoading, line]);
+/** Says why a file is shown without the text that the model gets, or without any text. */
+function OtherFileSummary({
+  selected,
+  skipped,
+}: { selected: SelectedText } & Pick<ContextOverview, 'skipped'>): JSX.Element {
+  const skip = skipped.find(({ name }) => name === selected.name);
   return (
-    <div class="context-file" ref={frame} tabIndex={-1}>
+    <p class="quiet">
+      {selected.texts
+        ? 'This is the file as written. '
+        : 'No instruction file, skill, agent or settings file of this name was read here, so its text is not shown. '}
+      {selected.isRedacted && 'Values that can be credentials are hidden. '}
+      {skip && escapeControls(`${skip.explanation} ${skip.remedy}`)}
+    </p>
+  );
+}
+
+export function SelectedFile({
+  overview,
+  selected,
+}: {
+  overview: ContextOverview;
+  selected: SelectedText;
+}): JSX.Element {
+  const { name, line, loadsAs, texts, findings } = selected;
+  const file = overview.files.find((each) => each.name === loadsAs);
+  useLayoutEffect(() => {
+    if (isRestoringScroll()) return undefined;
+    // The treemap above takes its height in the same frame.
+    const frame = requestAnimationFrame(revealSelection);
+    return () => cancelAnimationFrame(frame);
+  }, [name, line]);
+  const closedHref = currentHrefWith({ file: undefined, line: undefined });
+  const close = (event: MouseEvent): void => {
+    followLink(event, closedHref);
+    if (event.defaultPrevented) requestAnimationFrame(() => returnFocus(name));
+  };
+  return (
+    <div class="context-file" tabIndex={-1}>
       <Card title={escapeControls(name)}>
-        <Link class="context-close" href={currentHrefWith({ file: undefined, line: undefined })}>
+        <a class="context-close" href={closedHref} onClick={close}>
           Close
-        </Link>
-        {file ? (
-          <>
-            <FileSummary {...file} />
-            <ApiResult request={request}>
-              {(texts) => <ComparisonTable texts={texts} findings={findings} name={name} line={line} />}
-            </ApiResult>
-          </>
+        </a>
+        {file ? <FileSummary {...file} /> : <OtherFileSummary selected={selected} skipped={overview.skipped} />}
+        {texts ? (
+          <TextTable key={name} selected={selected} texts={texts} />
         ) : (
-          <>
-            <p class="quiet">
-              No instruction file of this name loads here, so its text is not shown.{' '}
-              {skip && escapeControls(`${skip.explanation} ${skip.remedy}`)}
-            </p>
-            {findings.map((finding) => (
-              <FindingNote key={finding.fingerprint} finding={finding} />
-            ))}
-          </>
+          findings.map((finding) => <FindingNote key={finding.fingerprint} finding={finding} />)
         )}
       </Card>
     </div>

@@ -3,8 +3,7 @@ import { getOrCreate } from '../../src/base/collections.js';
 import type { ContextFile, ContextOverview, SkippedContextFile } from '../../src/server/api/context-overview.js';
 import { Card, ScrollBox } from '../components.js';
 import { escapeControls, formatEstimate } from '../format.js';
-import { Link } from '../navigation.js';
-import { FileLink, fileHref } from './context-links.js';
+import { FileLink } from './context-links.js';
 
 type Edge = ContextFile | SkippedContextFile;
 
@@ -34,9 +33,9 @@ function ImportNode({ name, graph }: { name: string; graph: Graph }): JSX.Elemen
         <ul>
           {edges.map((edge) => (
             <li key={`${edge.line} ${edge.name}`}>
-              <Link class="context-edge" href={fileHref(name, edge.line)}>
-                line {edge.line}
-              </Link>{' '}
+              <FileLink name={name} line={edge.line}>
+                <span class="context-edge">line {edge.line}</span>
+              </FileLink>{' '}
               {'explanation' in edge ? <FailedImport {...edge} /> : <ImportNode name={edge.name} graph={graph} />}
             </li>
           ))}

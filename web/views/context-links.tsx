@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { escapeControls } from '../format.js';
 import { currentHrefWith, Link } from '../navigation.js';
 
@@ -6,12 +6,18 @@ export function fileHref(name: string, line?: number): string {
   return currentHrefWith({ file: name, line: line?.toString() });
 }
 
+interface FileLinkProps {
+  name: string;
+  line?: number;
+  /** The link's text. The default is the name and the line. */
+  children?: ComponentChildren;
+}
+
 /** A link that selects a file, or one of its lines, in the Context view. */
-export function FileLink({ name, line }: { name: string; line?: number }): JSX.Element {
+export function FileLink({ name, line, children }: FileLinkProps): JSX.Element {
   return (
-    <Link class="path" href={fileHref(name, line)}>
-      {escapeControls(name)}
-      {line && `:${line}`}
+    <Link class={children ? undefined : 'path'} href={fileHref(name, line)} data-selects-file={name}>
+      {children ?? escapeControls(name) + (line ? `:${line}` : '')}
     </Link>
   );
 }

@@ -10,7 +10,7 @@ export function FileList({ overview: { files, skipped } }: { overview: ContextOv
   return (
     <Card title="All files">
       <ScrollBox label="The list of files">
-        <table class="context-files">
+        <table class="context-rows context-files">
           <thead>
             <tr>
               <th>File</th>
@@ -24,7 +24,7 @@ export function FileList({ overview: { files, skipped } }: { overview: ContextOv
                 <td>
                   <FileLink name={name} /> {cut && <span class="tag bad">cut</span>}
                 </td>
-                <td>{awaits ? `for ${escapeControls(awaits)}` : 'at launch'}</td>
+                <td class="quiet">{awaits ? `for ${escapeControls(awaits)}` : 'at launch'}</td>
                 <td class="number">{formatEstimate(tokens)}</td>
               </tr>
             ))}

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { sumBy } from '../../src/base/collections.js';
 import { NO_TRIGGER_REASONS } from '../../src/cli/views/triggers.js';
+import { totalTokens } from '../../src/loader/context/entry.js';
+import { SOURCE_KINDS } from '../../src/loader/context/source-kinds.js';
 import type { ReadPreview } from '../../src/server/api/context-read.js';
 import { useApi } from '../api.js';
 import { ApiResult, Card, ScrollBox } from '../components.js';
@@ -12,17 +13,19 @@ import { FileLink } from './context-links.js';
 /** Each request scans the project, so the field waits for a pause in typing. */
 const DEBOUNCE_MS = 200;
 
-function ReadOutcome({ name, exists, files, none }: Required<ReadPreview>['outcome']): JSX.Element {
-  const tokens = sumBy(files, (file) => file.tokens);
+function ReadOutcome({ name, exists, files, sources = [], none }: Required<ReadPreview>['outcome']): JSX.Element {
+  const tokens = totalTokens([...files, ...sources]);
+  const addsText = files.length + sources.length > 0;
   return (
     <>
       <p role="status">
         A Read of <span class="path">{escapeControls(name)}</span>
         {exists === false && ', which does not exist yet,'} adds{' '}
-        <strong>{files.length > 0 ? `${formatEstimate(tokens)} tokens` : 'nothing'}</strong>
+        <strong>{addsText ? `${formatEstimate(tokens)} tokens` : 'nothing'}</strong>
+        {sources.some((source) => source.tokens === null) && ', and any output of its hooks'}
         {none && `: ${NO_TRIGGER_REASONS[none]}`}.
       </p>
-      {files.length > 0 && (
+      {addsText && (
         <ScrollBox label="What it loads">
           <ul class="context-list context-loaded">
             {files.map((file) => (
@@ -30,6 +33,16 @@ function ReadOutcome({ name, exists, files, none }: Required<ReadPreview>['outco
                 <FileLink name={file.name} />
                 <span class="number">{formatEstimate(file.tokens)}</span>
                 <span class="quiet">for {escapeControls(file.because)}</span>
+              </li>
+            ))}
+            {sources.map((source, index) => (
+              <li key={index}>
+                <span class="path">{escapeControls(source.name ?? '')}</span>
+                <span class="number">{source.tokens === null ? 'not counted' : formatEstimate(source.tokens)}</span>
+                <span class="quiet">
+                  {SOURCE_KINDS[source.kind].title}
+                  {source.origin && `, from ${escapeControls(source.origin)}`}
+                </span>
               </li>
             ))}
           </ul>

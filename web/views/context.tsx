@@ -5,13 +5,16 @@ import type { ContextOverview } from '../../src/server/api/context-overview.js';
 import { useApi } from '../api.js';
 import { ApiResult, Card, EmptyState, KeyFigures, type ViewProps } from '../components.js';
 import { escapeControls, formatCount, formatEstimate, formatNumber } from '../format.js';
+import { buildHref } from '../navigation.js';
 import { SelectedFile } from './context-file.js';
 import { CheckFindings, countBySeverity } from './context-findings.js';
+import { useFileLinks } from './context-focus.js';
 import { ImportsCard } from './context-imports.js';
 import { FileList } from './context-list.js';
 import { ReadPreviewCard } from './context-read.js';
 import { SourceCards } from './context-sources.js';
 import { Treemap } from './context-treemap.js';
+import { TrimCard } from './context-trim.js';
 
 function Totals({ tokens, breakdown, files, firstRead, findings, unchecked }: ContextOverview): JSX.Element {
   const waiting = files.filter(({ awaits }) => awaits).length;
@@ -41,9 +44,10 @@ function Totals({ tokens, breakdown, files, firstRead, findings, unchecked }: Co
 }
 
 function OverviewPage({ overview, url }: { overview: ContextOverview; url: URL }): JSX.Element {
-  const { files, skipped, findings, unchecked, notes, client } = overview;
-  const selected = url.searchParams.get('file') || undefined;
-  const line = /^[1-9]\d{0,8}$/.exec(url.searchParams.get('line') ?? '')?.[0];
+  const { files, skipped, findings, unchecked, notes, client, tokenizer } = overview;
+  const parameter = (name: string): string | undefined => url.searchParams.get(name) || undefined;
+  // The previous response stays while the next one loads, but a file that has been closed goes at once.
+  const selected = parameter('file') ? overview.selected : undefined;
   const hasFiles = files.length + skipped.length > 0;
   return (
     <>
@@ -56,21 +60,22 @@ function OverviewPage({ overview, url }: { overview: ContextOverview; url: URL }
       {files.length > 0 ? (
         <div class="context-top">
           <Card title="Cost of the instruction files">
-            <Treemap files={files} findings={findings} selected={selected} />
+            <Treemap files={files} findings={findings} selected={selected?.loadsAs} listed={parameter('smaller')} />
           </Card>
           <ReadPreviewCard path={url.searchParams.get('read') ?? ''} costliest={overview.firstRead.worst?.name} />
         </div>
       ) : (
         <EmptyState title="No instruction file loads here">
-          Write a <code>CLAUDE.md</code> in this folder, or start <code>briefed serve</code> in another. Then reload.
+          Write a <code>CLAUDE.md</code> in this folder, or start <code>briefed serve</code> in another.
         </EmptyState>
       )}
-      {selected && <SelectedFile key={selected} overview={overview} name={selected} line={line} />}
-      <SourceCards overview={overview} />
+      {selected && <SelectedFile overview={overview} selected={selected} />}
       <div class="columns">
         {!unchecked && (hasFiles || findings.length > 0) && <CheckFindings findings={findings} />}
         {hasFiles && <ImportsCard overview={overview} />}
       </div>
+      <SourceCards overview={overview} />
+      {overview.tokens.total > 0 && <TrimCard target={parameter('trim')} />}
       {hasFiles && <FileList overview={overview} />}
       {notes.length > 0 && (
         <Card title="Notes">
@@ -81,13 +86,19 @@ function OverviewPage({ overview, url }: { overview: ContextOverview; url: URL }
           ))}
         </Card>
       )}
-      <p class="quiet">Predicted for Claude Code {client} from the files on disk. Reload to read them again.</p>
+      <p class="quiet">
+        Sizes are predicted for Claude Code {client} from the files on disk now, with the{' '}
+        {tokenizer === 'v3' ? 'older' : 'current'} tokenizer. History and Sessions show the sizes that were sent.
+      </p>
     </>
   );
 }
 
 export function ContextView({ about: { local }, url }: ViewProps): JSX.Element {
-  const request = useApi<ContextOverview>(local && '/api/context');
+  const file = url.searchParams.get('file') ?? undefined;
+  const line = /^[1-9]\d{0,8}$/.exec(url.searchParams.get('line') ?? '')?.[0];
+  const request = useApi<ContextOverview>(local && buildHref('/api/context', { file, line }));
+  useFileLinks(request.refetch);
   if (!local)
     return (
       <EmptyState title="This view needs a checkout">

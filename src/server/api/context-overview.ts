@@ -1,5 +1,6 @@
 import { isBriefedError } from '../../base/errors.js';
 import { shortPath } from '../../base/paths.js';
+import type { Tokenizer } from '../../base/tokens/estimate.js';
 import type { ContextBreakdown } from '../../loader/context/breakdown.js';
 import type { ContextEntry } from '../../loader/context/entry.js';
 import { SOURCE_KINDS } from '../../loader/context/source-kinds.js';
@@ -35,16 +36,19 @@ export interface ContextFile {
 
 export type SkippedContextFile = Advice & Pick<ContextFile, 'name' | 'parent' | 'line'>;
 
+/** A text other than an instruction file. `origin` is the plugin that supplies it, or else its file. */
+export interface ContextSource extends Pick<ContextEntry, 'kind' | 'name' | 'tokens' | 'nameOnly' | 'line'> {
+  origin?: string;
+  file?: string;
+}
+
 export interface ContextOverview {
   client: string;
+  tokenizer: Tokenizer;
   tokens: { launch: number; total: number; waiting: number; skills: number };
   breakdown: ContextBreakdown;
   skills: number;
-  /** The launch's texts other than instruction files. `origin` is the plugin or the file that supplies one. */
-  sources: (Pick<ContextEntry, 'kind' | 'name' | 'tokens' | 'nameOnly' | 'line'> & {
-    origin?: string;
-    file?: string;
-  })[];
+  sources: ContextSource[];
   firstRead: { typical: number; worst?: { name: string; tokens: number } };
   /** The launch files in load order, followed by the waiting files. */
   files: ContextFile[];
@@ -63,6 +67,15 @@ export function describeTrigger({ context }: Loader, base: string, patterns?: st
   const folder = shortPath(base, context);
   if (!patterns) return `any file in ${folder}/`;
   return patterns.join(', ') + (folder === '.' ? '' : ` in ${folder}/`);
+}
+
+export function otherSources({ context }: Loader, entries: ContextEntry[]): ContextSource[] {
+  return entries
+    .filter(({ kind }) => !SOURCE_KINDS[kind].isInstructionFile)
+    .map(({ kind, name, path, line, plugin, tokens, nameOnly }) => {
+      const file = path && shortPath(path, context);
+      return { kind, name, origin: plugin ?? file, file, line, tokens, nameOnly };
+    });
 }
 
 /** The view shows the user's own files, so it checks them too. An invalid briefed.json stops only the checks. */
@@ -87,24 +100,15 @@ export function contextOverview(cwd: string, query: FileQuery): ContextOverview 
   const toName = (path: string): string => shortPath(path, loader.context);
   const withName = (finding: Finding): Finding => ({ ...finding, path: toName(finding.path) });
   const selected = query.file ? selectText(reading, query.file, query.line) : undefined;
-  const { client, context, tokens, breakdown, skills, firstRead, skipped, notes } = explain(loader, {});
+  const { client, tokenizer, context, tokens, breakdown, skills, firstRead, skipped, notes } = explain(loader, {});
   const { typical, worst } = firstRead;
   return {
     client,
+    tokenizer,
     tokens: { launch: tokens.launch, total: tokens.total, waiting: tokens.waiting, skills: tokens.skills },
     breakdown,
     skills: skills.entries.length,
-    sources: context
-      .filter(({ kind }) => !SOURCE_KINDS[kind].isInstructionFile)
-      .map(({ kind, name, path, line, plugin, tokens, nameOnly }) => ({
-        kind,
-        name,
-        origin: plugin ?? (path && toName(path)),
-        file: path && toName(path),
-        line,
-        tokens,
-        nameOnly,
-      })),
+    sources: otherSources(loader, context),
     firstRead: { typical, worst: worst && { name: toName(worst.path), tokens: worst.tokens } },
     files: namedInstructions(loader).map(({ name, file, waiting }) => ({
       name,

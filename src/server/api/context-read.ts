@@ -5,7 +5,7 @@ import type { Loader } from '../../loader/loader.js';
 import { resolveImport } from '../../loader/text/import-path.js';
 import type { NoTriggerReason } from '../../loader/triggers.js';
 import { why } from '../../loader/why.js';
-import { describeTrigger } from './context-overview.js';
+import { type ContextSource, describeTrigger, otherSources } from './context-overview.js';
 
 const MAX_SUGGESTIONS = 20;
 
@@ -17,6 +17,8 @@ export interface ReadPreview {
     exists?: boolean;
     /** The files that the Read loads, each with the pattern or folder that triggers it. */
     files: { name: string; tokens: number; because: string }[];
+    /** The skills that the Read makes known, and the hooks that add text around it. Absent if there are none. */
+    sources?: ContextSource[];
     none?: NoTriggerReason;
   };
   /** The project's files whose paths contain the input. Those that start with it come first. */
@@ -55,13 +57,22 @@ function loadsForInstructionFile(
   return { files, none: touches[0]?.none };
 }
 
+function sourcesForRead(loader: Loader, path: string): ContextSource[] | undefined {
+  const added = explain(loader, { touch: [path] }).context.filter(({ trigger }) => trigger);
+  const sources = otherSources(loader, added);
+  return sources.length > 0 ? sources : undefined;
+}
+
 function readOutcome(loader: Loader, input: string): ReadPreview['outcome'] {
   const { context } = loader;
   const path = resolveImport(input, context.cwd, context.home);
   const isNewFolder = input.endsWith('/') && !context.files.stat(path);
   const { status, exists, governedBy, none } = why(loader, isNewFolder ? join(path, 'file') : path);
   const name = shortPath(path, context);
-  if (status === 'loaded' || status === 'waiting') return { name, exists, ...loadsForInstructionFile(loader, path) };
+  // Which hooks run depends on whether the Read succeeds, which must not be revealed outside the project.
+  const sources = exists && !none ? sourcesForRead(loader, path) : undefined;
+  if (status === 'loaded' || status === 'waiting')
+    return { name, exists, sources, ...loadsForInstructionFile(loader, path) };
   const files = governedBy
     .filter(({ because }) => because !== 'launch')
     .map(({ path: loadedPath, tokens, base = context.cwd, pattern }) => ({
@@ -69,7 +80,7 @@ function readOutcome(loader: Loader, input: string): ReadPreview['outcome'] {
       tokens,
       because: describeTrigger(loader, base, pattern ? [pattern] : undefined),
     }));
-  return { name, exists: none ? undefined : exists, files, none };
+  return { name, exists: none ? undefined : exists, files, sources, none };
 }
 
 /** Predicts what a Read loads. The input may have spaces or quotes around it, or backslashes as separators. */
