@@ -34,8 +34,8 @@ var withheld = map[string]bool{}
 // The statements of the log's waivers, by their hashes.
 var waivers = map[string]statement{}
 
-// For each pruned session, the waivers that its pruning entries rely on, as "SESSION HASH".
-var prunedUnder = map[string]bool{}
+// By "SESSION HASH": all the waivers of a pruning whose findings were waived, by that waiver among others.
+var prunedUnder = map[string][]string{}
 
 // The project of each session.
 var projects = map[string]string{}
@@ -186,7 +186,7 @@ func collectWaivers(index int64, leaf []byte) {
 	}
 	for _, hash := range o.Audited.Waivers {
 		if o.Audited.Violations+o.Audited.Gaps == 0 {
-			prunedUnder[o.Session+" "+hash] = true
+			prunedUnder[o.Session+" "+hash] = o.Audited.Waivers
 		}
 	}
 	if o.Kind != "waiver" {
@@ -212,19 +212,31 @@ func collectWaivers(index int64, leaf []byte) {
 
 // checkWaived checks that a waiver in the log accepts each finding that verdicts.json calls waived.
 func checkWaived() {
-	verdicts := parse[struct{ Waived, WaivedGaps []waivedFinding }]([]byte(read("verdicts.json")))
+	text := read("verdicts.json")
+	verdicts := parse[struct{ Waived, WaivedGaps []waivedFinding }]([]byte(text))
 	exportedAt := parse[struct{ ExportedAt string }]([]byte(read("bundle.json"))).ExportedAt
+	// signatures.sh checks the signer of each waiver whose hash it finds in the text of the verdicts.
+	checked := map[string]bool{}
+	for hash := range waivers {
+		checked[hash] = strings.Contains(text, hash)
+	}
 	for _, finding := range append(verdicts.Waived, verdicts.WaivedGaps...) {
 		cited := finding.Waiver
-		waiver, isLogged := waivers[cited.Sha256]
-		require(isLogged, "the waiver %q is not in the log", cited.Sha256)
+		waiver := waivers[cited.Sha256]
+		require(checked[cited.Sha256], "the waiver %q is not in the log", cited.Sha256)
 		isQuoted := cited.Reason == waiver.Reason && cited.At == waiver.At && cited.Until == waiver.Until
 		require(isQuoted, "the verdicts misquote the waiver %s", cited.Sha256)
 		require(waiver.Until == "" || waiver.Until > exportedAt, "the waiver %s expired before the export", cited.Sha256)
 		require(waiver.Project == projects[finding.SessionId], "the waiver %s is for another project", cited.Sha256)
-		wasWaived := finding.Kind == "pruned" && prunedUnder[finding.SessionId+" "+cited.Sha256]
-		require(wasWaived || accept(waiver, finding), "the waiver %s does not cover %q in session %q",
+		if accept(waiver, finding) {
+			continue
+		}
+		earlier := prunedUnder[finding.SessionId+" "+cited.Sha256]
+		require(finding.Kind == "pruned" && earlier != nil, "the waiver %s does not cover %q in session %q",
 			cited.Sha256, finding.Kind+finding.Path, finding.SessionId)
+		for _, hash := range earlier {
+			require(checked[hash], "the waiver %q is not in the log", hash)
+		}
 	}
 }
 

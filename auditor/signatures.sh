@@ -1,6 +1,7 @@
 #!/bin/sh
-# Prints who signed each manifest of an evidence bundle, and fails if an allowed signer did not sign one that needs it.
+# Prints who signed each manifest and waiver of an evidence bundle, and fails if an allowed signer did not sign one that needs it.
 # If the bundle passed its audit, the manifests that verdicts.json calls signed need a signature. Otherwise all do.
+# Each waiver that the verdicts rely on needs a signature too, and must not have expired.
 # Run main.go first: it shows that these files are those that the log recorded.
 set -eu
 usage='usage: signatures.sh BUNDLE ALLOWED_SIGNERS [REVOKED_KEYS]'
@@ -24,10 +25,11 @@ deciding_manifests() {
 }
 
 # Prints the times at which a key may have been valid: when the manifest was first seen, and when files were loaded.
+# For a waiver, only the time at which the log got it counts.
 times_of() {
   {
     cat "$1/seen"
-    if grep -qiE 'valid-(after|before)|cert-authority' "$signers"; then
+    if [ ! -f "$1/waiver.json" ] && grep -qiE 'valid-(after|before)|cert-authority' "$signers"; then
       grep -E '"kind":"(launch|lazy|event|governed)"' "$bundle/entries.jsonl" | grep -oE '"at":"[^"]*"' || true
     fi
   } | tr -cd '0-9\n' | cut -c1-14 | sort -u
@@ -57,15 +59,15 @@ revoked_keys_for() {
   '
 }
 
-# Prints who signed the manifest in folder $1 for namespace $2, if that is an allowed signer whose key is not revoked.
+# Prints who signed file $3 in folder $1 for namespace $2, if that is an allowed signer whose key is not revoked.
 signer_of() {
-  [ -f "$1/briefed.lock" ] && [ -f "$1/briefed.lock.sig" ] || return 0
+  [ -f "$1/$3" ] && [ -f "$1/$3.sig" ] || return 0
   revoked_keys_for "$(signature_hash_of "$1")" >"$revoked_copy"
   for time in $(times_of "$1"); do
-    ssh-keygen -Y find-principals -s "$1/briefed.lock.sig" -f "$signers" -O "verify-time=$time" 2>/dev/null |
+    ssh-keygen -Y find-principals -s "$1/$3.sig" -f "$signers" -O "verify-time=$time" 2>/dev/null |
       while read -r signer; do
-        ssh-keygen -Y verify -s "$1/briefed.lock.sig" -f "$signers" -O "verify-time=$time" -I "$signer" \
-          -n "$2" ${revoked:+-r "$revoked_copy"} <"$1/briefed.lock" >/dev/null 2>&1 &&
+        ssh-keygen -Y verify -s "$1/$3.sig" -f "$signers" -O "verify-time=$time" -I "$signer" \
+          -n "$2" ${revoked:+-r "$revoked_copy"} <"$1/$3" >/dev/null 2>&1 &&
           printf '%s\n' "$signer" && break
       done | grep . && break
   done
@@ -88,6 +90,36 @@ statuses_of() {
 is_in_bundle() {
   for folder in "$bundle"/manifests/*; do holds "$folder" "$1" "$2" && return 0; done
   return 1
+}
+
+# Prints who signed the waiver whose statement has hash $1. The log may hold it with several signatures.
+waiver_signer() {
+  sed -n "s|^$1  \(waivers/[0-9]*\)/waiver.json\$|\1|p" "$bundle/SHA256SUMS" | while read -r folder; do
+    signer_of "$bundle/$folder" "$(cat "$bundle/$folder/namespace")" waiver.json | grep . && break
+  done
+  return 0
+}
+
+check_waivers() {
+  # A key may waive in the projects whose manifests it may sign.
+  for_manifests=$signers signers=$(mktemp)
+  sed 's/\([",!]\)briefed:/\1briefed-waiver:/g' "$for_manifests" >"$signers"
+  for hash in $(sed -n 's|^\([0-9a-f]*\)  waivers/[0-9]*/waiver.json$|\1|p' "$bundle/SHA256SUMS" | sort -u); do
+    name="waiver $(printf %.12s "$hash")"
+    grep -q "$hash" "$bundle/verdicts.json" || { printf 'NOTE: %s accepts no finding of the bundle\n' "$name"; continue; }
+    file=$bundle/$(grep -m 1 "^$hash  waivers/" "$bundle/SHA256SUMS" | cut -c67-)
+    expiry=$(sed -n 's/^  "until": "\([^"]*\)",$/\1/p' "$file" | tr -cd 0-9 | cut -c1-14)
+    signer=$(waiver_signer "$hash")
+    if [ -z "$signer" ]; then
+      fail "$name is not signed by an allowed signer"
+    elif [ -n "$expiry" ] && [ "$expiry" -le "$(date +%Y%m%d%H%M%S)" ]; then
+      fail "$name has expired"
+    else
+      printf '%s is signed by %s\n' "$name" "$signer"
+    fi
+  done
+  rm -f "$signers"
+  signers=$for_manifests
 }
 
 status=0
@@ -114,7 +146,7 @@ for folder in "$bundle"/manifests/*; do
     [ "${project:-local}" = local ] || namespace=briefed:$project
   fi
   name="manifests/$(basename "$folder" | tr -cd 0-9) ($(printf %s "$namespace" | tr -cd '[:graph:]'))"
-  signer=$(signer_of "$folder" "$namespace")
+  signer=$(signer_of "$folder" "$namespace" briefed.lock)
   if [ -n "$signer" ]; then
     printf '%s is signed by %s\n' "$name" "$signer"
   elif ! $passed || $called_signed; then
@@ -131,4 +163,5 @@ while read -r lock signature manifest_status; do
 done <<END
 $deciding
 END
+if [ -d "$bundle/waivers" ]; then check_waivers; fi
 exit $status

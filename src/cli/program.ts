@@ -5,7 +5,7 @@ import { doctor, init, uninstall } from './declare/install.js';
 import * as ledger from './declare/ledger.js';
 import { measure, probe, report, session } from './declare/observe.js';
 import { check, explain, lsp, memory, scope, trim, why } from './declare/predict.js';
-import { approve, audit, override, projects, trust } from './declare/prove.js';
+import { approve, audit, override, projects, trust, waive } from './declare/prove.js';
 import {
   outputs,
   outputsList,
@@ -48,6 +48,7 @@ const COMMAND_GROUPS: Record<string, CommandUnknownOpts[]> = {
     trust.action(async (pubkey, flags) => (await import('./commands/trust.js')).run(pubkey, flags)),
     audit.action(async (flags) => (await import('./commands/audit.js')).runAudit(flags)),
     projects.action(async (flags) => (await import('./commands/projects.js')).run(flags)),
+    waive.action(async (path, flags) => (await import('./commands/waive.js')).run(path, flags)),
     override.action(async (words, flags) => (await import('./commands/override.js')).run(words, flags)),
     ledger.command,
   ],

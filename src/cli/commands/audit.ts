@@ -1,82 +1,29 @@
-import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { BriefedError } from '../../base/errors.js';
-import { identifyProject, type ProjectIdentity } from '../../base/git/project-identity.js';
+import { identifyProject } from '../../base/git/project-identity.js';
 import { HostFiles } from '../../loader/host-files.js';
 import { diskHost } from '../../loader/hosts/disk.js';
-import { thisMachine } from '../../loader/hosts/machine.js';
-import type { LoaderNote } from '../../loader/types.js';
-import type { IngestFolders } from '../../observe/ledger/ingest.js';
-import type { Ledger } from '../../observe/ledger/ledger.js';
-import { listProjectRoots } from '../../observe/ledger/queries.js';
-import { sessionById } from '../../observe/reports/find-session.js';
 import { logProjectNames, projectHistories } from '../../observe/reports/project-names.js';
-import { enforcedManagedDir, readTrust, type Trust } from '../../prove/approval/trust.js';
-import { findDisabledTranscripts, missedSessionGaps } from '../../prove/audit/gaps.js';
+import { missedSessionGaps } from '../../prove/audit/gaps.js';
 import { withLastCommits } from '../../prove/audit/last-commits.js';
 import { auditLedger } from '../../prove/audit/ledger.js';
-import { logManifests } from '../../prove/audit/log-manifests.js';
-import { logTrust } from '../../prove/audit/trust-log.js';
-import type { Audit, AuditQuery } from '../../prove/audit/types.js';
 import { exportBundle } from '../../prove/evidence/export.js';
 import { selectSessionsToExport } from '../../prove/evidence/select-sessions.js';
-import { logInventories } from '../../prove/inventory/log.js';
-import { readAuditTrust } from '../../server/sync/collector-trust.js';
-import { type AuditScope, withScopedLedger } from '../audit-scope.js';
+import { withScopedLedger } from '../audit-scope.js';
 import type { ExportFlags } from '../declare/ledger.js';
 import type { AuditFlags } from '../declare/prove.js';
 import { auditAsMarkdown } from '../formats/audit.js';
 import { nonEmpty } from '../input.js';
-import type { DatabaseFlag } from '../open-ledger.js';
+import { prepareAudit, prepareSelection } from '../prepare-audit.js';
 import { printAllNotes, printJson, printLines, screenFor } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
 import { auditView } from '../views/audit.js';
 import { bundleSummary, exportedView } from '../views/ledger-bundle.js';
 
-/** Reads and logs the signers and policy. For this machine's own ledger, it also logs the checkouts' current manifests. */
-export async function prepareAudit(
-  ledger: Ledger,
-  { database }: DatabaseFlag,
-  userFolders: IngestFolders,
-  checkouts: ProjectIdentity[],
-  startFolders: string[],
-): Promise<{ trust: Trust; judgedBy?: Audit['judgedBy']; unrecorded: LoaderNote[]; notes: LoaderNote[] }> {
-  const files = new HostFiles(diskHost);
-  const { managedDir, notes } = enforcedManagedDir(files);
-  const places = { ...userFolders, managedDir };
-  const { trust, judgedBy } = database ? { trust: readTrust(files, places) } : readAuditTrust(files, places);
-  await logTrust(ledger, trust, 'audit');
-  if (database) return { trust, unrecorded: [], notes };
-  await logManifests(ledger, files, checkouts, places);
-  const invalidPolicy = await logInventories(ledger, checkouts, places);
-  if (invalidPolicy) throw invalidPolicy;
-  return { trust, judgedBy, unrecorded: findDisabledTranscripts(thisMachine({ managedDir }), startFolders), notes };
-}
-
-/** The sessions to audit, and the folders whose checkouts may hold their manifests. */
-async function selectSessions(
-  ledger: Ledger,
-  { session }: AuditFlags,
-  { filter, folders }: AuditScope,
-): Promise<[AuditQuery, string[]]> {
-  const cwd = process.cwd();
-  if (session !== undefined) {
-    const { id, root = cwd } = await sessionById(ledger, session);
-    return [{ sessions: [id] }, existsSync(root) ? [root] : [root, cwd]];
-  }
-  return [filter, folders ?? [cwd, ...(await listProjectRoots(ledger)).map(({ root }) => root)]];
-}
-
 export function runAudit(flags: AuditFlags): Promise<void> {
-  return withScopedLedger(flags, async (ledger, { notes: unread, ...places }, scope) => {
-    const [query, folders] = await selectSessions(ledger, flags, scope);
-    const checkouts = folders.map(identifyProject);
-    const startFolders = [...folders, ...checkouts.map(({ root }) => root)];
-    const { trust, judgedBy, unrecorded, notes } = await prepareAudit(ledger, flags, places, checkouts, startFolders);
-    const histories = await projectHistories(ledger, checkouts);
-    if (!flags.database) await logProjectNames(ledger, histories);
-    const fullQuery = { ...query, histories, unread, unrecorded };
-    const judged = await withProgress((onProgress) => auditLedger(ledger, fullQuery, trust, onProgress));
+  return withScopedLedger(flags, async (ledger, places, scope) => {
+    const { query, trust, judgedBy, checkouts, notes } = await prepareSelection(ledger, flags, places, scope);
+    const judged = await withProgress((onProgress) => auditLedger(ledger, query, trust, onProgress));
     const selection = (flags.project ?? flags.machine ?? flags.until) ? scope.selection : undefined;
     const audit = withLastCommits({ ...judged, judgedBy, selection }, new HostFiles(diskHost));
 

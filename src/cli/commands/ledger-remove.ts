@@ -22,13 +22,13 @@ import { checkoutsOfSessions, logManifests } from '../../prove/audit/log-manifes
 import type { EraseFlags, PruneFlags } from '../declare/ledger.js';
 import { nonEmpty, parseUtcTime } from '../input.js';
 import { type DatabaseFlag, withUpdatedLedger } from '../open-ledger.js';
+import { prepareAudit } from '../prepare-audit.js';
 import { confirm } from '../terminal/confirm.js';
 import { paragraph } from '../terminal/layout.js';
 import { printAllNotes, printJson, printLines, screenFor } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
 import { plural, printable } from '../terminal/text.js';
 import { entryCount, erasedAmounts, erasedView, remainingBytesView } from '../views/ledger.js';
-import { prepareAudit } from './audit.js';
 
 const IRREVERSIBLE = 'This cannot be undone.';
 

@@ -1,5 +1,5 @@
 import { Command, Option } from '@commander-js/extra-typings';
-import { appendValue, databaseOption, type FlagsOf, sessionOption, withScopeFlags } from '../flags.js';
+import { appendValue, databaseOption, type FlagsOf, SINCE_FLAG, sessionOption, withScopeFlags } from '../flags.js';
 
 const WRITE_FLAGS = ['key', 'yes'];
 const SIGNER_FLAGS = ['name', 'project', 'expires'];
@@ -71,6 +71,35 @@ export const projects = new Command('projects')
   .description('list the recorded projects: signed or not, gate mode and last session')
   .option('--all', 'first read the transcripts of every project on this machine')
   .option('--json', 'print JSON')
+  .addOption(databaseOption());
+
+export type WaiveFlags = FlagsOf<typeof waive>;
+export const waive = new Command('waive')
+  .description("sign an acceptance of the audit's findings on record")
+  .argument('[path]', 'the file whose violations to accept')
+  .option('--reason <text>', 'why they are accepted')
+  .option('--key <file>', 'sign with this private SSH key, or with the public half of a key in ssh-agent')
+  .option('--until <date>', 'the waiver ends at this date or time, in UTC (default: never)')
+  .addOption(new Option('--sha256 <hash>', 'only the text with this hash; its start is enough').conflicts('gap'))
+  .option('--gap <kind>', 'accept the failing gaps of this kind instead')
+  .addOption(
+    new Option('--session <id>', "only this session; without a path, accept the session's failing gaps").conflicts([
+      'since',
+      'all',
+      'project',
+      'machine',
+    ]),
+  )
+  .addOption(new Option('--project <name>', 'this project, by name, remote URL or folder').conflicts('all'))
+  .option('--machine <name>', 'on a collector: only the sessions that this machine sent')
+  .option(...SINCE_FLAG)
+  .option('--all', 'the sessions of every project')
+  .option('--dry-run', 'show the findings, and sign nothing')
+  .option('-y, --yes', 'do not ask for confirmation')
+  .addOption(
+    new Option('--list', 'list the waivers').conflicts([...WRITE_FLAGS, 'reason', 'until', 'sha256', 'gap', 'dryRun']),
+  )
+  .option('--json', 'with --list, --dry-run or --yes: print JSON')
   .addOption(databaseOption());
 
 export type OverrideFlags = FlagsOf<typeof override>;

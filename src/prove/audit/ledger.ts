@@ -67,7 +67,7 @@ export class LedgerAuditor {
   private readonly texts: LedgerTextCache;
 
   private constructor(
-    private readonly ledger: Ledger,
+    readonly ledger: Ledger,
     readonly sessionless: AuditLogEntry[],
     undated: Trust,
   ) {
@@ -93,13 +93,16 @@ export class LedgerAuditor {
     return { session, audit: await this.texts.withTexts((textOf) => log.audit(session, machine, textOf, trust, now)) };
   }
 
+  async select({ sessions, projects, since, until, machine }: AuditQuery): Promise<string[]> {
+    return sessions ?? (await listSessions(this.ledger, { projects, since, until, machine })).map(({ id }) => id);
+  }
+
   /** Yields each session that a query selects, with its audit. */
   async *auditEach(
     query: AuditQuery,
     onProgress?: OnProgress,
   ): AsyncGenerator<{ session: Session; audit: SessionAudit }> {
-    const { sessions, projects, since, until, machine } = query;
-    const ids = sessions ?? (await listSessions(this.ledger, { projects, since, until, machine })).map(({ id }) => id);
+    const ids = await this.select(query);
     for (const [index, id] of ids.entries()) {
       const audited = await this.audit(id);
       if (audited) yield audited;

@@ -7,9 +7,11 @@ import type { SessionAudit } from './types.js';
 
 /** A project's name or a pattern, without the differences in spelling that do not matter. */
 function normalise(name: string): string {
-  if (isFolderProject(name))
-    return (isWindowsPath(name) ? name.replaceAll('\\', '/').toLowerCase() : name).replace(/(.)\/+$/, '$1');
-  return projectOfRemote(name) ?? canonicalProject(name.toLowerCase().replace(/(?:\.git)?\/*$/, ''));
+  if (!isFolderProject(name))
+    return projectOfRemote(name) ?? canonicalProject(name.toLowerCase().replace(/(?:\.git)?\/*$/, ''));
+  // A repository without a remote is named after its `.git` folder.
+  const folder = isWindowsPath(name) ? name.replaceAll('\\', '/').toLowerCase() : name;
+  return folder.replace(/(?<=.)\/(?:\.git\/?)?$/, '');
 }
 
 /** `*` stands for any text. A regular expression could take too long on a name that a sender chose. */

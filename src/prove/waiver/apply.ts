@@ -6,7 +6,8 @@ import type { AuditFindings, AuditGap, SessionAudit, Waived, Waiver } from '../a
 import type { WaiverContext, WaiverLog } from './log.js';
 import { type FindingName, findingKey, nameOfGap, nameOfOutsideGap, nameOfViolation, namesIn } from './statement.js';
 
-type Decision = { waiver?: Waiver; waiverFault?: string };
+/** `waivedBy` clears that field of a gap which has a waiver of its own, and so no longer depends on the earlier ones. */
+type Decision = { waiver?: Waiver; waiverFault?: string; waivedBy?: undefined };
 
 /** What the waivers accept in one session. Each listed time accepts one finding, and is then used up. */
 class Acceptances {
@@ -39,7 +40,8 @@ class Acceptances {
   takeForGap({ fails, waivedBy }: AuditGap, name: FindingName): Decision {
     if (!fails) return {};
     const own = this.take(name);
-    if (own.waiver || !waivedBy) return own;
+    if (!waivedBy) return own;
+    if (own.waiver) return { ...own, waivedBy: undefined };
     const earlier = waivedBy.map((sha256) => this.byHash.get(sha256) ?? { waiverFault: 'it is not in the record' });
     const endOf = ({ waiver }: Decision): string => (waiver ? (waiver.until ?? 'never') : '');
     return earlier.sort((a, b) => compareText(endOf(a), endOf(b)))[0] ?? own;
@@ -50,8 +52,8 @@ function decide<T>(findings: T[], decisionFor: (finding: T) => Decision): { open
   const open: T[] = [];
   const waived: Waived<T>[] = [];
   for (const finding of findings) {
-    const { waiver, waiverFault } = decisionFor(finding);
-    if (waiver) waived.push({ ...finding, waiver });
+    const { waiver, waiverFault, ...cleared } = decisionFor(finding);
+    if (waiver) waived.push({ ...finding, ...cleared, waiver });
     else open.push(waiverFault ? { ...finding, waiverFault } : finding);
   }
   return { open, waived };

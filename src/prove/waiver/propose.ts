@@ -6,17 +6,9 @@ import type { Session } from '../../observe/sessions/session.js';
 import { waiverItem } from '../../observe/sessions/waiver-item.js';
 import { createSignature } from '../approval/signature.js';
 import type { Trust } from '../approval/trust.js';
-import type { DatedGap } from '../audit/gaps.js';
 import type { AuditGap, SessionAudit, Violation, Waiver } from '../audit/types.js';
 import { verifyWaiver, waiverNamespace } from './signature.js';
-import {
-  FINDINGS_PER_STATEMENT,
-  type FindingName,
-  formatStatement,
-  nameOfGap,
-  nameOfOutsideGap,
-  nameOfViolation,
-} from './statement.js';
+import { FINDINGS_PER_STATEMENT, type FindingName, formatStatement, nameOfGap, nameOfViolation } from './statement.js';
 
 /** A violation or failing gap that a new waiver could accept. It has a `waiver` if one accepts it already. */
 export interface WaivableFinding {
@@ -41,10 +33,6 @@ export function waivableIn(audit: SessionAudit, session: Session): WaivableFindi
         .filter(({ fails }) => fails)
         .map((finding) => ({ project, name: nameOfGap(finding, session), finding })),
     ]);
-}
-
-export function waivableOutside(dated: DatedGap[]): WaivableFinding[] {
-  return dated.map(([at, finding]) => ({ name: nameOfOutsideGap(finding, at), finding }));
 }
 
 /** Whether the finding is open, or its waiver ends before the new one would. */

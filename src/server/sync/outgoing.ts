@@ -45,8 +45,12 @@ interface SessionFiles {
   gate?: GateFacts;
 }
 
+export function senderStateKey(data: string, session: string): SessionStateKey {
+  return { data, session, owner: 'sender' };
+}
+
 function updateSessionFiles(data: string, session: string, items: ObservationItem[]): SessionFiles {
-  const key = { data, session, owner: 'sender' };
+  const key = senderStateKey(data, session);
   const before = readSessionState<SessionFiles>(key) ?? { scopes: [] };
   const scopes = new Map(before.scopes);
   let { place, gate = {} } = before;

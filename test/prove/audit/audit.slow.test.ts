@@ -102,6 +102,7 @@ Gaps that do not fail the audit
 Audit failed: 3 violations, 0 gaps.
 0 of 3 loads authorised, in 2 sessions. Signed by lead@example.com.
 The gate is on record for 0 of 2 sessions.
+To accept a finding that you have reviewed, sign a waiver with briefed waive.
 Not judged: 2 sessions whose scripts, settings and unused definitions are not all known as they were then.
 `);
 });
@@ -149,14 +150,14 @@ test('a lost line of the spool fails the audit', () => {
   expect(audit()).toMatchObject({ passed: false, gaps: [{}, {}, { kind: 'unreadable-record', sessionId: '-' }] });
 });
 
-test('pruning leaves a gap, and keeps the manifests with their sources', () => {
+test('pruning a clean session leaves a gap that does not fail, and keeps the manifests with their sources', () => {
   const { run, record, audit, git, write } = approved();
   record('a', launching('Use tabs.'));
   expect(audit().passed).toBe(true);
   git('clean', '-fdq');
   write({ 'CLAUDE.md': 'Gone.' });
   expect(run(['ledger', 'prune', '--yes', '--before', new Date(Date.now()).toISOString()]).status).toBe(0);
-  expect(kinds(audit())).toEqual(['pruned', 'no-evidence']);
+  expect(audit()).toMatchObject({ passed: true, gaps: [{ kind: 'pruned', fails: false }], notJudged: { pruned: 1 } });
   record('b', launching('Use spaces.'));
   expect(audit().violations).toMatchObject([{ diff: '@@ -1,1 +1,1 @@\n-Use tabs.\n+Use spaces.' }]);
   expect(run(['ledger', 'verify']).status).toBe(0);

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -8,6 +8,7 @@ import { LedgerKey } from '../../../src/observe/ledger/key.js';
 import { sha256Of } from '../../../src/observe/sessions/texts.js';
 import { SOURCE, sessionItems } from '../../observe/ledger/support.js';
 import { releasedMachine } from '../../released/support.js';
+import { shiftedClock } from '../../support/clock.js';
 import { PACKAGE } from '../../support/fixture.js';
 import { GOPATH, needs, needsSumdb } from '../../support/needs.js';
 import { AT, edit, governed, PROJECT, recorded, TEXT } from './support.js';
@@ -182,6 +183,74 @@ describe("auditor/, with none of briefed's code", { timeout: 240_000 }, () => {
       expect(auditor(bundle, join(evidence, 'ledger.pub'), join(evidence, 'checkpoint'))[0]).toBe(0);
       expect(signatures(bundle, join(data, 'allowed_signers'))[0]).toBe(0);
     }
+  });
+
+  test('checks who signed a waiver, and that it covers what the verdicts call waived', async () => {
+    const { auditor, signatures, signer, add: record, run, top, path, write, verified, ...made } = await exported();
+    const waive = (session, until = '2999-01-01', env = {}) =>
+      run(
+        [
+          'waive',
+          'CLAUDE.md',
+          '--session',
+          session,
+          '--reason',
+          'Seen.',
+          '--key',
+          join(top, 'lead-key'),
+          '--until',
+          until,
+          '--yes',
+        ],
+        { env },
+      );
+    for (const session of ['long', 'gone']) await record(session, AT, { text: 'Be long.' });
+    for (const session of ['long', 'gone']) expect(waive(session).status).toBe(0);
+    run(['ledger', 'erase', '--session', 'gone', '--yes']);
+    rmSync(path('out'), { recursive: true });
+    made.export('out');
+    const { passed, waived, waivedGaps } = verified('out').audit;
+    expect([passed, waived.length, waivedGaps.length, auditor('out', 'key')[0]]).toEqual([true, 1, 1, 0]);
+    const name = `waiver ${waived[0].waiver.sha256.slice(0, 12)}`;
+    const lead = readFileSync(path('lead.signers'), 'utf8');
+    write({ scoped: lead.replace(' ', ` namespaces="briefed:${PROJECT}" `) });
+    expect(signatures('out', 'scoped')).toEqual([0, expect.stringContaining(`${name} is signed by lead@example.com`)]);
+    signer('stranger');
+    expect(signatures('out', 'stranger.signers')[1]).toContain(`FAILED: ${name} is not signed by an allowed signer`);
+    expect(verified('out', '--signers', 'stranger.signers').audit.waived).toEqual([]);
+
+    const [folder] = readdirSync(path('out/waivers')).sort((a, b) => a - b);
+    const inVerdicts = (change) => (bundle) =>
+      edit(bundle, 'verdicts.json', (text) => {
+        const verdicts = JSON.parse(text);
+        change(verdicts.waived[0], verdicts);
+        return `${JSON.stringify(verdicts, null, 2)}\n`;
+      });
+    const changes = [
+      ['a longer waiver', swap(`waivers/${folder}/waiver.json`, '2999', '3999'), 'altered'],
+      ['an earlier arrival', swap(`waivers/${folder}/seen`, /^\d{4}/, '2001'), 'altered'],
+      ['another text', inVerdicts((each) => Object.assign(each, { sha256: sha256Of(TEXT) })), 'verdicts'],
+      ['another file', inVerdicts((each) => Object.assign(each, { path: `${each.path}.bak` })), 'verdicts'],
+      ['another session', inVerdicts((each) => Object.assign(each, { sessionId: 'first' })), 'verdicts'],
+      ['a later load', inVerdicts((each) => Object.assign(each, { at: '2026-04-01T00:00:00.000Z' })), 'verdicts'],
+      ['a second load', inVerdicts((each, all) => all.waived.push(each)), 'verdicts'],
+      ['another reason', inVerdicts(({ waiver }) => Object.assign(waiver, { reason: 'Other.' })), 'verdicts'],
+      ['an unlogged waiver', inVerdicts(({ waiver }) => Object.assign(waiver, { sha256: sha256Of('') })), 'verdicts'],
+      ['another gap', inVerdicts((_, all) => Object.assign(all.waivedGaps[0], { kind: 'no-launch' })), 'verdicts'],
+      ['an export after the expiry', swap('bundle.json', /"exportedAt": "\d{4}/, '"exportedAt": "3000'), 'verdicts'],
+    ];
+    for (const [what, change, kind] of changes)
+      expect.soft(made.verifyChanged(change, made.reseal), what).toEqual([1, kind]);
+
+    await record('brief', AT, { text: 'Be vague.' });
+    const { env, shift } = shiftedClock({ top });
+    shift(-7_200_000);
+    waive('brief', new Date(Date.now() - 3_600_000).toISOString(), env);
+    expect(
+      JSON.parse(run(['ledger', 'export', 'lapsing', '--session', 'brief', '--json'], { env }).stdout).audit.passed,
+    ).toBe(true);
+    expect(signatures('lapsing', 'lead.signers')).toEqual([1, expect.stringMatching(/FAILED: waiver \w+ has expired/)]);
+    expect(verified('lapsing')).toMatchObject({ intact: true, asStored: false, audit: { passed: false } });
   });
 
   test('fails on every alteration, as ledger verify does', async () => {

@@ -95,6 +95,7 @@ describe('a bundle', { timeout: 60_000 }, () => {
   test('is intact and fails its audit, for a changed file, a pruned session and a lost line', async () => {
     const { add, run, ledger, verify, verified, ...made } = await recorded();
     await add('third', '2026-03-06T10:00:00.000Z', { text: 'Be long.' });
+    await add('early', AT, { text: 'Be vague.' });
     run(['ledger', 'prune', '--yes', '--before', '2026-03-03']);
     await ledger.append([{ id: '-:lost', observation: { kind: 'lost', session: '-', at: AT, cause: 'torn' } }], SOURCE);
     expect(made.export('out')).toMatchObject({ status: 0, text: expect.stringContaining('did not pass') });
@@ -104,7 +105,7 @@ describe('a bundle', { timeout: 60_000 }, () => {
       { verdict: 'changed', diff: expect.stringContaining(`-${TEXT}\n+Be long.`) },
     ]);
     expect(audit.gaps.filter(({ fails }) => fails).map(({ kind, sessionId }) => `${sessionId} ${kind}`)).toEqual([
-      'first pruned',
+      'early pruned',
       '- unreadable-record',
     ]);
   });
