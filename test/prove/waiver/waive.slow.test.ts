@@ -70,13 +70,13 @@ test("a session's gaps and a lost line can be waived, and a resumed session is o
     launching('Use tabs.')(transcript).lines.push('{"type":"attachment","attachment":{"type":"instructions"');
   record('bad', damaged);
   write({ '../data/spool/torn.jsonl': 'torn\n' });
-  expect(outcome().open).toEqual(['no-hook', 'unreadable-record', 'unreadable-record']);
+  expect(outcome().open).toEqual(['unreadable-record', 'no-hook', 'unreadable-record']);
   waive('--session', uuidOf('bad').slice(0, 8));
-  expect(outcome()).toEqual({ passed: false, open: ['unreadable-record'], waived: ['no-hook', 'unreadable-record'] });
+  expect(outcome()).toEqual({ passed: false, open: ['unreadable-record'], waived: ['unreadable-record', 'no-hook'] });
   waive('--gap', 'unreadable-record');
   expect(run(['audit']).status).toBe(0);
   record('bad', (transcript) => damaged(transcript) && transcript.answer().prompt());
-  expect(outcome()).toEqual({ passed: false, open: ['no-hook', 'unreadable-record'], waived: ['unreadable-record'] });
+  expect(outcome()).toEqual({ passed: false, open: ['unreadable-record', 'no-hook'], waived: ['unreadable-record'] });
 });
 
 test('removing a session keeps what its audit found', () => {
@@ -112,7 +112,7 @@ test('removing a session keeps what its audit found', () => {
 });
 
 test("only the machine's or the organisation's policy puts a project out of scope, and the audit counts it", () => {
-  const { run, json, write, outcome, env, top, data } = violating();
+  const { run, json, write, outcome, top, data } = violating();
   const policy = { json: { policy: { outOfScope: ['example.com/acme/*'] } } };
   write({ '../data/config.json': policy });
   const outOfScope = { [PROJECT]: { sessions: 1, loads: 1 } };
@@ -131,6 +131,6 @@ test("only the machine's or the organisation's policy puts a project out of scop
 
   // Erasing a session while it is out of scope does not hide its violation either.
   run(['ledger', 'erase', '--session', uuidOf('bad'), '--yes']);
-  write({ [join(env.BRIEFED_MANAGED_DIR, 'briefed', 'config.json')]: '{}' });
+  write({ '%/briefed/config.json': '{}' });
   expect(outcome().open).toEqual(['pruned']);
 });
