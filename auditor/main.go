@@ -141,6 +141,9 @@ func checkReferences(index int64, leaf []byte) {
 		}
 	}](leaf)
 	o := entry.Observation
+	if o.Kind == "waiver" { // It holds its texts itself.
+		return
+	}
 	texts := append(o.Sources, o.Signature, o.HomeSha256)
 	for _, info := range o.TextInfo {
 		texts = append(texts, info.Redacted)
