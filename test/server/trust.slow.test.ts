@@ -126,8 +126,36 @@ test.for(DATABASES)('a laptop audits by the trust of its collector on $name', as
   expect(differences()).toEqual([]);
   const logged = (await leavesOf(machine)).filter(({ observation }) => observation.kind === 'trust');
   expect(logged.map(({ observation }) => observation.policy.local)).toEqual(['approve', 'allow']);
+  expect((await audit()).trustChanges).toMatchObject({ total: 2, listed: [{ after: 'allow' }, { kind: 'signer' }] });
   expect((await server.ask('/v1/trust')).status).toBe(401);
 });
+
+test.for(DATABASES)(
+  "a waiver on a collector with $name reaches the machine, without another's findings",
+  async (database) => {
+    const dev = approved();
+    const { start, send, audit, tokens, machine } = await prepareCollector(database, { trusts: dev });
+    const server = await start();
+    dev.write({ '%/briefed/collector.json': { json: { url: server.origin, token: tokens.a } } });
+    dev.record('edit', (it) => it.launch({ 'CLAUDE.md': 'Use spaces.' }), { start: Date.now() });
+    const items = await dev.items();
+    const { session } = items.find(({ observation }) => observation.kind === 'place').observation;
+    await send(items);
+    await send(JSON.parse(JSON.stringify(items).replaceAll(session, 'elsewhere')), 'b');
+    dev.run(['sync']);
+    expect(failures(json(dev, 'audit'))).toEqual(['changed']);
+
+    const waive = ['waive', 'CLAUDE.md', '--all', '--reason', 'Harmless.', '--key', dev.key, '--yes'];
+    expect(machine.run(waive)).toMatchObject({ status: 0 });
+    dev.run(['sync']);
+    expect((await audit()).outcome).toBe('passed');
+    expect(json(dev, 'audit')).toMatchObject({ passed: true, waived: [{ waiver: { reason: 'Harmless.' } }] });
+    expect(readFileSync(join(dev.data, 'collector-trust.json'), 'utf8')).not.toContain('elsewhere');
+
+    machine.run(['trust', '--revoke', dev.publicKey]);
+    expect((await server.ask('/v1/trust', { token: tokens.a })).json.collectorWaivers).toEqual([]);
+  },
+);
 
 test('a revocation with a date spares what the log had by then, and nothing that a thief backdates', async () => {
   const dev = approved();

@@ -17,6 +17,7 @@ import { escapeControls, formatCount, formatMoment, formatNumber } from '../form
 import { buildHref } from '../navigation.js';
 import { AUDIT_SECTIONS, AuditFindings } from './audit-findings.js';
 import { LedgerCard, MachinesCard } from './audit-ledger.js';
+import { TrustChanges } from './audit-trust.js';
 
 function countGaps({ sections, unread }: StoredAudit): number {
   return sections.gaps.count + unread.length;
@@ -153,6 +154,7 @@ export function AuditView(props: ViewProps): JSX.Element {
             {audit.unread.length > 0 && <UnreadFiles unread={audit.unread} />}
             <AuditFindings sections={audit.sections} showsProject={query.project === undefined} />
             <NotJudged notJudged={audit.notJudged} />
+            <TrustChanges {...audit.trustChanges} />
             <div class="columns">
               <LedgerCard ledger={audit.ledger} />
               {audit.machines && <MachinesCard machines={audit.machines} />}

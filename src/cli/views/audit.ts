@@ -8,7 +8,7 @@ import {
 } from '../../observe/sessions/control-wording.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { SessionControl } from '../../observe/sessions/session.js';
-import { describeTrustChange } from '../../prove/approval/trust-changes.js';
+import { describeTrustChange } from '../../prove/approval/trust-wording.js';
 import type { Audit, AuditGap, GateRecord, TrustChange, Violation, Waiver } from '../../prove/audit/types.js';
 import {
   GAP_REMEDIES,

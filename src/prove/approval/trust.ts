@@ -6,6 +6,7 @@ import { BriefedError } from '../../base/errors.js';
 import { managedDir } from '../../base/folders.js';
 import type { HostFiles } from '../../loader/host-files.js';
 import type { LoaderNote } from '../../loader/types.js';
+import type { CollectorWaiver } from '../waiver/collector-waiver.js';
 import { canonicalText } from './format.js';
 
 /** A user's trust files are in the data folder, and an organisation's are in `managedTrustDir`. */
@@ -27,6 +28,8 @@ export interface Trust {
   retired: Record<string, string>;
   /** When signatures were first recorded, by their hashes. A revocation with a time spares the earlier ones. */
   signaturesSeen?: Record<string, string>;
+  /** In a machine's copy of its collector's trust: what has been waived there in the machine's sessions. */
+  collectorWaivers?: CollectorWaiver[];
   signersPath: string;
   policy: Policy;
   /** The patterns of the projects that audits leave out. Absent if there are none. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import type { Ledger } from '../../observe/ledger/ledger.js';
 import { parseLeaf } from '../../observe/ledger/log.js';
-import { selectSessionEntries } from '../../observe/ledger/read.js';
+import { selectUnprunedEntries } from '../../observe/ledger/read.js';
 import type { LedgerDb, LedgerStore } from '../../observe/ledger/store.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { TrustRecord } from '../../observe/sessions/observation.js';
@@ -39,7 +39,9 @@ export function isTrustLogged(entries: AuditLogEntry[], trust: TrustTerms): bool
 }
 
 export async function readTrustEntries(store: LedgerStore, db: LedgerDb = store.db): Promise<TrustLogEntry[]> {
-  const rows = await selectSessionEntries(store, db, NO_SESSION).where('id', 'like', `${NO_SESSION}:trust#%`).execute();
+  // `$` is the character after `#`, so this range covers every id with the prefix.
+  const entries = selectUnprunedEntries(store, db).where('id', '>', `${NO_SESSION}:trust#`);
+  const rows = await entries.where('id', '<', `${NO_SESSION}:trust$`).execute();
   return rows.map((row) => toAuditLogEntry(row.idx, parseLeaf(row))).filter(isTrustEntry);
 }
 
@@ -72,7 +74,7 @@ export function trustChangesIn(entries: AuditLogEntry[], period: { since?: strin
  * When the log first had each signature that a revocation may spare. What another machine sent is dated by its arrival,
  * because the sender could claim any time. This machine's own records may wait in the spool, so they keep their time.
  */
-export function firstSeenSignatures(entries: AuditLogEntry[], revoked: string): Trust['signaturesSeen'] {
+function firstSeenSignatures(entries: AuditLogEntry[], revoked: string): Trust['signaturesSeen'] {
   const latest = latestRevocationTime(revoked);
   if (latest === undefined) return undefined;
   const seen: Record<string, string> = {};

@@ -3,11 +3,19 @@ import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Session } from '../../observe/sessions/session.js';
 import type { DatedGap } from '../audit/gaps.js';
 import type { AuditFindings, AuditGap, SessionAudit, Waived, Waiver } from '../audit/types.js';
+import type { CollectorWaiver } from './collector-waiver.js';
 import type { WaiverContext, WaiverLog } from './log.js';
 import { type FindingName, findingKey, nameOfGap, nameOfOutsideGap, nameOfViolation, namesIn } from './statement.js';
 
 /** `waivedBy` clears that field of a gap which has a waiver of its own, and so no longer depends on the earlier ones. */
 type Decision = { waiver?: Waiver; waiverFault?: string; waivedBy?: undefined };
+
+function collectorWaiversNaming(id: string, { trust, now }: WaiverContext): CollectorWaiver[] {
+  return (trust.collectorWaivers ?? []).filter(
+    ({ waiver: { until }, accepts }) =>
+      (until === undefined || until > now) && accepts.some(({ session }) => session === id),
+  );
+}
 
 /** What the waivers accept in one session. Each listed time accepts one finding, and is then used up. */
 class Acceptances {
@@ -28,6 +36,11 @@ class Acceptances {
         if (status.waiver) getOrCreate(this.unused, findingKey(name), () => []).push(status.waiver);
         else getOrCreate(this.faults, findingKey(name), () => status.fault);
       }
+    }
+    for (const { waiver, ...statement } of collectorWaiversNaming(id, context)) {
+      if (statement.project !== project || counted.has(waiver.sha256)) continue;
+      this.byHash.set(waiver.sha256, { waiver });
+      for (const name of namesIn(statement)) getOrCreate(this.unused, findingKey(name), () => []).push(waiver);
     }
   }
 
@@ -66,7 +79,7 @@ export function applyWaivers(
   log: WaiverLog,
   context: WaiverContext,
 ): SessionAudit {
-  if (log.naming(session.id).length === 0) return audit;
+  if (log.naming(session.id).length + collectorWaiversNaming(session.id, context).length === 0) return audit;
   const acceptances = new Acceptances(log, session, context);
   const apply = <T extends AuditFindings>(findings: T): T => {
     const violations = decide(findings.violations, (each) => acceptances.take(nameOfViolation(each, session)));

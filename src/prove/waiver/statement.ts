@@ -68,7 +68,7 @@ export function nameOfOutsideGap({ kind }: AuditGap, at: string): FindingName {
   return { session: NO_SESSION, gap: kind, at };
 }
 
-export function namesIn({ accepts }: WaiverStatement): FindingName[] {
+export function namesIn({ accepts }: Pick<WaiverStatement, 'accepts'>): FindingName[] {
   return accepts.flatMap(({ times, ...name }) => times.map((at) => ({ ...name, at })));
 }
 

@@ -6,7 +6,8 @@ import { readMeta } from '../../observe/ledger/schema.js';
 import type { LedgerDb } from '../../observe/ledger/store.js';
 import { findMachine } from '../../observe/reports/find-names.js';
 import { lacksEvidence } from '../../prove/audit/combine.js';
-import type { GateRecord } from '../../prove/audit/types.js';
+import { readTrustEntries, trustChangesIn } from '../../prove/audit/trust-log.js';
+import type { GateRecord, TrustChange } from '../../prove/audit/types.js';
 import { HttpError } from '../access.js';
 import { type OutputStatus, readOutputStatuses } from '../exporters/status.js';
 import { trustFingerprint } from '../jobs/auditor.js';
@@ -26,6 +27,7 @@ import { StoredAuditSums } from './audit-sums.js';
 import { type FilterQuery, resolveFilter } from './filter.js';
 
 const MAX_LISTED_MACHINES = 200;
+const MAX_LISTED_TRUST_CHANGES = 25;
 
 export interface LedgerStatus {
   size: number;
@@ -82,6 +84,8 @@ export interface StoredAudit extends StoredAuditSummary {
   /** `behind` means that nothing has failed so far, but some entries or sessions are not audited yet. */
   outcome: 'failed' | 'behind' | 'no-evidence' | 'passed';
   ledger: LedgerStatus;
+  /** The changes of signers and policy in the period. The latest are listed, newest first. */
+  trustChanges: { total: number; listed: TrustChange[] };
   /** Present only on a collector. */
   machines?: SilentMachines;
 }
@@ -136,7 +140,9 @@ export async function readStoredAudit(server: ServerContext, query: AuditQuery):
     const ledger = await readLedgerStatus(db, server);
     const machines = server.local ? undefined : await findSilentMachines(db, query.silent);
     const failures = summary.sections.violations.count + summary.sections.gaps.count;
-    return { outcome: auditOutcome(summary, failures, ledger), ...summary, ledger, machines };
+    const changes = trustChangesIn(await readTrustEntries(store, db), filter).reverse();
+    const trustChanges = { total: changes.length, listed: changes.slice(0, MAX_LISTED_TRUST_CHANGES) };
+    return { outcome: auditOutcome(summary, failures, ledger), ...summary, ledger, trustChanges, machines };
   });
   const findings = Object.values(audit.sections).flatMap(({ items }) => items.map(({ finding }) => finding));
   const loads = findings.filter((finding) => finding.of === 'load');

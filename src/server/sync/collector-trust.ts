@@ -8,6 +8,7 @@ import type { HostFiles } from '../../loader/host-files.js';
 import { managedTrustDir, readTrust, type Trust } from '../../prove/approval/trust.js';
 import { TRUST_TERMS_SCHEMA } from '../../prove/approval/trust-changes.js';
 import type { Audit } from '../../prove/audit/types.js';
+import { COLLECTOR_WAIVER_SCHEMA } from '../../prove/waiver/collector-waiver.js';
 import { type OutboxSender, responseJson } from './send.js';
 
 // This machine's copy of the signers and policy that its collector audits by. Only audits read it. The gate never does,
@@ -23,6 +24,7 @@ const COPY_SCHEMA = v.object({
     ...TRUST_TERMS_SCHEMA.entries,
     version: v.string(),
     signaturesSeen: v.optional(v.record(v.string(), v.string())),
+    collectorWaivers: v.optional(v.array(COLLECTOR_WAIVER_SCHEMA)),
   }),
 });
 

@@ -3,7 +3,8 @@ import { type DoctorProblem, doctorWarning } from '../../install/problems.js';
 import { HostFiles } from '../../loader/host-files.js';
 import { diskHost } from '../../loader/hosts/disk.js';
 import { readTrust } from '../../prove/approval/trust.js';
-import { differenceSubject, type TrustDifference, trustDifferences } from '../../prove/approval/trust-changes.js';
+import { type TrustDifference, trustDifferences } from '../../prove/approval/trust-changes.js';
+import { differenceSubject } from '../../prove/approval/trust-wording.js';
 import { collectorTrustPath, readCollectorTrust } from './collector-trust.js';
 
 const MAX_LISTED = 5;
