@@ -77,7 +77,7 @@ describe.each(DATABASES)('on $name', (database) => {
       'unlisted ~/.claude/CLAUDE.md: b',
     ]);
     expect(await sendApproved(['--key', a.key], ['--managed', '--key', a.key])).toEqual([
-      'missing /etc/claude-code/CLAUDE.md: a b',
+      'missing /etc/claude-code/CLAUDE.md: a',
       'unlisted ~/.claude/CLAUDE.md: b',
     ]);
   });
