@@ -22,10 +22,13 @@ const ROLES = {
   'GET /v1/proof': ['ingest', 'read'],
   'GET /v1/openapi.json': ['ingest', 'read'],
   'POST /v1/enrol': ['enrol'],
+  'GET /metrics': ['read'],
   'GET /v1/tokens': [],
   'POST /v1/tokens': [],
   'POST /v1/tokens/revoke': [],
 };
+
+const NOT_ENROLLED = { expires: null, maxUses: null, enrolledBy: null };
 
 /** Lists the routes of an OpenAPI description, each with a function that requests it. */
 function routesIn({ paths }, server?) {
@@ -119,8 +122,8 @@ describe.each(DATABASES)('on $name', (database) => {
     const token = (...args) => machine.run(['token', ...args]);
     const list = () => JSON.parse(token('list', '--json').stdout).tokens;
     const made = [token('create', 'Büro <1>'), token('create', ' BÜRO <1>', '--role', 'read')];
-    for (const { stdout, stderr } of made)
-      expect([stdout, stderr]).toEqual([expect.stringMatching(/^briefed_[\w-]{43}\n$/), '']);
+    for (const { stdout } of made) expect(stdout).toMatch(/^briefed_[\w-]{43}\n$/);
+    expect(made.map(({ stderr }) => stderr.includes('first token'))).toEqual([!machine.database, false]);
     const row = (role) => ({
       id: expect.any(String),
       name: 'Büro <1>',
@@ -128,6 +131,7 @@ describe.each(DATABASES)('on $name', (database) => {
       created: expect.any(String),
       revoked: null,
       seen: null,
+      ...NOT_ENROLLED,
     });
     const [first, second] = list();
     expect([first, second]).toEqual([row('ingest'), row('read')]);
@@ -154,7 +158,7 @@ describe.each(DATABASES)('on $name', (database) => {
     const revoked = (await admin('/revoke', { name: 'ci' })).json.tokens;
     const time = expect.stringMatching(/Z$/);
     expect(revoked).toEqual([
-      { id: expect.any(String), name: 'ci', role: 'ingest', created: time, revoked: time, seen: time },
+      { id: expect.any(String), name: 'ci', role: 'ingest', created: time, revoked: time, seen: time, ...NOT_ENROLLED },
     ]);
     expect((await admin('')).json.tokens.filter((each) => each.revoked)).toEqual(revoked);
     const answers = [
