@@ -96,8 +96,7 @@ is_in_bundle() {
 waiver_signer() {
   sed -n "s|^$1  \(waivers/[0-9]*\)/waiver.json\$|\1|p" "$bundle/SHA256SUMS" | while read -r folder; do
     signer_of "$bundle/$folder" "$(cat "$bundle/$folder/namespace")" waiver.json | grep . && break
-  done
-  return 0
+  done || true
 }
 
 check_waivers() {

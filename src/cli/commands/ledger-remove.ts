@@ -72,7 +72,7 @@ async function auditFirst(
       onProgress?.({ task: 'Auditing', done: index + 1, total: sessions.length });
     }
   });
-  const notice = `${plural(failing, 'session')} did not pass the audit. Removing one does not close its findings: it stays a failing gap ${remedy}`;
+  const notice = `${plural(failing, 'session')} did not pass the audit. Once removed, such a session is a failing gap ${remedy}`;
   return { audit, failing, notice: failing > 0 ? [notice] : [] };
 }
 

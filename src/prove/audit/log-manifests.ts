@@ -6,6 +6,7 @@ import { isInside } from '../../base/paths.js';
 import type { HostFiles } from '../../loader/host-files.js';
 import type { Ledger } from '../../observe/ledger/ledger.js';
 import { listSessions, readSession } from '../../observe/ledger/queries.js';
+import { queryInChunks } from '../../observe/ledger/store.js';
 import { manifestId, manifestItem } from '../../observe/sessions/manifest-item.js';
 import type { ObservationItem } from '../../observe/sessions/observation.js';
 import { prepareForLocalLedger } from '../../observe/sessions/privacy/withhold.js';
@@ -87,9 +88,13 @@ export async function logManifests(
   await ledger.refresh();
 }
 
-/** The checkouts in which these sessions ran. */
+/** The checkouts in which these sessions ran. Those of a session that another machine sent are not on this disk. */
 export async function checkoutsOfSessions(ledger: Ledger, ids: string[]): Promise<ProjectIdentity[]> {
   const wanted = new Set(ids);
+  const sent = await queryInChunks(ids, (chunk) =>
+    ledger.store.db.selectFrom('owners').select('session').where('session', 'in', chunk).execute(),
+  );
+  for (const { session } of sent) wanted.delete(session);
   const rows = wanted.size > 0 ? await listSessions(ledger) : [];
   return unique(rows.flatMap(({ id, root }) => (root && wanted.has(id) ? [root] : []))).map(identifyProject);
 }

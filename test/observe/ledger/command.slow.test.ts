@@ -30,7 +30,9 @@ test('a ledger that was pruned and rebuilt still extends an earlier checkpoint',
   write({ 'kept.txt': `\uFEFF${note.replaceAll('\n', '\r\n')}\r\n` });
   expect(ledger('prune', '--before', '2026-01-01', '--yes')).toEqual([
     0,
-    'Pruned 1 session that ended before 2026-01-01T00:00:00.000Z: 1 entry and 1 text.\n',
+    expect.stringMatching(
+      /^Pruned 1 session that ended before 2026-01-01T00:00:00.000Z: 1 entry and 1 text.\n1 session did not pass the audit/,
+    ),
   ]);
   expect(ledger('rebuild')[0]).toBe(0);
   appendToSpool(spool, [event('new', 'waiting')]);

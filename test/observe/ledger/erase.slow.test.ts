@@ -174,8 +174,8 @@ describe('on a developer machine', () => {
       return `${status} ${stdout}${stderr}`;
     };
     const before = ['--before', '2026-04-01'];
-    expect(said('prune', ...before, '--dry-run')).toBe(
-      '0 Would prune 2 sessions that ended before 2026-04-01T00:00:00.000Z.\n',
+    expect(said('prune', ...before, '--dry-run')).toMatch(
+      /^0 Would prune 2 sessions that ended before 2026-04-01T00:00:00.000Z.\n2 sessions did not pass the audit/,
     );
     expect(said('prune', ...before)).toMatch(/^2 .*Nothing was pruned.*--yes/);
     expect(said('prune', '--before', '9000-01-01', '--yes')).toMatch(/^2 .*is in the future/);
