@@ -34,7 +34,7 @@ export function policyPhrase({ policy }: Control): string {
   const { gate, ...others } = policy;
   const settings = Object.entries(others).map(([name, value]) => `${name} ${value}`);
   const least = gate === 'warn' ? 'The policy allows any mode' : `The policy requires at least ${gate}`;
-  return [gate && `${least}.`, settings.length > 0 && `Policy: ${settings.sort().join(', ')}.`]
+  return [gate && `${least}.`, settings.length > 0 && `Its other settings: ${settings.sort().join(', ')}.`]
     .filter(Boolean)
     .join(' ');
 }
