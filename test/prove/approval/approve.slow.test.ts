@@ -85,7 +85,7 @@ describe('what is collected', () => {
 
     rmSync(project.path('node_modules'), { recursive: true });
     expect(project.verify()).toMatchObject({ ok: true, changes: [], unchecked: [dependency] });
-    project.approve();
+    project.approve('--drop', dependency);
     expect(pathsIn(project)).toEqual(['CLAUDE.md']);
   });
 

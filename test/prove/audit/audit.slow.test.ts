@@ -78,6 +78,7 @@ test('the terminal groups the loads of one text, and names their origin', () => 
   const [sha, date] = git('log', '--format=%H %as').split(' ');
   const { stdout, status } = run(['audit'], { env: { COLUMNS: '120' } });
   expect([status, audit().violations.length]).toEqual([1, 3]);
+  const [{ at, subject, after }] = audit().trustChanges;
   expect(stdout.replace(/on \d{4}-\d\d-\d\d/, `on ${date}`)).toBe(`Violations
   unlisted dep/CLAUDE.md
     No manifest lists it.
@@ -93,6 +94,10 @@ test('the terminal groups the loads of one text, and names their origin', () => 
     │ @@ -1,1 +1,1 @@
     │ -Use tabs.
     │ +Use spaces.
+
+Changes of signers and policy
+  ${at.slice(0, 19)}Z
+    Added the signer ${subject} (${after}).
 
 Gaps that do not fail the audit
   no-hook

@@ -99,7 +99,7 @@ describe("auditor/, with none of briefed's code", { timeout: 240_000 }, () => {
 
   test('verifies a bundle, and only with the right keys', async () => {
     const { auditor, signatures, signer, write, path, top, ledger, verified } = await exported();
-    expect(auditor('out', 'key', 'held')).toEqual([0, "The bundle is intact: 11 of the log's 16 entries.\n"]);
+    expect(auditor('out', 'key', 'held')).toEqual([0, "The bundle is intact: 12 of the log's 17 entries.\n"]);
     expect(spawnSync('sha256sum', ['--strict', '-c', 'SHA256SUMS'], { cwd: path('out') }).status).toBe(0);
     const name = `manifests/0 (briefed:${PROJECT})`;
     expect(signatures('out', 'lead.signers')).toEqual([0, `${name} is signed by lead@example.com\n`]);
