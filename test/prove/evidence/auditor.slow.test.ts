@@ -142,7 +142,7 @@ describe("auditor/, with none of briefed's code", { timeout: 240_000 }, () => {
     expect([audit.passed, audit.pending.length, auditor('pending', 'key')[0]]).toEqual([true, 1, 0]);
     expect(signatures('pending', 'lead.signers')).toEqual([
       0,
-      expect.stringMatching(/^manifests\/0 .* is signed by lead@example.com\nNOTE: manifests\/21 .* pending.*\n$/),
+      expect.stringMatching(/^manifests\/0 .* is signed by lead@example.com\nNOTE: manifests\/22 .* pending.*\n$/),
     ]);
     signer('stranger');
     expect(signatures('pending', 'stranger.signers')[0]).toBe(1);

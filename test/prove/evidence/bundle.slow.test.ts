@@ -49,6 +49,7 @@ describe('a bundle', { timeout: 60_000 }, () => {
       origin: ledger.key.origin,
       size: 17,
       policy: { from: 'log', looser: {}, ignoredUnsigned: false },
+      selection: { project: 'example.com/acme/app' },
       audit,
       asStored: true,
       checked: { entries: 12, texts: 4, manifests: 1 },
