@@ -1,13 +1,14 @@
 import { cpSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { sessionHref } from '../../web/views/session-links.js';
-import { item } from '../server/collector/support.js';
-import { approved, prepareCollector } from '../server/jobs/support.js';
+import { item, tokensFor } from '../server/collector/support.js';
+import { approved, PROJECT, prepareCollector, until } from '../server/jobs/support.js';
 import { useBrowser } from '../support/browser.js';
 import { drive, read } from '../support/claude-code.js';
 import { DATABASES } from '../support/database.js';
 import { fixture, scoped } from '../support/fixture.js';
 import { needs } from '../support/needs.js';
+import { serve } from '../support/server.js';
 import { Transcript, uuidOf } from '../support/transcript.js';
 import { rowsOf, served, tablesThatOverflow } from './sessions-support.js';
 
@@ -49,6 +50,7 @@ async function collectorWithViolations(database) {
   await made.send(items.filter((each) => !isGood(each)));
   await made.send(items.filter(isGood), 'b');
   const token = made.tokens.reader;
+  await until(async () => expect((await ask('/api/sessions', { token })).json.sessions).toHaveLength(2));
   return {
     ...made,
     dev,
@@ -61,8 +63,8 @@ async function collectorWithViolations(database) {
 describe.each(DATABASES)('on $name', (database) => {
   database.needs();
 
-  test('the list names machines, and marks and filters violations', async () => {
-    const { get, audited } = await collectorWithViolations(database);
+  test('the list names machines, and marks and filters violations and waived findings', async () => {
+    const { get, audit, audited, dev, machine: collector } = await collectorWithViolations(database);
     const listed = async (query) =>
       (await get(`/api/sessions?${query}`)).json.sessions.map(({ machine, findings }) => [
         machine,
@@ -75,6 +77,15 @@ describe.each(DATABASES)('on $name', (database) => {
     expect([await listed('machine=b&with=violations'), await listed('with=waived')]).toEqual([[], []]);
     expect((await get('/api/sessions?with=all')).status).toBe(400);
     expect((await get('/api/history?since=2026-03-03T09:00Z')).json.sessions).toBe(1);
+
+    const waive = (path) =>
+      collector.run(['waive', path, '--project', PROJECT, '--reason', 'Reviewed.', '--key', dev.key, '--yes']).status;
+    expect(waive('db/CLAUDE.md')).toBe(0);
+    await audit();
+    const { sessions } = (await get('/api/sessions?with=waived')).json;
+    expect(sessions.map(({ findings }) => findings)).toEqual([{ violations: 4, pending: 0, waived: 1 }]);
+    const { findings } = (await get(`/api/session?id=${sessions[0].id}`)).json;
+    expect(findings.items.at(-1)).toMatchObject({ section: 'waived', waiver: { reason: 'Reviewed.' } });
   });
 });
 
@@ -87,15 +98,19 @@ test("each violation's link opens its own file and load, and Close returns the f
     .poll(async () => (await rowsOf(page, 'Sessions')).map((row) => [row[2], row[7]]))
     .toEqual([['a', '5 violations 1 gap']]);
   expect(await tablesThatOverflow(page)).toEqual([]);
+  await page.getByRole('combobox', { name: 'Machine' }).selectOption('b');
+  await heading(page, 'No session matches these filters');
 
   for (const { finding, latest } of audited.sections.violations.items) {
     await page.goto(at(sessionHref({ ...latest[0], path: finding.path })));
     await page.locator('.file-panel').getByText(`violation: ${finding.verdict}`).waitFor();
     await settled();
     panels.push(await panelOf(page));
+    if (finding.text) expect(await page.innerText('.file-panel')).toContain('The skill description "deploy", 23 bytes');
   }
   expect(panels.sort()).toEqual([
-    [SKILL, '- deploy: Planted line.'],
+    // A line that is not in the skill's file stays on its machine.
+    [SKILL],
     ['CLAUDE.md', '1\tPlanted note.'],
     ['db/CLAUDE.md', 'Planted second load.'],
     ['dep/CLAUDE.md', 'Planted for the subagent.'],
@@ -116,6 +131,50 @@ test("each violation's link opens its own file and load, and Close returns the f
   await page.getByRole('link', { name: 'Close' }).press('Enter');
   await page.locator('.file-panel').waitFor({ state: 'detached' });
   expect(await focused()).toBe(SKILL);
+});
+
+test("a missing managed file's link says that the model did not get it", async () => {
+  const dev = approved();
+  dev.write({ '%/CLAUDE.md': 'Company rules.\n' });
+  dev.run(['trust', '--managed', dev.publicKey]);
+  dev.run(['approve', '--managed', '--yes', '--key', dev.key]);
+  // A managed file is required only after its manifest was first seen.
+  const start = new Date(Date.now() + 3_600_000).toISOString();
+  dev.record('without', (it) => it.launch({ 'CLAUDE.md': 'Use tabs.' }), { start });
+  expect(JSON.parse(dev.run(['audit', '--json']).stdout).violations).toMatchObject([{ verdict: 'missing' }]);
+  const { at, ask } = await served(dev);
+  const { finding, latest } = await until(async () => {
+    const { items } = (await ask('/api/audit')).json.sections.violations;
+    expect(items).toMatchObject([{ finding: { verdict: 'missing' } }]);
+    return items[0];
+  });
+  const { page } = await open(at(sessionHref({ ...latest[0], path: finding.path })));
+  expect(await panelOf(page)).toEqual([finding.path]);
+  expect(await page.innerText('.file-panel')).toMatch(/violation: missing .* the model did not get it/);
+});
+
+test("a collector does not show the diff of its own machine's personal file", async () => {
+  const dev = approved();
+  dev.write({ '~/.claude/CLAUDE.md': 'Be kind.\n', '../data/config.json': { json: { policy: { user: 'approve' } } } });
+  dev.run(['approve', '--user', '--yes', '--key', dev.key]);
+  dev.record('personal', (it) => {
+    it.launch({ [dev.path('~/.claude/CLAUDE.md')]: 'PRIVATE' });
+    it.lines = it.lines.map((line) => line.replace('"Project"', '"User"'));
+  });
+  dev.run(['audit']);
+  const { reader } = await tokensFor(dev, { reader: 'read' });
+  const diffFrom = async (server, token) => {
+    const { diff } = await until(async () => {
+      const { json } = await server.ask(`/api/session?id=${uuidOf('personal')}&file=~/.claude/CLAUDE.md`, { token });
+      expect(json.file.findings.items).toMatchObject([{ verdict: 'changed' }]);
+      return json.file.findings.items[0];
+    });
+    server.child.kill();
+    await server.exited;
+    return diff;
+  };
+  expect(await diffFrom(await serve(dev, '--local'))).toContain('+PRIVATE');
+  expect(await diffFrom(await serve(dev), reader)).toBeUndefined();
 });
 
 test('a refused prompt and a /compact are explained, and a short id finds its session', async () => {

@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import type { SessionList } from '../../src/server/api/sessions-list.js';
 import { useApi } from '../api.js';
-import { ApiResult, Card, EmptyState, Filters, filterFromUrl, type ViewProps } from '../components.js';
-import { escapeControls } from '../format.js';
+import { ApiResult, Card, EmptyState, Filters, filterFromUrl, MachineFilter, type ViewProps } from '../components.js';
 import { buildHref, currentHrefWith, Link, navigate } from '../navigation.js';
 import { NoSessions } from './history.js';
 import { SessionView } from './session.js';
@@ -75,7 +74,6 @@ function Search({ id = '' }: { id?: string }): JSX.Element {
 function SessionListPage(props: ViewProps): JSX.Element {
   const [id, before] = ['id', 'before'].map((name) => props.url.searchParams.get(name) || undefined);
   const parameters = listParameters(props.url);
-  const { machine } = parameters;
   const request = useApi<SessionList>(
     buildHref('/api/sessions', { ...parameters, ...filterFromUrl(props), id, before }),
   );
@@ -90,15 +88,10 @@ function SessionListPage(props: ViewProps): JSX.Element {
         }
       >
         <Filters {...props} />
+        <MachineFilter {...props} />
         <FindingFilter section={parameters.with} />
         <Search id={id} />
       </div>
-      {machine && !id && (
-        <p>
-          Only the machine <strong>{escapeControls(machine)}</strong>.{' '}
-          <Link href={currentHrefWith({ machine: undefined, before: undefined })}>Show all machines.</Link>
-        </p>
-      )}
       <ApiResult request={request}>
         {({ sessions, next }) => (
           <div class="session-list stack">

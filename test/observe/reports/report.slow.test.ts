@@ -97,7 +97,7 @@ describe('report', () => {
           No file matches legacy/**.
 
       Not touched yet in 2 sessions  ~tokens  files
-        .claude/rules/ui.md                5      1
+        .claude/rules/ui.md                4      1
 
       Lost at compaction       times
         .claude/rules/api.md  1 of 1
