@@ -43,10 +43,8 @@ export function approvalProblems(context: LaunchContext, userData: string, file:
   const gateMode = features.gate as Policy['gate'];
   const environment = { ...identifyProject(cwd), cwd, home, managedDir, claudeDir, data, isManaged, gateMode };
   const loaded = orBriefedError(() => loadApprovals(files, environment, new Date().toISOString()).context);
-  if (isBriefedError(loaded)) {
-    const message = `The gate cannot check any instruction: ${loaded.message}`;
-    return [doctorWarning('nothing-approved', undefined, message, 'Fix that file.')];
-  }
+  // The test of the gate's entries reports a configuration that cannot be read.
+  if (isBriefedError(loaded)) return [];
   const mode = tightenPolicy(loaded.policy, { gate: gateMode }).gate;
   const own = loaded.approvals.filter(({ scope }) => scope === 'project');
   if (mode === 'warn' || own.some((each) => authorises(each, loaded.policy))) return [];

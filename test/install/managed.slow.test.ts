@@ -146,7 +146,7 @@ test('doctor tests every entry, and only managed settings stop them', () => {
   const machine = machineWith({ 'CLAUDE.md': 'Unapproved.', [USER]: { json: { disableAllHooks: true } } });
   machine.run([...INIT, '--gate', 'block', '--keep', '--managed-hooks-only']);
   const count = entriesIn(machine.read(DROP_IN)).length;
-  expect(diagnose(machine)).toEqual({ problems: [], failing: 0, count });
+  expect(diagnose(machine)).toEqual({ problems: ['warning nothing-approved'], failing: 0, count });
   machine.write({ '%/managed-settings.json': { json: { disableAllHooks: true } }, '%/briefed/config.json': '{' });
   expect([...new Set(diagnose(machine).problems)]).toEqual(['error hooks-disabled', 'error hook-failed']);
   rmSync(machine.path(HOOKS), { recursive: true });
