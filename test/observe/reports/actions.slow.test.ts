@@ -170,7 +170,7 @@ test('requests are priced by model and by kind of cache write, and an unknown mo
   const { money, totalCost } = JSON.parse(report('--json').stdout);
   const input = 3 + 2 * 3.75 + 6 + 10 * 0.3;
   expect(money.total).toBeCloseTo(input + 15, 9);
-  expect(money.setUp).toBeCloseTo((input * (totalCost / 2)) / 14e6, 6);
+  expect(money.setUp).toBeCloseTo((input * Math.round(totalCost / 2)) / 14e6, 6);
   expect(report().stdout.replaceAll('\n', ' ')).toMatch(
     /list prices of .*\$34\.50.*Unpriced: 1 request to acme-deployment/,
   );
