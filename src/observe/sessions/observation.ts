@@ -4,7 +4,7 @@ import * as v from 'valibot';
 
 const shortText = v.pipe(v.string(), v.maxLength(256));
 /** Session and agent ids become parts of entry ids and file names. */
-const safeId = v.pipe(v.string(), v.regex(/^[\w-][\w.-]{0,127}$/));
+export const safeId = v.pipe(v.string(), v.regex(/^[\w-][\w.-]{0,127}$/));
 const path = v.pipe(v.string(), v.maxLength(8192));
 const sha256 = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
@@ -369,11 +369,13 @@ const lost = v.object({ ...commonFields, kind: v.literal('lost'), cause: shortTe
 /** One of several project names under which a machine has recorded the same repository. Its session is `-`. */
 const projectName = v.object({ ...commonFields, kind: v.literal('project-name'), repository: sha256, project: path });
 
+export const MAX_STATEMENT_LENGTH = 1 << 20;
+
 /** A signed acceptance of findings. Its session is `-`. It holds its texts itself, so that no erasure removes them. */
 const waiver = v.object({
   ...commonFields,
   kind: v.literal('waiver'),
-  statement: v.pipe(v.string(), v.maxLength(1 << 20)),
+  statement: v.pipe(v.string(), v.maxLength(MAX_STATEMENT_LENGTH)),
   signatureText: v.pipe(v.string(), v.maxLength(1 << 15)),
   /** The hash of `signatureText`. */
   signature: sha256,

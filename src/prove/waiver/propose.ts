@@ -1,14 +1,21 @@
 import { groupBy } from '../../base/collections.js';
 import { BriefedError } from '../../base/errors.js';
 import { chunks } from '../../observe/ledger/store.js';
-import type { ObservationItem } from '../../observe/sessions/observation.js';
+import { MAX_STATEMENT_LENGTH, type ObservationItem } from '../../observe/sessions/observation.js';
 import type { Session } from '../../observe/sessions/session.js';
 import { waiverItem } from '../../observe/sessions/waiver-item.js';
 import { createSignature } from '../approval/signature.js';
 import type { Trust } from '../approval/trust.js';
 import type { AuditGap, SessionAudit, Violation, Waiver } from '../audit/types.js';
 import { verifyWaiver, waiverNamespace } from './signature.js';
-import { FINDINGS_PER_STATEMENT, type FindingName, formatStatement, nameOfGap, nameOfViolation } from './statement.js';
+import {
+  FINDINGS_PER_STATEMENT,
+  type FindingName,
+  formatStatement,
+  nameOfGap,
+  nameOfViolation,
+  parseStatement,
+} from './statement.js';
 
 /** A violation or failing gap that a new waiver could accept. It has a `waiver` if one accepts it already. */
 export interface WaivableFinding {
@@ -57,6 +64,11 @@ export function signWaivers(
         { ...terms, project, at },
         chunk.map(({ name }) => name),
       );
+      if (statement.length > MAX_STATEMENT_LENGTH || !parseStatement(statement))
+        throw new BriefedError(
+          'refused',
+          "Nothing was waived, because the paths are too long for one statement, or the project's name has a control character.",
+        );
       const namespace = waiverNamespace(project);
       const signature = createSignature(statement, key, namespace);
       const check = verifyWaiver({ text: statement, signature, namespace }, trust, at);

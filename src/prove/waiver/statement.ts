@@ -3,6 +3,7 @@ import { groupBy } from '../../base/collections.js';
 import { orUndefined } from '../../base/or-undefined.js';
 import { pathBelow } from '../../base/paths.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
+import { safeId } from '../../observe/sessions/observation.js';
 import { manifestPathOf, type ResolvedBases } from '../approval/manifest-paths.js';
 import type { AuditGap, Violation } from '../audit/types.js';
 
@@ -15,17 +16,18 @@ export const FINDINGS_PER_STATEMENT = 1000;
 const time = v.pipe(v.string(), v.regex(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/));
 const optionalText = v.optional(v.string());
 
-// The objects are strict, because a field that this version ignored might narrow the waiver.
+// The objects are strict, because a field that this version ignored might narrow the waiver. Any sender can log
+// a statement, and its project and sessions reach `ssh-keygen` and the database before its signature is checked.
 const STATEMENT_SCHEMA = v.strictObject({
   waiver: v.literal(1),
   /** Absent for findings that belong to no project. */
-  project: optionalText,
+  project: v.optional(v.pipe(v.string(), v.maxLength(8192), v.regex(/^\P{Cc}+$/u))),
   reason: v.pipe(v.string(), v.nonEmpty(), v.maxLength(MAX_REASON_LENGTH)),
   at: time,
   until: v.optional(time),
   accepts: v.array(
     v.strictObject({
-      session: v.string(),
+      session: safeId,
       gap: optionalText,
       path: optionalText,
       sha256: optionalText,

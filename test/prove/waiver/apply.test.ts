@@ -10,7 +10,7 @@ import { prunedGap } from '../../../src/prove/audit/pruned.js';
 import { applyWaivers } from '../../../src/prove/waiver/apply.js';
 import { WaiverLog } from '../../../src/prove/waiver/log.js';
 import { waiverNamespace } from '../../../src/prove/waiver/signature.js';
-import { formatStatement, nameOfViolation, waiverPathOf } from '../../../src/prove/waiver/statement.js';
+import { formatStatement, nameOfViolation, parseStatement, waiverPathOf } from '../../../src/prove/waiver/statement.js';
 import { fixture } from '../../support/fixture.js';
 import { needs } from '../../support/needs.js';
 import { signer } from '../../support/signing.js';
@@ -120,6 +120,20 @@ describe('a waiver', () => {
       'They were pruned on 2026-03-02, with 1 open violation and 2 waived findings.',
     ]);
   });
+});
+
+test('a statement that could break a query or ssh-keygen is ignored', () => {
+  const isRead = (project, session) =>
+    parseStatement(formatStatement({ project, reason: 'Fine.', at: AT }, [{ session, gap: 'pruned', at: AT }])) !==
+    undefined;
+  expect([isRead(PROJECT, 's'), isRead(undefined, '-')]).toEqual([true, true]);
+  for (const args of [
+    ['a\0', 's'],
+    ['', 's'],
+    [PROJECT, 's\0'],
+    [PROJECT, 's'.repeat(5000)],
+  ])
+    expect(isRead(...args)).toBe(false);
 });
 
 test.each([
