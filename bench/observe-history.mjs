@@ -20,14 +20,15 @@ const SOURCES = `
   export { Transcript, uuidOf } from './test/support/transcript.ts';`;
 
 /** Bundles the parts that the package does not export, and gives the file's URL. */
-export async function bundleInternals(scratch) {
+export async function bundleInternals(scratch, sources = SOURCES) {
   const root = fileURLToPath(new URL('..', import.meta.url));
   const outfile = join(scratch, 'internals.cjs');
   // The bundle needs the database driver.
   symlinkSync(join(root, 'node_modules'), join(scratch, 'node_modules'), 'junction');
   await build({
-    stdin: { contents: SOURCES, resolveDir: root },
+    stdin: { contents: sources, resolveDir: root },
     ...{ outfile, bundle: true, platform: 'node', format: 'cjs', mainFields: ['module', 'main'] },
+    define: { BRIEFED_BUILD: '"bench"' },
     ...{ external: ['libsql', 'pg'], supported: { 'dynamic-import': false } },
   });
   return pathToFileURL(outfile).href;

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ISOLATED_PATH } from '../test/support/isolated-path.mjs';
+import { auditView } from './audit-view.mjs';
 import { collector } from './collector.mjs';
 import { editor } from './editor.mjs';
 import { gate } from './gate.mjs';
@@ -11,7 +12,7 @@ import { fleet, million, observe } from './observe.mjs';
 import { predict } from './predict.mjs';
 import { session } from './session.mjs';
 
-const SUITES = { predict, editor, observe, million, fleet, keep, gate, session, collector };
+const SUITES = { predict, editor, observe, million, fleet, 'audit-view': auditView, keep, gate, session, collector };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);

@@ -13,7 +13,7 @@ import { mayBeKeptBack, updateGateFacts } from './sync/enforced-texts.js';
 // went through that step, so this file withholds their personal text from a collector's readers and from outputs.
 
 /**
- * Lists the sessions that were recorded on this machine. Every session is audited, queued for an audit, or among the
+ * Lists the sessions that were recorded on this machine. Every session is audited, queued with rank 0, or among the
  * entries that the audit job has not scanned, so the sessions of other machines need not be read.
  */
 async function ownSessions({ db }: LedgerStore): Promise<string[]> {
@@ -22,7 +22,7 @@ async function ownSessions({ db }: LedgerStore): Promise<string[]> {
     .selectFrom('audits')
     .select('session as id')
     .where('machine', '=', '')
-    .union(db.selectFrom('stale_audits').select('session as id'))
+    .union(db.selectFrom('stale_audits').select('session as id').where('rank', '=', 0))
     .union(db.selectFrom('entries').select('session as id').where('idx', '>=', scanned));
   const rows = await db
     .selectFrom(candidates.as('known'))

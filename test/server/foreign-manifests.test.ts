@@ -35,7 +35,11 @@ test("an unsigned managed manifest marks only its sender's sessions for a new au
   const { store } = ledger;
   for (const name of ['a', 'b']) {
     await query(ledger, `insert into owners values ('of-${name}', '${name}')`);
-    await query(ledger, `insert into audits values ('of-${name}', '', 'p', '${AT}', 1, 1, 1, 0, 1, '{}')`);
+    await query(
+      ledger,
+      `insert into audits (session, parent, project, ended, evidence, judged, authorised, exempt, clean)
+      values ('of-${name}', '', 'p', '${AT}', 1, 1, 1, 0, 1)`,
+    );
   }
   await ledger.append([manifestItem({ scope: 'managed', text }, [], AT)], { via: 'batch', token: 'a#1' });
   const by = { trust: { signers: '', retired: {} }, texts: new LedgerTextCache(ledger), pace: FULL_SPEED };

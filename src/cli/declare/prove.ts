@@ -68,7 +68,7 @@ export const audit = withScopeFlags(new Command('audit'), ['session'])
 
 export type ProjectsFlags = FlagsOf<typeof projects>;
 export const projects = new Command('projects')
-  .description('list the recorded projects: signed or not, gate mode and last session')
+  .description('list projects: signed or not, gate mode, last session')
   .option('--all', 'first read the transcripts of every project on this machine')
   .option('--json', 'print JSON')
   .addOption(databaseOption());

@@ -65,7 +65,7 @@ async function invalidateAuditsWithDiffs(db: LedgerDb, size: number): Promise<vo
     await db
       .insertInto('stale_audits')
       .values(chunk.map((session) => ({ session, mark: size, rank: 0, since })))
-      .onConflict((conflict) => conflict.column('session').doUpdateSet({ mark: size }))
+      .onConflict((conflict) => conflict.column('session').doUpdateSet({ mark: size, rank: 0 }))
       .execute();
   }
 }

@@ -196,6 +196,11 @@ const addAuditTotals: Migration = (schema, { text, integer }, dialect) => [
   rawStatement("create index audits_forks on audits (parent) where parent <> ''"),
   rawStatement('create index audits_with_violations on audits (ended, session) where violations > 0'),
   createIndex(schema, 'owners', ['name']),
+  rawStatement(
+    'update stale_audits set rank = 0 where not exists (select 1 from audits where session = stale_audits.session)',
+  ),
+  // A folder's path can be too long for an index in PostgreSQL.
+  ...(dialect === 'sqlite' ? [createIndex(schema, 'sessions', ['pruned', 'project', 'root', 'ended', 'id'])] : []),
   createTable(schema, 'audit_totals', ['project', 'day', 'name'])
     .addColumn('project', text, notNull)
     .addColumn('day', text, notNull)

@@ -1,4 +1,4 @@
-import type { ExpressionBuilder, SelectQueryBuilder } from 'kysely';
+import { type ExpressionBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { compareText, unique } from '../../base/collections.js';
 import type { Session } from '../sessions/session.js';
 import type { SessionsSummary } from '../sessions/summary.js';
@@ -183,6 +183,26 @@ export async function listProjectRoots({ store }: Ledger): Promise<{ project: st
     .orderBy('sessions.project')
     .$narrowType<{ root: string; cwd: string }>()
     .execute();
+}
+
+/** The latest unpruned session of each project in each root. SQLite steps through an index from one root to the next. */
+export async function listLatestInEachRoot({ store }: Ledger): Promise<{ id: string; root: string }[]> {
+  if (store.dialect === 'postgres') {
+    const query = sql<{ id: string; root: string }>`select distinct on (project, root) id, root from sessions
+      where pruned = 0 and root is not null order by project, root, ended desc, id desc`;
+    return (await query.execute(store.db)).rows;
+  }
+  const last = (condition: string) =>
+    sql.raw(`(select id from sessions where pruned = 0 and root is not null and ${condition}
+      order by project desc, root desc, ended desc, id desc limit 1)`);
+  const query = sql<{ id: string; root: string }>`
+    with recursive latest (id, project, root) as (
+      select id, project, root from sessions where id = ${last('true')}
+      union all
+      select next.id, next.project, next.root from latest join sessions as next on next.id = coalesce(
+        ${last('project = latest.project and root < latest.root')}, ${last('project < latest.project')}))
+    select id, root from latest order by project, root`;
+  return (await query.execute(store.db)).rows;
 }
 
 /** Lists each project that has sessions, with the latest one that reached the model and has not been pruned. */

@@ -69,7 +69,7 @@ export interface LedgerTables {
   owners: { session: string; name: string };
 
   // Tables that the background jobs of `briefed serve` fill.
-  /** `mark` is the log's size when the session was queued. `rank` is 0 if it has new entries, and 1 for a repeat audit. */
+  /** `mark` is the log's size when the session was queued. `rank` is 0 if it has new entries or no audit, and 1 for a repeat audit. */
   stale_audits: { session: string; mark: number; rank: number; since: string };
   /** `evidence` is 1 if anything reached the model. `clean` is 1 if nothing fails or is pending. `not_judged` is JSON. */
   audits: AuditPart &

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { sql } from 'kysely';
 import { unique } from '../../base/collections.js';
 import { readTextFile } from '../../base/disk.js';
 import { isSystemError } from '../../base/errors.js';
@@ -11,7 +10,7 @@ import { resolveHomeLinks } from '../../base/home-links.js';
 import { isSamePath, pathBelow } from '../../base/paths.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { parseLeaf } from '../ledger/log.js';
-import { listProjectRoots } from '../ledger/queries.js';
+import { listLatestInEachRoot, listProjectRoots } from '../ledger/queries.js';
 import { selectSessionEntries, selectUnprunedEntries } from '../ledger/read.js';
 import { queryInChunks } from '../ledger/store.js';
 import { NO_SESSION } from '../sessions/manifest-item.js';
@@ -75,15 +74,9 @@ async function transcriptsBySession({ store }: Ledger): Promise<Map<string, stri
 async function readRecordedProjects(ledger: Ledger): Promise<RecordedProjects> {
   const { store } = ledger;
   const { db } = store;
-  const rows = await db
-    .selectFrom('sessions')
-    .select(['root', sql<string>`max(ended || ' ' || id)`.as('latest')])
-    .where('root', 'is not', null)
-    .where('pruned', '=', 0)
-    .groupBy(['project', 'root'])
-    .execute();
+  const rows = await listLatestInEachRoot(ledger);
   // The entry abbreviates the home folder to `~`, whereas the session's row has the full path.
-  const roots = new Map(rows.map(({ latest, root }) => [`${latest.split(' ')[1]}:place`, root]));
+  const roots = new Map(rows.map(({ id, root }) => [`${id}:place`, root]));
   const entries = await queryInChunks(new Set(roots.keys()), (some) =>
     selectUnprunedEntries(store, db).where('id', 'in', some).execute(),
   );
