@@ -37,13 +37,13 @@ const CONTEXT: Schedule = {
   // An earlier answer would bring back a finding that has been fixed since.
   keepMs: 0,
 };
-/** A stored text never changes, but it can be erased. */
-const STORED_TEXT: Schedule = { ...LEDGER, shortestMs: MINUTE_MS };
+/** The projects' coverage seldom changes, and a stored text changes only by being erased. */
+const SELDOM: Schedule = { ...LEDGER, shortestMs: 30 * SECOND_MS };
 
 export function scheduleOf(href: string): Schedule {
   if (href === ABOUT_ROUTE) return ABOUT;
   if (href.startsWith('/api/context') || href.startsWith('/api/history/actions')) return CONTEXT;
-  return href.startsWith('/api/session/text') ? STORED_TEXT : LEDGER;
+  return href === '/api/projects' || href.startsWith('/api/session/text') ? SELDOM : LEDGER;
 }
 
 /** The pause between an answer and the next request for it. */

@@ -13,6 +13,7 @@ import { Card, ScrollBox } from '../components.js';
 import { escapeControls, formatCount, formatNumber, formatProject, formatTime } from '../format.js';
 import { currentFilters, currentHrefWith, Link } from '../navigation.js';
 import { Path } from '../tables.js';
+import { HowToWaive, WaiverNote } from './audit-waivers.js';
 import { sessionHref } from './session-links.js';
 
 export const AUDIT_SECTIONS: Record<AuditSection, { title: string; hint: string; tone: string }> = {
@@ -32,7 +33,11 @@ export const AUDIT_SECTIONS: Record<AuditSection, { title: string; hint: string;
     hint: 'What the gate replaced, withheld, refused, stopped or warned about, and any overrides.',
     tone: 'warn',
   },
-  waived: { title: 'Waived', hint: 'Violations and gaps that a signed waiver accepts.', tone: '' },
+  waived: {
+    title: 'Waived',
+    hint: 'Violations and gaps that a signed waiver accepts. They do not fail the audit.',
+    tone: '',
+  },
   control: { title: 'The control', hint: 'How the gate ran in each session, and which sessions had none.', tone: '' },
   remarks: {
     title: 'Gaps that do not fail the audit',
@@ -98,7 +103,7 @@ function FindingDetails({ finding, latest }: ListedFinding): JSX.Element {
   if (finding.of === 'gap')
     return (
       <p>
-        {finding.path && <Path path={finding.path} />} {finding.message} {GAP_REMEDIES[finding.kind]}
+        {finding.path && <Path path={finding.path} />} {finding.message} {!finding.waiver && GAP_REMEDIES[finding.kind]}
       </p>
     );
   if (finding.of === 'control') {
@@ -151,11 +156,11 @@ function LatestSessions({ finding, latest, sessions }: ListedFinding): JSX.Eleme
 
 function FindingItem({
   item,
-  tone,
+  section,
   showsProject,
 }: {
   item: ListedFinding;
-  tone: string;
+  section: AuditSection;
   showsProject: boolean;
 }): JSX.Element {
   const { finding, count, sessions, latest } = item;
@@ -164,7 +169,7 @@ function FindingItem({
   return (
     <div class="finding">
       <p class="quiet">
-        {label && <span class={`tag ${tone}`}>{label}</span>}{' '}
+        {label && <span class={`tag ${AUDIT_SECTIONS[section].tone}`}>{label}</span>}{' '}
         {formatCount(count, finding.of === 'load' ? 'load' : 'time')}
         {latest.length > 0 && ` in ${formatCount(sessions, 'session')}`}
         {showsProject && finding.project && (
@@ -175,7 +180,9 @@ function FindingItem({
         )}
       </p>
       <FindingDetails {...item} />
+      <WaiverNote finding={finding} />
       {latest.length > 0 && <LatestSessions {...item} />}
+      {(section === 'violations' || section === 'gaps') && <HowToWaive finding={finding} />}
     </div>
   );
 }
@@ -215,7 +222,7 @@ export function AuditFindings({
                 <Path path={findingHeading((items[0] as ListedFinding).finding)} />
               </h3>
               {items.map((item) => (
-                <FindingItem key={item.id} item={item} tone={AUDIT_SECTIONS[name].tone} showsProject={showsProject} />
+                <FindingItem key={item.id} item={item} section={name} showsProject={showsProject} />
               ))}
             </article>
           ))}

@@ -18,9 +18,22 @@ import { buildHref } from '../navigation.js';
 import { AUDIT_SECTIONS, AuditFindings } from './audit-findings.js';
 import { LedgerCard, MachinesCard } from './audit-ledger.js';
 import { TrustChanges } from './audit-trust.js';
+import { ProjectsCard } from './audit-projects.js';
 
 function countGaps({ sections, unread }: StoredAudit): number {
   return sections.gaps.count + unread.length;
+}
+
+/** A pass says what it rests on, since waivers and the policy's scope can each turn a failure into one. */
+function passedSentence({ sessions, sections: { waived }, outOfScope }: StoredAudit): string {
+  return [
+    `No ${waived.count > 0 ? 'open ' : ''}violation and no gap in ${formatCount(sessions, 'session')}.`,
+    waived.count > 0 && `${formatCount(waived.count, 'finding is', 'findings are')} waived.`,
+    outOfScope.sessions > 0 &&
+      `${formatCount(outOfScope.sessions, 'other session is', 'other sessions are')} out of scope.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Takes the place of an outcome that may no longer hold. */
@@ -34,7 +47,7 @@ function UnknownOutcome({ asOf }: { asOf?: number }): JSX.Element {
 }
 
 function Outcome({ audit, about }: { audit: StoredAudit; about: ViewProps['about'] }): JSX.Element {
-  const { outcome, sections, sessions, ledger } = audit;
+  const { outcome, sections, ledger } = audit;
   const nextStep = about.local ? (
     <>
       Run Claude Code in this project, or widen the selection. Loads are checked against the manifest that{' '}
@@ -56,7 +69,7 @@ function Outcome({ audit, about }: { audit: StoredAudit; about: ViewProps['about
       'No evidence',
       <>No selected session reached the model, so there is nothing to audit. {nextStep}</>,
     ],
-    passed: ['Audit passed', `No violation and no gap in ${formatCount(sessions, 'session')}.`],
+    passed: ['Audit passed', passedSentence(audit)],
   }[outcome];
   return (
     <section class={`card outcome ${outcome}`}>
@@ -70,7 +83,7 @@ function Outcome({ audit, about }: { audit: StoredAudit; about: ViewProps['about
 }
 
 function Totals({ audit }: { audit: StoredAudit }): JSX.Element {
-  const { sessions, judged, authorised, exempt, sections } = audit;
+  const { sessions, judged, authorised, exempt, sections, outOfScope } = audit;
   return (
     <KeyFigures
       figures={[
@@ -91,6 +104,8 @@ function Totals({ audit }: { audit: StoredAudit }): JSX.Element {
           formatNumber(sections.pending.count),
           `in ${formatCount(sections.pending.subjects, 'file')}`,
         ],
+        ['Waived', formatNumber(sections.waived.count), 'violations and gaps'],
+        ['Out of scope', formatNumber(outOfScope.loads), `loads in ${formatCount(outOfScope.sessions, 'session')}`],
       ]}
     />
   );
@@ -150,11 +165,12 @@ export function AuditView(props: ViewProps): JSX.Element {
               <UnknownOutcome asOf={request.asOf} />
             )}
             {!about.local && about.projects.length === 0 && audit.sessions === 0 && <CollectorSetup />}
-            {(audit.sessions > 0 || audit.outcome === 'failed') && <Totals audit={audit} />}
+            {(audit.sessions + audit.outOfScope.sessions > 0 || audit.outcome === 'failed') && <Totals audit={audit} />}
             {audit.unread.length > 0 && <UnreadFiles unread={audit.unread} />}
             <AuditFindings sections={audit.sections} showsProject={query.project === undefined} />
             <NotJudged notJudged={audit.notJudged} />
             <TrustChanges {...audit.trustChanges} />
+            <ProjectsCard />
             <div class="columns">
               <LedgerCard ledger={audit.ledger} />
               {audit.machines && <MachinesCard machines={audit.machines} />}
