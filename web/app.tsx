@@ -2,6 +2,7 @@ import './app.css';
 import { QueryClientProvider } from '@tanstack/preact-query';
 import { type ComponentChildren, type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { orUndefined } from '../src/base/or-undefined.js';
 import type { ServerInfo } from '../src/server/api/routes.js';
 import { queryClient, refreshAll, useApi } from './api.js';
 import { ApiResult, EmptyState, type ViewProps } from './components.js';
@@ -47,6 +48,7 @@ function ThemePicker(): JSX.Element {
 function viewName({ pathname }: URL, about?: ServerInfo): string {
   const [name = about && !about.local ? 'audit' : 'context', ...rest] = pathname.split('/').filter(Boolean);
   const view = name.toLowerCase();
+  if (orUndefined(() => decodeURIComponent(pathname)) === undefined) return '';
   // Only a session has a path below its view.
   return rest.length > (view === 'sessions' ? 1 : 0) ? '' : view;
 }

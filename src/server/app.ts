@@ -1,4 +1,4 @@
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
 import { isBriefedError } from '../base/errors.js';
 import { addAccessControl, HttpError } from './access.js';
 import { addDashboardRoutes } from './api/routes.js';
@@ -7,7 +7,7 @@ import { addJsonParser } from './json-body.js';
 import { addMetrics } from './metrics/routes.js';
 import { addOpenApi } from './openapi.js';
 import { hideOwnHome } from './own-records.js';
-import { addPageRoutes, addUnknownPage } from './pages.js';
+import { addPageRoutes, notFoundPage } from './pages.js';
 import type { ServerContext } from './server-context.js';
 
 export interface AppOptions {
@@ -44,9 +44,20 @@ export async function createApp(
   server: ServerContext,
   { web, rate, trustProxy }: AppOptions,
 ): Promise<FastifyInstance> {
-  const app = Fastify({ forceCloseConnections: 'idle', requestTimeout: 60_000, trustProxy });
+  const sendNotFoundPage = notFoundPage(web);
+  const app = Fastify({
+    forceCloseConnections: 'idle',
+    requestTimeout: 60_000,
+    trustProxy,
+    frameworkErrors(error, request, reply: FastifyReply) {
+      if (!sendNotFoundPage(request, reply)) reply.code(error.statusCode ?? 400).send({ error: error.message });
+    },
+  });
   await addOpenApi(app);
-  addUnknownPage(app, web);
+  // This comes before the check of tokens, because a browser sends none when it opens a page.
+  app.addHook('onRequest', (request, reply, done) => {
+    if (!request.is404 || !sendNotFoundPage(request, reply)) done();
+  });
   await addAccessControl(app, server, rate);
   addJsonParser(app);
   addErrorHandlers(app, server);

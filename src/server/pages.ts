@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 
 const VIEW_ROUTES = [
   '/',
@@ -40,12 +40,15 @@ export function addPageRoutes(app: FastifyInstance, folder: string): void {
   }
 }
 
-/** Gives a browser the dashboard for an unknown path, which then says so. Add this before the check of tokens. */
-export function addUnknownPage(app: FastifyInstance, folder: string): void {
+/**
+ * Returns a function for a request whose path is unknown or malformed. If a browser sent it, the function answers with
+ * the dashboard, which says so, and returns true.
+ */
+export function notFoundPage(folder: string): (request: FastifyRequest, reply: FastifyReply) => boolean {
   const page = readFileSync(join(folder, 'index.html'));
-  app.addHook('onRequest', (request, reply, done) => {
-    const wantsPage = request.method === 'GET' && request.headers.accept?.includes('text/html');
-    if (!request.is404 || !wantsPage || API_PATH.test(request.url)) done();
-    else reply.code(404).headers(HEADERS).type('text/html; charset=utf-8').send(page);
-  });
+  return ({ method, headers, url }, reply) => {
+    if (method !== 'GET' || !headers.accept?.includes('text/html') || API_PATH.test(url)) return false;
+    reply.code(404).headers(HEADERS).type('text/html; charset=utf-8').send(page);
+    return true;
+  };
 }

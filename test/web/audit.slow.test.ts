@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { item, withLedger } from '../server/collector/support.js';
-import { approved, prepareCollector, receiver, until } from '../server/jobs/support.js';
+import { approved, laptop, PROJECT, prepareCollector, receiver, until } from '../server/jobs/support.js';
 import { HTML, useBrowser } from '../support/browser.js';
 import { DATABASES } from '../support/database.js';
 import { fixture } from '../support/fixture.js';
 import { needs } from '../support/needs.js';
 import { serve } from '../support/server.js';
 import { uuidOf } from '../support/transcript.js';
+import { rowsOf } from './sessions-support.js';
 
 needs('ssh-keygen');
 const open = useBrowser();
@@ -61,14 +62,16 @@ test("a collector's front page shows violations, gaps, the gate, the ledger and 
   const violations = card(page, 'Violations');
   expect(await violations.textContent()).toContain('Project include: CLAUDE.md → a.md');
   expect(await violations.locator('.removed, .added').allTextContents()).toEqual(['-Use tabs.\n', `+${HTML}\n`]);
-  expect(await violations.locator('.latest-sessions a').getAttribute('href')).toBe(
-    `/sessions/${uuidOf('bad')}?at=${uuidOf('prompt bad')}`,
-  );
   await page.getByLabel('Silent after').selectOption('14');
   await page.getByText('0 of 2 machines').waitFor();
   expect(new URL(page.url()).search).toBe('?violations=2&silent=14');
-  await page.setViewportSize({ width: 400, height: 800 });
+  await page.setViewportSize({ width: 390, height: 800 });
   await expectSound();
+
+  await violations.locator('.latest-sessions a').click();
+  await page.getByRole('region', { name: /a\.md/ }).getByText(HTML).first().waitFor();
+  const { pathname, searchParams } = new URL(page.url());
+  expect([pathname, searchParams.get('file')]).toEqual([`/sessions/${uuidOf('bad')}`, 'a.md']);
 });
 
 test("a branch's own edit shows as pending, and does not fail", async () => {
@@ -89,4 +92,44 @@ test("a branch's own edit shows as pending, and does not fail", async () => {
   const { page, expectSound } = await open(`${origin}/audit#token=${tokens.reader}`);
   await expectSound();
   expect(await card(page, 'Pending review').textContent()).toMatch(/CLAUDE\.md.*1 load/);
+});
+
+test('the shown command waives a violation, and the view lists machines, scope, coverage and a disabled output', async () => {
+  const dev = approved();
+  dev.record('bad', (it) => it.launch({ 'CLAUDE.md': 'Use spaces.' }));
+  const other = laptop();
+  other.git('remote', 'set-url', 'origin', 'https://example.com/toys/demo.git');
+  other.record('toy', (it) => it.launch({ 'CLAUDE.md': 'Anything.' }));
+  const config = { policy: { outOfScope: ['example.com/toys/*'] } };
+  const { start, send, audit, tokens, machine } = await prepareCollector(DATABASES[0], {
+    trusts: dev,
+    config,
+    env: { BRIEFED_WEBHOOK_SECRET: `whsec_${Buffer.alloc(32, 1).toString('base64')}` },
+  });
+  const { origin } = await start('--webhook', (await receiver([410])).url);
+  await send(await dev.items());
+  await send(await other.items(), 'b');
+  await until(async () => expect((await audit()).ledger.outputs[0].disabled).toBe(true));
+  const { page, expectSound } = await open(`${origin}/audit#token=${tokens.reader}`);
+  expect(await card(page, 'The ledger').textContent()).toMatch(/WebhookDisabled.*briefed outputs resume webhook/);
+  expect(await page.textContent('.figures')).toContain('Out of scope1loads in 1 session');
+  expect(await rowsOf(page, 'Projects')).toEqual([
+    [PROJECT, 'signed', 'none', expect.stringMatching(/ on a$/)],
+    ['example.com/toys/demo', 'none, out of scope', 'none', expect.stringMatching(/ on b$/)],
+  ]);
+
+  await page.getByRole('combobox', { name: 'Machine' }).selectOption('b');
+  await page.getByText('1 other session is out of scope.').waitFor();
+  await page.getByRole('combobox', { name: 'Machine' }).selectOption('a');
+  await page.getByText('How to waive').click();
+  await expectSound();
+  const command = await page.locator('.how-to-waive pre').textContent();
+  const filledIn = { REASON: HTML, KEY: dev.key };
+  const [, ...args] = command.split(' ').map((word) => filledIn[word] ?? word);
+  expect(machine.run([...args, '--yes', '--until', '2999-01-01'])).toMatchObject({ status: 0 });
+  await until(async () => expect((await audit()).outcome).toBe('passed'));
+  await page.getByRole('link', { name: 'Audit', exact: true }).click();
+  await page.getByText('No open violation and no gap in 1 session. 1 finding is waived.').waitFor();
+  expect(await card(page, 'Waived').textContent()).toMatch(/CLAUDE\.md.*Waived by .*, until .*299[89].*: <img/);
+  await expectSound();
 });

@@ -4,6 +4,7 @@ import { createToken } from '../../src/observe/ledger/tokens.js';
 import { useBrowser } from '../support/browser.js';
 import { fixture } from '../support/fixture.js';
 import { serve } from '../support/server.js';
+import { Transcript, uuidOf } from '../support/transcript.js';
 
 const open = useBrowser();
 const FILES = { 'CLAUDE.md': 'Hello. @a.md\n', 'a.md': 'More.\n' };
@@ -54,6 +55,12 @@ test('a collector asks for a read token, and has no checkout to show', async () 
   expect(await page.getByRole('alert').textContent()).toBe('A token with the role ingest may not do this.');
   await signIn(` ${read} `);
   expect(await page.locator('.empty').textContent()).toMatch(/^This view needs a checkout.*briefed serve/);
+  for (const name of ['History', 'Sessions', 'Audit']) {
+    await page.getByRole('link', { name }).click();
+    const hints = await page.getByRole('region', { name: 'Connect the first machine' }).textContent();
+    expect(hints).toMatch(/briefed trust .*briefed token create .*briefed init .*--token-file/);
+  }
+  await page.setViewportSize({ width: 390, height: 800 });
   await expectSound();
   expect(page.url() + (await page.evaluate(() => JSON.stringify(localStorage)))).not.toContain(read);
   for (const route of ['', '/file?name=CLAUDE.md', '/read?path=a.md'])
@@ -102,4 +109,64 @@ test('the keyboard skips to the content, and back and forward restore what was s
     await selected([name]);
   }
   expect(await page.evaluate(() => window.sameLoad)).toBe(true);
+});
+
+test('a trailing slash opens the view, and a mistyped path gives a page, except to a program', async () => {
+  const server = await serve(fixture(FILES));
+  const { page } = await open(`${server.origin}/audit/#token=${server.secret}`);
+  expect(await page.title()).toBe('Audit · briefed');
+  for (const path of ['/adit', '/audit/more', '/constructor']) {
+    expect((await page.goto(server.origin + path)).status()).toBe(404);
+    await page.getByRole('heading', { name: 'There is no page at this address' }).waitFor();
+  }
+  for (const path of ['/sessions/%E0%A4%A', '/100%']) {
+    await page.goto(server.origin + path);
+    await page.getByRole('heading', { name: 'There is no page at this address' }).waitFor();
+  }
+  const asBrowser = await server.ask('/api/adit', { headers: { accept: 'text/html' } });
+  expect([asBrowser.json, (await server.ask('/adit')).json]).toEqual(
+    Array(2).fill({ error: 'There is no such route.' }),
+  );
+});
+
+test('Back and a reload restore the filters and both scroll positions, and another view starts at the top', async () => {
+  const machine = fixture(FILES);
+  for (let n = 0; n < 40; n++) {
+    const transcript = new Transcript({
+      cwd: machine.cwd,
+      id: uuidOf(`session ${n}`),
+      start: new Date().toISOString(),
+    });
+    machine.write(
+      transcript
+        .prompt(uuidOf(`prompt ${n}`))
+        .launch({ 'CLAUDE.md': 'Hello.' })
+        .answer()
+        .files(),
+    );
+  }
+  const server = await serve(machine);
+  const viewport = { width: 1280, height: 400 };
+  const { page, settled } = await open(`${server.origin}/sessions#token=${server.secret}`, { viewport });
+  await page.getByLabel('Project').selectOption('*');
+  await page.getByLabel('Period').selectOption('7d');
+  await settled();
+  const box = page.getByRole('region', { name: 'Sessions, table' });
+  const state = async () => [
+    await page.getByLabel('Project').inputValue(),
+    await page.getByLabel('Period').inputValue(),
+    ...(await box.evaluate(({ scrollTop }) => [Math.round(scrollY), Math.round(scrollTop)])),
+  ];
+  await box.evaluate((element) => {
+    scrollTo(0, 200);
+    element.scrollTo(0, 300);
+  });
+  await box.getByRole('link').nth(12).dispatchEvent('click');
+  await page.getByRole('link', { name: 'All sessions' }).waitFor();
+  await settled();
+  expect(await page.evaluate(() => scrollY)).toBe(0);
+  for (const step of ['goBack', 'reload']) {
+    await page[step]();
+    await expect.poll(state, { timeout: 30_000 }).toEqual(['*', '7d', 200, 300]);
+  }
 });
