@@ -123,7 +123,7 @@ function Dashboard({ url }: { url: URL }): JSX.Element {
   const name = viewName(url, request.data);
   return (
     <Frame name={name} isSignedIn>
-      <ApiResult request={{ ...request, isStale: false }}>
+      <ApiResult request={{ ...request, isStale: request.error !== undefined }}>
         {(about) => <CurrentView name={name} about={about} url={url} />}
       </ApiResult>
     </Frame>
