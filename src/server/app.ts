@@ -70,7 +70,7 @@ export async function createApp(
     if (!server.local && server.home) hideOwnHome(api, server.ledger.store, server.home);
     addMetrics(api, server);
     addCollectorRoutes(api, server);
-    addDashboardRoutes(api, server, rate);
+    await addDashboardRoutes(api, server, rate);
   });
   return app;
 }

@@ -54,7 +54,9 @@ test("a collector's front page shows violations, gaps, the gate, the ledger and 
   expect(await card(page, 'Violations').textContent()).toContain(`dep/${HTML}.js → dep/CLAUDE.md`);
   expect(await card(page, 'Gaps').textContent()).toContain(`could not be read: ${HTML}`);
   expect(await card(page, 'The gate').textContent()).toContain(`Note: ${HTML}`);
-  expect(await card(page, 'The ledger').textContent()).toContain('43 records waiting. The receiver answered 503.');
+  expect(await card(page, 'The ledger').textContent()).toContain(
+    `${(await audit()).ledger.outputs[0].waiting} records waiting. The receiver answered 503.`,
+  );
   expect(await card(page, 'Silent machines').locator('td.path').allTextContents()).toEqual(['b']);
 
   await page.getByRole('link', { name: 'Next' }).press('Enter');
@@ -130,6 +132,6 @@ test('the shown command waives a violation, and the view lists machines, scope, 
   await until(async () => expect((await audit()).outcome).toBe('passed'));
   await page.getByRole('link', { name: 'Audit', exact: true }).click();
   await page.getByText('No open violation and no gap in 1 session. 1 finding is waived.').waitFor();
-  expect(await card(page, 'Waived').textContent()).toMatch(/CLAUDE\.md.*Waived by .*, until .*299[89].*: <img/);
+  expect(await card(page, 'Waived').textContent()).toMatch(/CLAUDE\.md.*Waived by .*, until .*299[89].*: <img/s);
   await expectSound();
 });

@@ -4,10 +4,10 @@ import { request } from 'node:http';
 import { createServer } from 'node:https';
 import { sql } from 'kysely';
 import pg from 'pg';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { openLedger } from '../../src/observe/ledger/ledger.js';
 import { tokensFor } from '../server/collector/support.js';
-import { prepareCollector } from '../server/jobs/support.js';
+import { prepareCollector, until } from '../server/jobs/support.js';
 import { selfSignedCertificate } from '../support/certificate.js';
 import { needsPostgres, tlsCluster } from '../support/database.js';
 import { needs } from '../support/needs.js';
@@ -84,7 +84,7 @@ async function collector(dev, { holdsReading = false } = {}) {
     machine.env.BRIEFED_DATABASE = url;
     return Object.assign(machine, { database: url });
   };
-  const { machine, tokens, start, send } = await prepareCollector({ create }, { trusts: dev });
+  const { machine, tokens, start, send, audit } = await prepareCollector({ create }, { trusts: dev });
   const made = {
     server: await start(),
     deliver: async () => send(await dev.items()),
@@ -99,8 +99,13 @@ async function collector(dev, { holdsReading = false } = {}) {
   };
   if (holdsReading) {
     // Records are still accepted and sessions can still be read, but none can be added.
+    await audit();
     const client = new pg.Client({ connectionString: url.split('?')[0], ssl: { rejectUnauthorized: false } });
     await client.connect();
+    // A refresh that met the lock would hold up the records too.
+    await until(async () =>
+      expect((await client.query('select 1 from dirty_sessions union select 1 from dirty_days')).rowCount).toBe(0),
+    );
     await client.query('begin; lock table sessions in exclusive mode');
     made.release = () => client.end();
   }

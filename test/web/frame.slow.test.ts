@@ -130,43 +130,34 @@ test('a trailing slash opens the view, and a mistyped path gives a page, except 
 });
 
 test('Back and a reload restore the filters and both scroll positions, and another view starts at the top', async () => {
-  const machine = fixture(FILES);
-  for (let n = 0; n < 40; n++) {
-    const transcript = new Transcript({
-      cwd: machine.cwd,
-      id: uuidOf(`session ${n}`),
-      start: new Date().toISOString(),
-    });
-    machine.write(
-      transcript
-        .prompt(uuidOf(`prompt ${n}`))
-        .launch({ 'CLAUDE.md': 'Hello.' })
-        .answer()
-        .files(),
-    );
-  }
+  const files = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`.claude/rules/${n}.md`, `Rule ${n}.`]));
+  const machine = fixture(files);
+  const transcript = new Transcript({ cwd: machine.cwd, start: new Date().toISOString() });
+  machine.write(transcript.prompt(uuidOf('prompt')).launch(files).answer().files());
   const server = await serve(machine);
-  const viewport = { width: 1280, height: 400 };
-  const { page, settled } = await open(`${server.origin}/sessions#token=${server.secret}`, { viewport });
+  const viewport = { width: 1280, height: 200 };
+  const { page, settled } = await open(`${server.origin}/history#token=${server.secret}`, { viewport });
   await page.getByLabel('Project').selectOption('*');
   await page.getByLabel('Period').selectOption('7d');
   await settled();
-  const box = page.getByRole('region', { name: 'Sessions, table' });
+  const box = page.locator('.scroll', { hasText: '39.md' }).first();
   const state = async () => [
     await page.getByLabel('Project').inputValue(),
     await page.getByLabel('Period').inputValue(),
     ...(await box.evaluate(({ scrollTop }) => [Math.round(scrollY), Math.round(scrollTop)])),
   ];
   await box.evaluate((element) => {
-    scrollTo(0, 200);
+    scrollTo(0, 600);
     element.scrollTo(0, 300);
   });
-  await box.getByRole('link').nth(12).dispatchEvent('click');
-  await page.getByRole('link', { name: 'All sessions' }).waitFor();
-  await settled();
-  expect(await page.evaluate(() => scrollY)).toBe(0);
+  expect(await state()).toEqual(['*', '7d', 600, 300]);
+  await page.getByRole('link', { name: 'Sessions', exact: true }).dispatchEvent('click');
+  await page.waitForSelector('.session-list');
+  expect([await page.evaluate(() => scrollY), new URL(page.url()).search]).toEqual([0, '?project=*&since=7d']);
+  await page.getByLabel('Period').selectOption('1d');
+  await page.goBack();
   for (const step of ['goBack', 'reload']) {
     await page[step]();
-    await expect.poll(state, { timeout: 30_000 }).toEqual(['*', '7d', 200, 300]);
+    await expect.poll(state, { timeout: 20_000 }).toEqual(['*', '7d', 600, 300]);
   }
 });

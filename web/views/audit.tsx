@@ -17,8 +17,8 @@ import { escapeControls, formatCount, formatMoment, formatNumber } from '../form
 import { buildHref } from '../navigation.js';
 import { AUDIT_SECTIONS, AuditFindings } from './audit-findings.js';
 import { LedgerCard, MachinesCard } from './audit-ledger.js';
-import { TrustChanges } from './audit-trust.js';
 import { ProjectsCard } from './audit-projects.js';
+import { TrustChanges } from './audit-trust.js';
 
 function countGaps({ sections, unread }: StoredAudit): number {
   return sections.gaps.count + unread.length;

@@ -19,9 +19,14 @@ async function largeBacklog(db: LedgerDb): Promise<ReadingProgress | undefined> 
   return isLarge ? { task: 'Working out sessions', done: 0, total: waiting } : undefined;
 }
 
-export async function readReadingStatus({ ledger, local, intake }: ServerContext): Promise<ReadingStatus> {
-  if (local) return intake ?? { reading: { task: 'Looking for sessions', done: 0, total: 0 } };
-  return { ...intake, reading: intake?.reading ?? (await largeBacklog(ledger.store.db)) };
+export async function readReadingStatus(server: ServerContext): Promise<ReadingStatus> {
+  if (server.local) return server.intake ?? { reading: { task: 'Looking for sessions', done: 0, total: 0 } };
+  if (server.intake?.reading) return server.intake;
+  const backlog = await largeBacklog(server.ledger.store.db);
+  // The backlog is empty before the days are summed, so it is remembered until the job's round ends.
+  server.intake ??= {};
+  server.intake.reading ??= backlog;
+  return server.intake;
 }
 
 /** Runs one round of the job that reads sessions, and records its progress and failure for the dashboard. */

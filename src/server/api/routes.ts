@@ -53,15 +53,20 @@ function dashboardRoute(summary: string, optional?: SchemaProperties, required: 
   return { config: { roles: ['read'] }, schema };
 }
 
+async function listProjectNames(ledger: ServerContext['ledger']): Promise<string[]> {
+  return (await listProjectRoots(ledger)).map(({ project }) => project);
+}
+
 async function listMachineNames({ store }: ServerContext['ledger']): Promise<string[]> {
   const rows = await store.db.selectFrom('tokens').select('name').distinct().where('role', '=', 'ingest').execute();
   return rows.map(({ name }) => name).sort();
 }
 
-async function readServerInfo(server: ServerContext, rate: number): Promise<ServerInfo> {
+async function readServerInfo(server: ServerContext, rate: number, projectsAtStart: string[]): Promise<ServerInfo> {
   const { ledger, local } = server;
   const status = await readReadingStatus(server);
-  const projects = (await listProjectRoots(ledger)).map(({ project }) => project);
+  // SQLite has one connection, which the first read may hold for long. Its progress must not wait for that.
+  const projects = local && status.reading ? projectsAtStart : await listProjectNames(ledger);
   if (!local) return { ...status, projects, machines: await listMachineNames(ledger), rate: rate || undefined };
   const { root, project } = identifyProject(local.cwd);
   return { ...status, local: { cwd: local.cwd, root, project, home: local.home }, projects };
@@ -119,13 +124,14 @@ async function markIfIncomplete(server: ServerContext, reply: FastifyReply): Pro
   if ((await readReadingStatus(server)).reading) reply.header('briefed-incomplete', 'true');
 }
 
-export function addDashboardRoutes(app: FastifyInstance, server: ServerContext, rate: number): void {
+export async function addDashboardRoutes(app: FastifyInstance, server: ServerContext, rate: number): Promise<void> {
   app.addHook('preHandler', async ({ routeOptions: { url = '' } }, reply) => {
     if (url === '/api/history' || url === '/api/sessions') await markIfIncomplete(server, reply);
   });
 
   const about = dashboardRoute('The projects that this server can show, and its progress in reading sessions');
-  app.get('/api/about', about, () => readServerInfo(server, rate));
+  const projectsAtStart = server.local ? await listProjectNames(server.ledger) : [];
+  app.get('/api/about', about, () => readServerInfo(server, rate, projectsAtStart));
 
   const audit = dashboardRoute('The totals of the stored audits, and the status of the ledger', AUDIT_SCHEMAS);
   app.get<{ Querystring: AuditQuery }>('/api/audit', audit, ({ query }) => readStoredAudit(server, query));
