@@ -60,6 +60,8 @@ node /pkg/dist/cli.cjs doctor --json >/results/doctor.json`;
 
 const CLOSE = `briefed sync
 collector audit --all --json >/results/collector.json || test $? = 1
+briefed sync
+node /pkg/dist/cli.cjs audit --all --json >/results/laptop.json || test $? = 1
 collector projects --json >/results/projects.json
 collector ledger erase --project example.com/acme/new --yes
 collector ledger export /results/evidence --all --since 90d
@@ -102,6 +104,7 @@ test('in an ordinary week under enforce nobody is blocked, and the audit ends gr
   expect(outcome(result('warn'))).toEqual({ passed: false, open: ['changed /repo/CLAUDE.md'], waived: 0 });
   expect(result('doctor').problems.map(({ code }) => code)).toContain('nothing-approved');
   expect(outcome(result('collector'))).toEqual({ passed: true, open: [], waived: 1 });
+  expect(outcome(result('laptop'))).toEqual(outcome(result('collector')));
   expect(outcome(result('erased'))).toEqual({ passed: true, open: [], waived: 1 });
   expect(JSON.stringify(result('projects'))).toMatch(/acme\/new/);
   expect(readFileSync(path('/results/verify.txt'), 'utf8')).toContain('Audit passed.');
