@@ -13,7 +13,13 @@ import { sha256Of } from '../../observe/sessions/texts.js';
 import { enforcedManagedDir, type Trust } from '../../prove/approval/trust.js';
 import { LedgerAuditor } from '../../prove/audit/ledger.js';
 import type { LoggedWaiver } from '../../prove/waiver/log.js';
-import { needsWaiver, signWaivers, type WaivableFinding, type WaiverTerms } from '../../prove/waiver/propose.js';
+import {
+  needsWaiver,
+  signWaivers,
+  type WaivableFinding,
+  type WaiverTerms,
+  withWholeTexts,
+} from '../../prove/waiver/propose.js';
 import { findWaivable, WAIVABLE_GAPS, type WaiverSubject } from '../../prove/waiver/select.js';
 import { MAX_REASON_LENGTH } from '../../prove/waiver/statement.js';
 import { queueWaivers } from '../../server/sync/waivers.js';
@@ -138,7 +144,7 @@ export function run(path: string | undefined, written: WaiveFlags): Promise<void
     if (findings.length === 0) throw nothingToWaive(wanted, found);
     const counts = findingCounts(findings);
     const period = terms.until ? `until ${terms.until.slice(0, 16)}Z` : 'with no expiry';
-    if (!flags.json) printLines([...proposalView(findings, screen), '']);
+    if (!flags.json) printLines([...proposalView(await withWholeTexts(ledger, findings), screen), '']);
     if (!key && flags.json) return printJson({ schema: 1, dryRun: true, ...splitFindings(findings) });
     if (!key) return printLines([`Would waive ${counts}.`]);
 

@@ -30,7 +30,7 @@ function formatDiff(diff: string): string {
   return `${text.slice(0, MAX_DIFF_CHARACTERS).toWellFormed()}\n… cut: ${text.length - MAX_DIFF_CHARACTERS} more characters`;
 }
 
-function diffTexts(before: string, after: string): string {
+export function diffTexts(before: string, after: string): string {
   const withNewline = (text: string): string => text.replace(/\n?$/, '\n');
   const options = { context: 2, maxEditLength: MAX_EDITS, headerOptions: OMIT_HEADERS };
   const patch = createPatch('', withNewline(before), withNewline(after), undefined, undefined, options);

@@ -1,11 +1,15 @@
 import { groupBy } from '../../base/collections.js';
 import { BriefedError } from '../../base/errors.js';
+import type { Ledger } from '../../observe/ledger/ledger.js';
+import { readLedgerTexts } from '../../observe/ledger/queries.js';
 import { chunks } from '../../observe/ledger/store.js';
 import { MAX_STATEMENT_LENGTH, type ObservationItem } from '../../observe/sessions/observation.js';
+import { redactCredentials } from '../../observe/sessions/privacy/credentials.js';
 import type { Session } from '../../observe/sessions/session.js';
 import { waiverItem } from '../../observe/sessions/waiver-item.js';
 import { createSignature } from '../approval/signature.js';
 import type { Trust } from '../approval/trust.js';
+import { diffTexts } from '../audit/texts.js';
 import type { AuditGap, SessionAudit, Violation, Waiver } from '../audit/types.js';
 import { verifyWaiver, waiverNamespace } from './signature.js';
 import {
@@ -40,6 +44,18 @@ export function waivableIn(audit: SessionAudit, session: Session): WaivableFindi
         .filter(({ fails }) => fails)
         .map((finding) => ({ project, name: nameOfGap(finding, session), finding })),
     ]);
+}
+
+/** Gives a violation that has no diff its whole text as one, if the ledger has it, so that the signer can read it. */
+export async function withWholeTexts(ledger: Ledger, findings: WaivableFinding[]): Promise<WaivableFinding[]> {
+  const wanted = ({ finding, name }: WaivableFinding): string =>
+    ('verdict' in finding && !finding.diff && name.sha256) || '';
+  const texts = await readLedgerTexts(ledger, new Set(findings.map(wanted).filter(Boolean)));
+  const diffs = new Map([...texts].map(([sha256, text]) => [sha256, diffTexts('', redactCredentials(text))]));
+  return findings.map((each) => {
+    const diff = diffs.get(wanted(each));
+    return diff ? { ...each, finding: { ...each.finding, diff } } : each;
+  });
 }
 
 /** Whether the finding is open, or its waiver ends before the new one would. */
