@@ -8,7 +8,7 @@ const LOADS_PER_SESSION = 100;
 const SESSIONS_PER_DAY = 25;
 const VIOLATIONS = 12;
 const PROJECTS = 10;
-const RUNS = 15;
+const RUNS = 51;
 const DAY = 86_400_000;
 const END = Date.parse('2026-01-01T00:00:00Z');
 
