@@ -1,4 +1,5 @@
 import type { OutputName } from '../../observe/ledger/schema.js';
+import type { ArrivedRecord } from './arrival.js';
 import type { Subscription, WebhookEvent } from './events.js';
 import type { ExportRecord } from './records.js';
 
@@ -20,7 +21,7 @@ export interface ExportDestination {
   timeoutMs: number;
   /** Only for a webhook: the types that this server was told to send. */
   events?: WebhookEvent[];
-  accepts(record: ExportRecord, subscription: Subscription): boolean;
+  accepts(record: ArrivedRecord, subscription: Subscription): boolean;
   buildRequest(records: ExportRecord[]): { headers: Record<string, string>; body: string };
   /** Whether a request that failed with this HTTP status may be sent again. */
   isRetryable(status: number): boolean;

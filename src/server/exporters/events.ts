@@ -1,6 +1,7 @@
 import { invalidArgument } from '../../base/errors.js';
 import { readMeta, writeMeta } from '../../observe/ledger/schema.js';
 import type { LedgerDb } from '../../observe/ledger/store.js';
+import type { ArrivedRecord } from './arrival.js';
 import { type ExportRecord, patternOfType } from './records.js';
 
 // Which types of event a webhook gets. The choice is stored, so that all collectors queue the same records.
@@ -8,7 +9,7 @@ import { type ExportRecord, patternOfType } from './records.js';
 const WEBHOOK_EVENTS = ['violation', 'gap', 'gate', 'silent_machine'] as const;
 export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
 
-/** For each chosen type, the time before which its events are history and are not sent. */
+/** For each chosen type, the time at which it was chosen. Events that arrived earlier are not sent. */
 export type Subscription = Partial<Record<ExportRecord['type'], string>>;
 
 /** A new webhook gets all violations, however old. */
@@ -52,7 +53,12 @@ export async function subscribe(db: LedgerDb, events: WebhookEvent[]): Promise<v
       .execute();
 }
 
-export function isSubscribed(subscription: Subscription, record: ExportRecord): boolean {
+export function isWebhookEvent({ type }: ExportRecord): boolean {
+  return WEBHOOK_EVENTS.some((event) => event === type);
+}
+
+export function isSubscribed(subscription: Subscription, record: ArrivedRecord): boolean {
   const since = subscription[record.type];
-  return since !== undefined && record.at >= since && !(record.type === 'gate' && record.outOfScope);
+  const { arrivedAt = record.at } = record;
+  return since !== undefined && arrivedAt >= since && !(record.type === 'gate' && record.outOfScope);
 }

@@ -2,6 +2,7 @@ import { groupBy } from '../../base/collections.js';
 import type { LedgerTables, OutputName } from '../../observe/ledger/schema.js';
 import { insertAll, type LedgerDb } from '../../observe/ledger/store.js';
 import { scannedEntryCount } from '../jobs/stale.js';
+import type { ArrivedRecord } from './arrival.js';
 import type { ExportSettings } from './destination.js';
 import { readSubscription } from './events.js';
 import { applyDiffSetting, type ExportRecord, MACHINES_KEY, patternOfType } from './records.js';
@@ -75,7 +76,7 @@ function canWithdraw({ attempts, state, json }: QueuedRecord): boolean {
 export async function enqueueRecords(
   db: LedgerDb,
   sessions: string[],
-  records: ExportRecord[],
+  records: ArrivedRecord[],
   { destinations, diffs, holdSeconds }: ExportSettings,
 ): Promise<void> {
   if (destinations.length === 0) return;
@@ -90,7 +91,7 @@ export async function enqueueRecords(
         .where((row) => row.and({ session, output, id }))
         .execute();
     const accepted = records.filter((record) => accepts(record, subscription));
-    for (const record of new Map(accepted.map((each) => [each.id, each])).values()) {
+    for (const { arrivedAt: _, ...record } of new Map(accepted.map((each) => [each.id, each])).values()) {
       const { id } = record;
       const session = record.type === 'silent_machine' ? MACHINES_KEY : record.sessionId;
       const earlier = storedById.get(id);

@@ -2,19 +2,23 @@ import { hash } from 'node:crypto';
 import { sumBy } from '../../base/collections.js';
 import { BriefedError } from '../../base/errors.js';
 import { type AuditRows, replaceAudits } from '../../observe/ledger/audit-tables.js';
+import { parseLeaf } from '../../observe/ledger/log.js';
 import { readSession } from '../../observe/ledger/queries.js';
 import { selectSessionEntries } from '../../observe/ledger/read.js';
 import { type LedgerTables, readMeta, writeMeta } from '../../observe/ledger/schema.js';
 import { insertAll, type LedgerDb, type Pace } from '../../observe/ledger/store.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Trust } from '../../prove/approval/trust.js';
+import { type AuditLogEntry, toAuditLogEntry } from '../../prove/audit/entries.js';
 import { datedSpoolLossGaps } from '../../prove/audit/gaps.js';
 import { LedgerTextCache, readSessionSender, readSpoolLosses } from '../../prove/audit/ledger.js';
 import { type BackgroundAuditContext, ManifestFollower } from '../../prove/audit/manifest-follower.js';
 import { isTrustLogged, logTrust } from '../../prove/audit/trust-log.js';
 import { waiveOutsideGaps } from '../../prove/waiver/apply.js';
+import { type ArrivedRecord, withArrivalTimes } from '../exporters/arrival.js';
+import { isWebhookEvent } from '../exporters/events.js';
 import { enqueueRecords } from '../exporters/queue.js';
-import { type ExportRecord, exportRecords, unownedGapRecords } from '../exporters/records.js';
+import { exportRecords, unownedGapRecords } from '../exporters/records.js';
 import { removeWithheldDiffs } from '../own-records.js';
 import type { ServerContext } from '../server-context.js';
 import { DatedTrust } from './dated-trust.js';
@@ -27,7 +31,7 @@ const SESSIONS_PER_RUN = 400;
 const ROWS_PER_TRANSACTION = 250;
 
 type StaleAudit = LedgerTables['stale_audits'];
-type AuditResult = AuditRows & { records: ExportRecord[] };
+type AuditResult = AuditRows & { records: ArrivedRecord[] };
 type AuditedSession = StaleAudit & AuditResult;
 
 /** A hash of the trust files and of briefed's build, since either can change a verdict. */
@@ -113,7 +117,9 @@ export class BackgroundAuditor {
     if (id === NO_SESSION) {
       const losses = datedSpoolLossGaps(await readSpoolLosses(ledger));
       const gaps = waiveOutsideGaps(losses, this.manifests.log.waivers, { ...context, now: new Date().toISOString() });
-      return { ...unownedGapsToRows(gaps), records: unownedGapRecords(gaps.filter(([, gap]) => !('waiver' in gap))) };
+      const records = unownedGapRecords(gaps.filter(([, gap]) => !('waiver' in gap)));
+      const lostLines = this.manifests.entries.filter(({ observation }) => observation.kind === 'lost');
+      return { ...unownedGapsToRows(gaps), records: withArrivalTimes(records, lostLines) };
     }
     const session = await readSession(ledger, id);
     if (!session) return { audits: [], findings: [], texts: [], records: [] };
@@ -127,7 +133,18 @@ export class BackgroundAuditor {
     const records = exportRecords(session, parts, machine);
     const violationRecords = records.filter((record) => record.type === 'violation');
     if (machine === undefined) await removeWithheldDiffs(ledger.store, violationRecords, [id]);
-    return { ...auditToRows(audit, session), records };
+    const hasWebhook = this.settings.destinations.some(({ name }) => name === 'webhook');
+    const needsArrivals = machine !== undefined && hasWebhook && records.some(isWebhookEvent);
+    return {
+      ...auditToRows(audit, session),
+      records: needsArrivals ? withArrivalTimes(records, await this.readEntries(id)) : records,
+    };
+  }
+
+  private async readEntries(session: string): Promise<AuditLogEntry[]> {
+    const { store } = this.server.ledger;
+    const rows = await selectSessionEntries(store, store.db, session).execute();
+    return rows.map((row) => toAuditLogEntry(row.idx, parseLeaf(row)));
   }
 
   private async save(db: LedgerDb, batch: AuditedSession[]): Promise<void> {

@@ -52,7 +52,7 @@ describe.each(DATABASES)('on $name', (database) => {
         ),
       );
     const withDefaults = await start();
-    await send([hookLoad('old', '/repo/CLAUDE.md', fromNow(0)), refusal('old-refused', fromNow(0))]);
+    await send([hookLoad('old', '/repo/CLAUDE.md', fromNow(3600)), refusal('old-refused', fromNow(3600))]);
     await untilSent(audit);
     await stop(withDefaults);
     await lastSeen('b', 30 * 86_400);
@@ -65,19 +65,26 @@ describe.each(DATABASES)('on $name', (database) => {
 
     await lastSeen('b', 7 * 86_400);
     await start('--webhook-events', 'all');
-    await send([hookLoad('new', '/repo/CLAUDE.md', fromNow(1)), refusal('new-refused', fromNow(1))]);
-    await until(() => expect(webhook.requests.length).toBeGreaterThanOrEqual(4));
+    // The sender's clock was an hour ahead before, and is now an hour behind.
+    const lost = { kind: 'lost', session: '-', at: fromNow(-3600), cause: 'it is not JSON' };
+    await send([
+      hookLoad('new', '/repo/CLAUDE.md', fromNow(-3600)),
+      refusal('old-refused', fromNow(-3600)),
+      { v: 1, id: `-:lost:${'0'.repeat(32)}`, observation: lost },
+    ]);
+    await until(() => expect(webhook.requests.length).toBeGreaterThanOrEqual(5));
     await start('--webhook-events', 'all');
     await send([item('new', 'stop', { at: fromNow(2) })]);
     await untilSent(audit);
     expect(summaryOf(webhook)).toEqual([
       'briefed.gap no-project',
       'briefed.gap no-transcript',
+      'briefed.gap unreadable-record',
       'briefed.gate refused',
       'briefed.silent_machine b',
     ]);
-    expect(webhook.requests.filter(({ json }) => json.data.sessionId?.startsWith('old'))).toEqual([]);
-    expect(JSON.stringify(webhook.requests)).not.toContain('PRIVATE-NOTE');
+    expect(webhook.requests.filter(({ json }) => json.data.at > fromNow(60))).toEqual([]);
+    expect(JSON.stringify(webhook.requests)).not.toMatch(/PRIVATE-NOTE|arrivedAt/);
   });
 });
 
