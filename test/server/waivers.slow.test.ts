@@ -68,3 +68,17 @@ test("a laptop's waiver arrives by sync, and counts only by the collector's sign
       'does not match the waiver',
     );
 });
+
+test('a machine gets a waiver that arrived before its session, and no other machine does', async () => {
+  const dev = violating();
+  dev.waive('CLAUDE.md');
+  const { start, send, tokens } = await prepareCollector(DATABASES[0], { trusts: dev });
+  const server = await start();
+  const waiversOf = async (name) => (await server.ask('/v1/trust', { token: tokens[name] })).json.collectorWaivers;
+  const items = await dev.items();
+  await send(items.filter(({ observation }) => observation.kind === 'waiver'));
+  expect(await waiversOf('a')).toEqual([]);
+  await send(items);
+  expect(await waiversOf('a')).toMatchObject([{ accepts: [{ session: uuidOf('bad') }] }]);
+  expect(await waiversOf('b')).toEqual([]);
+});

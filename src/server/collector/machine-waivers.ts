@@ -12,6 +12,8 @@ import { type LoggedWaiver, WaiverLog } from '../../prove/waiver/log.js';
 export class MachineWaivers {
   private readonly log = new WaiverLog();
   private readonly sessionsByMachine = new Map<string, Set<string>>();
+  /** A waiver can arrive before the sessions that it names. */
+  private readonly unowned = new Set<string>();
   private nextIndex = 0;
   private reading?: Promise<void>;
 
@@ -35,7 +37,7 @@ export class MachineWaivers {
   }
 
   private async catchUp(): Promise<void> {
-    const { store, log } = this;
+    const { store, log, unowned } = this;
     // `;` follows `:`, so this range holds every waiver's id. `+ 0` keeps the planner on the index of ids.
     const rows = await selectUnprunedEntries(store, store.db)
       .clearOrderBy()
@@ -43,13 +45,18 @@ export class MachineWaivers {
       .where('id', '<', `${NO_SESSION}:waiver;`)
       .where((row) => row(row('idx', '+', 0), '>=', this.nextIndex))
       .execute();
-    const added = new WaiverLog();
-    for (const row of rows.toSorted((a, b) => a.idx - b.idx)) added.add(toAuditLogEntry(row.idx, parseLeaf(row)));
-    const owners = await queryInChunks(new Set(added.all.flatMap(({ sessions }) => sessions)), (chunk) =>
+    const known = log.all.length;
+    for (const row of rows.toSorted((a, b) => a.idx - b.idx)) {
+      log.add(toAuditLogEntry(row.idx, parseLeaf(row)));
+      this.nextIndex = row.idx + 1;
+    }
+    for (const { sessions } of log.all.slice(known)) for (const session of sessions) unowned.add(session);
+    const owners = await queryInChunks(unowned, (chunk) =>
       store.db.selectFrom('owners').select(['session', 'name']).where('session', 'in', chunk).execute(),
     );
-    for (const { session, name } of owners) getOrCreate(this.sessionsByMachine, name, () => new Set()).add(session);
-    for (const entry of added.all) log.add(entry);
-    for (const { idx } of rows) this.nextIndex = Math.max(this.nextIndex, idx + 1);
+    for (const { session, name } of owners) {
+      getOrCreate(this.sessionsByMachine, name, () => new Set()).add(session);
+      unowned.delete(session);
+    }
   }
 }
