@@ -1,6 +1,6 @@
 import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { isBriefedError, orBriefedError } from '../base/errors.js';
+import { type ErrorCode, isBriefedError, orBriefedError } from '../base/errors.js';
 import type { LedgerDb } from '../observe/ledger/store.js';
 import {
   authenticateToken,
@@ -40,6 +40,14 @@ export function withErrorStatus<T>(status: number, action: () => T): T {
   const result = orBriefedError(action);
   if (isBriefedError(result)) throw new HttpError(status, result.message);
   return result;
+}
+
+/** A handler for `catch` that gives these errors a status. Any other, such as the database's, stays a server error. */
+export function rethrowWithStatus(statuses: Partial<Record<ErrorCode, number>>): (error: unknown) => never {
+  return (error) => {
+    const status = isBriefedError(error) && statuses[error.code];
+    throw status ? new HttpError(status, error.message) : error;
+  };
 }
 
 export function invalidTokenError(): HttpError {

@@ -4,11 +4,9 @@ import { readLatestCheckpoint, readLogSize } from '../../observe/ledger/read.js'
 import { readRowCounts } from '../../observe/ledger/row-counts.js';
 import { readMeta } from '../../observe/ledger/schema.js';
 import type { LedgerDb } from '../../observe/ledger/store.js';
-import { findMachine } from '../../observe/reports/find-names.js';
 import { lacksEvidence } from '../../prove/audit/combine.js';
 import { readTrustEntries, trustChangesIn } from '../../prove/audit/trust-log.js';
 import type { GateRecord, TrustChange } from '../../prove/audit/types.js';
-import { HttpError } from '../access.js';
 import { type OutputStatus, readOutputStatuses } from '../exporters/status.js';
 import { trustFingerprint } from '../jobs/auditor.js';
 import { type AuditSection, SECTION_PREFIXES, subjectId } from '../jobs/findings.js';
@@ -24,7 +22,7 @@ import {
   summariseStoredAudits,
 } from './audit-summary.js';
 import { StoredAuditSums } from './audit-sums.js';
-import { type FilterQuery, resolveFilter } from './filter.js';
+import { type FilterQuery, resolveFilter, resolveMachine } from './filter.js';
 
 const MAX_LISTED_MACHINES = 200;
 const MAX_LISTED_TRUST_CHANGES = 25;
@@ -122,14 +120,6 @@ export function readAuditTotals(server: ServerContext): Promise<AuditTotals> {
       gate[action] = counters[COUNTER.occurrences + subjectId('gate', [action])] ?? 0;
     return { outcome: auditOutcome(totals, counts.violations + counts.gaps, ledger), ...totals, ledger, counts, gate };
   });
-}
-
-async function resolveMachine({ ledger }: ServerContext, written: string | undefined): Promise<string | undefined> {
-  try {
-    return written && (await findMachine(ledger, written));
-  } catch (error) {
-    throw isBriefedError(error) ? new HttpError(404, error.message) : error;
-  }
 }
 
 export async function readStoredAudit(server: ServerContext, query: AuditQuery): Promise<StoredAudit> {

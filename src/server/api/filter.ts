@@ -1,8 +1,9 @@
 import { identifyProject, type ProjectIdentity } from '../../base/git/project-identity.js';
 import type { HistoryFilter } from '../../observe/ledger/queries.js';
+import { findMachine } from '../../observe/reports/find-names.js';
 import { projectNames } from '../../observe/reports/project-names.js';
 import { parseSince } from '../../observe/reports/time.js';
-import { withErrorStatus } from '../access.js';
+import { rethrowWithStatus, withErrorStatus } from '../access.js';
 import type { ServerContext } from '../server-context.js';
 
 export interface FilterQuery {
@@ -24,4 +25,8 @@ export async function resolveFilter(
   const names = localProject ? await projectNames(ledger, localProject) : [];
   if (names.includes(project)) return { localProject, projects: names, since: start };
   return { projects: [project], since: start };
+}
+
+export async function resolveMachine({ ledger }: ServerContext, written?: string): Promise<string | undefined> {
+  return written && (await findMachine(ledger, written).catch(rethrowWithStatus({ 'not-found': 404 })));
 }

@@ -1,17 +1,10 @@
 import type { FastifyInstance } from 'fastify';
-import { type ErrorCode, isBriefedError } from '../../base/errors.js';
 import { enrolMachine } from '../../observe/ledger/enrolment.js';
 import { selectActiveTokens, type TokenIdentity } from '../../observe/ledger/tokens.js';
-import { HttpError, invalidTokenError } from '../access.js';
+import { HttpError, invalidTokenError, rethrowWithStatus } from '../access.js';
 import { objectSchema, STRING_SCHEMA } from '../openapi.js';
 import type { ServerContext } from '../server-context.js';
 import { COLLECTOR_LIMITS } from './limits.js';
-
-const STATUS_BY_CODE: Partial<Record<ErrorCode, number>> = {
-  'invalid-argument': 400,
-  'limit-exceeded': 403,
-  refused: 409,
-};
 
 const SCHEMA = {
   summary: 'Registers a token that a machine generated as its ingest token, under a name that no token has had',
@@ -21,11 +14,6 @@ const SCHEMA = {
     409: { ...objectSchema({ error: STRING_SCHEMA }), description: "The machine's token was revoked" },
   },
 };
-
-function rethrowAsHttpError(error: unknown): never {
-  const status = isBriefedError(error) && STATUS_BY_CODE[error.code];
-  throw status ? new HttpError(status, error.message) : error;
-}
 
 export function addEnrolRoute(app: FastifyInstance, { ledger: { store }, log }: ServerContext): void {
   const max = COLLECTOR_LIMITS.enrolmentsPerMinute;
@@ -42,7 +30,7 @@ export function addEnrolRoute(app: FastifyInstance, { ledger: { store }, log }: 
         const active = selectActiveTokens(db).select(['id', 'max_uses as maxUses']).where('id', '=', bearer.id);
         return enrolMachine(db, await active.executeTakeFirstOrThrow(invalidTokenError), request.body);
       })
-      .catch(rethrowAsHttpError);
+      .catch(rethrowWithStatus({ 'invalid-argument': 400, 'limit-exceeded': 403, refused: 409 }));
     if (enrolment.created) log(`${bearer.name} enrolled ${enrolment.name}, from ${request.ip}.`);
     return enrolment;
   });

@@ -1,5 +1,4 @@
 import type { FastifyInstance } from 'fastify';
-import { isBriefedError } from '../../base/errors.js';
 import {
   createToken,
   type EnrolmentLimits,
@@ -8,7 +7,7 @@ import {
   TOKEN_ROLES,
   type TokenRole,
 } from '../../observe/ledger/tokens.js';
-import { HttpError } from '../access.js';
+import { rethrowWithStatus } from '../access.js';
 import { objectSchema, STRING_SCHEMA } from '../openapi.js';
 import type { ServerContext } from '../server-context.js';
 
@@ -30,13 +29,6 @@ const TOKENS_RESPONSE = { 200: objectSchema({ tokens: { type: 'array', items: TO
 type CreateBody = { name: string; role: TokenRole } & EnrolmentLimits;
 type RevokeBody = { name: string; enrolled?: boolean };
 
-function rethrowAsHttpError(status: number): (error: unknown) => never {
-  return (error) => {
-    const isBadName = isBriefedError(error, 'invalid-argument') || isBriefedError(error, 'not-found');
-    throw isBadName ? new HttpError(status, error.message) : error;
-  };
-}
-
 /** These routes list no roles, so only admins may use them. */
 export function addTokenRoutes(app: FastifyInstance, { ledger: { store }, log }: ServerContext): void {
   app.get('/v1/tokens', { schema: { summary: 'Lists the tokens', response: TOKENS_RESPONSE } }, async () => ({
@@ -52,7 +44,9 @@ export function addTokenRoutes(app: FastifyInstance, { ledger: { store }, log }:
     response: { 200: objectSchema({ token: STRING_SCHEMA }) },
   };
   app.post<{ Body: CreateBody }>('/v1/tokens', { schema: create }, async ({ body, bearer }) => {
-    const token = await store.write((db) => createToken(db, body.name, body.role, body)).catch(rethrowAsHttpError(400));
+    const token = await store
+      .write((db) => createToken(db, body.name, body.role, body))
+      .catch(rethrowWithStatus({ 'invalid-argument': 400 }));
     log(`${bearer?.name} created a token for ${body.name.trim()}, with the role ${body.role}.`);
     return { token };
   });
@@ -63,7 +57,9 @@ export function addTokenRoutes(app: FastifyInstance, { ledger: { store }, log }:
     response: TOKENS_RESPONSE,
   };
   app.post<{ Body: RevokeBody }>('/v1/tokens/revoke', { schema: revoke }, async ({ body, bearer }) => {
-    const tokens = await store.write((db) => revokeTokens(db, body.name, body.enrolled)).catch(rethrowAsHttpError(404));
+    const tokens = await store
+      .write((db) => revokeTokens(db, body.name, body.enrolled))
+      .catch(rethrowWithStatus({ 'not-found': 404 }));
     for (const { id, name } of tokens) log(`${bearer?.name} revoked the token ${id} of ${name}.`);
     return { tokens };
   });
