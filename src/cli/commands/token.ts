@@ -54,11 +54,14 @@ function parseExpiry(written: string): string {
 
 function creationNotes(before: TokenRecord[], after: TokenRecord[], { database }: DatabaseFlag): LoaderNote[] {
   const known = new Set(before.map(({ id }) => id));
-  const expires = after.find(({ id }) => !known.has(id))?.expires;
+  const { name, expires } = after.find(({ id }) => !known.has(id)) as TokenRecord;
+  const enrolled = before.find((token) => token.name === name && token.enrolledBy && !token.revoked);
   return [
     before.length === 0 &&
       !database &&
       "This is the ledger's first token, so from now on briefed serve starts a collector, which asks for a token and does not read this machine's sessions. For your own dashboard, run briefed serve --local.",
+    enrolled &&
+      `A machine enrolled as ${name} on ${enrolled.created.slice(0, 10)}, and can write to this name's sessions too. Once it is replaced, or if you do not know it, run briefed token revoke ${enrolled.id}.`,
     expires &&
       `Until ${toMinute(expires)} UTC, this token enrols each machine that runs briefed init --managed --collector URL with it in BRIEFED_TOKEN.`,
   ].flatMap((message) => (message ? [{ message }] : []));

@@ -82,6 +82,15 @@ describe.each(DATABASES)('on $name', (database) => {
   });
 });
 
+test('a token that is created under the name of an enrolled machine comes with a warning', async () => {
+  const { enrol, machine, revoke } = await enrolling();
+  await enrol('ci');
+  const warning = flat(machine.run(['token', 'create', 'CI']).stderr);
+  const [, id] = /A machine enrolled as ci .* token revoke (\w+)/.exec(warning);
+  expect((await revoke(id)).json.tokens).toMatchObject([{ name: 'ci', enrolledBy: expect.any(String) }]);
+  expect(machine.run(['token', 'create', 'ci']).stderr).toBe('');
+});
+
 test('bad names, tokens and limits are refused, and so is a flood', async () => {
   const { enrol, create, enrolled, fleet, tokens, revoke } = await enrolling();
   for (const name of ['', '-x', '=1+1', 'a~2', 'a#1', 'a\nb', '\u202Ea', 'x'.repeat(81)])
