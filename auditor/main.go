@@ -34,10 +34,10 @@ var withheld = map[string]bool{}
 // The statements of the log's waivers, by their hashes.
 var waivers = map[string]statement{}
 
-// By "SESSION HASH": all the waivers of a pruning whose findings were waived, by that waiver among others.
+// For a session whose findings were all waived when it was pruned: the hashes of those waivers, by "SESSION HASH" for each.
 var prunedUnder = map[string][]string{}
 
-// The project of each session.
+// The project of each session, from the first entry that names one.
 var projects = map[string]string{}
 
 type statement struct {
@@ -184,7 +184,7 @@ func collectWaivers(index int64, leaf []byte) {
 		}
 	}](leaf)
 	o := entry.Observation
-	if o.Kind == "place" || (o.Kind == "pruned" && projects[o.Session] == "") {
+	if (o.Kind == "place" || o.Kind == "pruned") && projects[o.Session] == "" {
 		projects[o.Session] = o.Project
 	}
 	for _, hash := range o.Audited.Waivers {

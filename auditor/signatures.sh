@@ -55,7 +55,11 @@ revoked_keys_for() {
   grep -q 'since=' "$revoked" || { cat "$revoked"; return 0; }
   tr -d '\r' <"$revoked" | awk -v seen="$(first_seen "$1")" '
     function digits(time) { gsub(/[^0-9]/, "", time); return substr(time "000000000", 1, 17) }
-    seen == "" || $NF !~ /^since=[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9](T[0-9:.]*Z)?$/ || digits($NF) <= digits(seen)
+    BEGIN {
+      day = "[0-9][0-9][0-9][0-9]-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+      clock = "T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]([.][0-9][0-9][0-9])?Z"
+    }
+    seen == "" || $NF !~ ("^since=" day "(" clock ")?$") || digits($NF) <= digits(seen)
   '
 }
 
@@ -107,7 +111,7 @@ check_waivers() {
     name="waiver $(printf %.12s "$hash")"
     grep -q "$hash" "$bundle/verdicts.json" || { printf 'NOTE: %s accepts no finding of the bundle\n' "$name"; continue; }
     file=$bundle/$(grep -m 1 "^$hash  waivers/" "$bundle/SHA256SUMS" | cut -c67-)
-    expiry=$(sed -n 's/^  "until": "\([^"]*\)",$/\1/p' "$file" | tr -cd 0-9 | cut -c1-14)
+    expiry=$(tr -d ' \t\r\n' <"$file" | grep -o '"until":"[^"]*"' | tail -n 1 | tr -cd 0-9 | cut -c1-14)
     signer=$(waiver_signer "$hash")
     if [ -z "$signer" ]; then
       fail "$name is not signed by an allowed signer"
