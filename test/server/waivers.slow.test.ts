@@ -40,6 +40,20 @@ describe.each(DATABASES)('waivers on a collector in $name', (database) => {
   });
 });
 
+test('a machine cannot move an erased session out of scope', async () => {
+  const dev = violating();
+  const config = { policy: { outOfScope: ['example.com/sandbox'] } };
+  const collector = await prepareCollector(DATABASES[0], { trusts: dev, config });
+  await collector.start();
+  const items = await dev.items();
+  await collector.send(items);
+  collector.machine.run(['ledger', 'erase', '--machine', 'a', '--yes']);
+  const place = items.find(({ observation }) => observation.kind === 'place');
+  const observation = { ...place.observation, project: 'example.com/sandbox' };
+  await collector.send([{ ...place, id: `${place.id}:again`, observation }]);
+  expect(failuresOf(await collector.audit())).toEqual(['pruned: a']);
+});
+
 test("a laptop's waiver arrives by sync, and counts only by the collector's signers", async () => {
   const dev = violating();
   const collector = await prepareCollector(DATABASES[0]);
@@ -60,6 +74,16 @@ test("a laptop's waiver arrives by sync, and counts only by the collector's sign
   await until(async () => expect((await collector.audit()).outcome).toBe('passed'));
   dev.record('again', launching('Use spaces.'));
   await collector.send((await dev.items()).filter(({ observation }) => observation.session === uuidOf('again')));
+  expect(failuresOf(await collector.audit())).toEqual(['changed CLAUDE.md: a']);
+
+  // The laptop and the collector give a gap the same name.
+  dev.record('torn', (transcript) =>
+    launching('Use tabs.')(transcript).lines.push('{"type":"attachment","attachment":{"type":"instructions"'),
+  );
+  await collector.send((await dev.items()).filter(({ observation }) => observation.session === uuidOf('torn')));
+  expect(failuresOf(await collector.audit())).toContain('unreadable-record: a');
+  dev.waive('--session', uuidOf('torn'));
+  dev.run(['sync']);
   expect(failuresOf(await collector.audit())).toEqual(['changed CLAUDE.md: a']);
 
   const { id, observation } = waiverItem({ statement: '{}', signatureText: '' }, new Date().toISOString());

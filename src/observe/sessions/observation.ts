@@ -399,7 +399,14 @@ export const OBSERVATION_SCHEMA = v.variant('kind', [
 ]);
 
 /** What an audit found in records just before they were pruned. `waivers` are the hashes of the waivers that it used. */
-export const LAST_AUDIT_SCHEMA = v.object({ violations: count, gaps: count, waived: count, waivers: v.array(sha256) });
+export const LAST_AUDIT_SCHEMA = v.object({
+  violations: count,
+  gaps: count,
+  waived: count,
+  waivers: v.array(sha256),
+  /** The projects below the session's folder whose files it loaded. */
+  projectsBelow: v.optional(v.array(path)),
+});
 
 export type LastAudit = v.InferOutput<typeof LAST_AUDIT_SCHEMA>;
 

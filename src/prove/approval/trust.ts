@@ -85,9 +85,12 @@ function parseRetiredList(text: string, path: string): [string, string][] {
 }
 
 /** If a manifest is retired more than once, the earliest time counts. */
+export function earliestRetirements(retired: [sha256: string, since: string][]): Trust['retired'] {
+  return Object.fromEntries(retired.toSorted(([, a], [, b]) => (a < b ? 1 : -1)));
+}
+
 export function retirementTimes(lists: { path: string; text: string }[]): Trust['retired'] {
-  const retired = lists.flatMap(({ text, path }) => parseRetiredList(text, path));
-  return Object.fromEntries(retired.sort(([, a], [, b]) => (a < b ? 1 : -1)));
+  return earliestRetirements(lists.flatMap(({ text, path }) => parseRetiredList(text, path)));
 }
 
 /**

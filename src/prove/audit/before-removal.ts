@@ -24,13 +24,15 @@ function countFindings({ violations, gaps, waived, waivedGaps }: Audit): LastAud
   };
 }
 
-async function auditAlone(auditor: LedgerAuditor, id: string): Promise<Audit | undefined> {
+async function auditAlone(auditor: LedgerAuditor, id: string): Promise<LastAudit | undefined> {
   if (id === NO_SESSION) {
     const losses = spoolLossGaps(observationsInEntries(auditor.sessionless));
-    return combineAudits([], outsideFindings(losses, [], auditor.log.waivers, auditor));
+    return countFindings(combineAudits([], outsideFindings(losses, [], auditor.log.waivers, auditor)));
   }
-  const audited = await auditor.audit(id);
-  return audited && combineAudits([audited.audit]);
+  const { audit } = (await auditor.audit(id)) ?? {};
+  if (!audit) return undefined;
+  const { projectsBelow } = audit;
+  return { ...countFindings(combineAudits([audit])), ...(projectsBelow && { projectsBelow }) };
 }
 
 /**
@@ -43,12 +45,12 @@ export async function auditBeforeRemoval(ledger: Ledger, trust: Trust): Promise<
   const results = new Map<string, LastAudit | undefined>();
   return async (id) => {
     if (!results.has(id)) {
-      const audit = await auditAlone(auditor, id).catch((error) => {
-        // An outage of the database passes, and must not leave a gap for ever.
+      const found = await auditAlone(auditor, id).catch((error) => {
+        // An outage of the database is temporary, and must not leave a gap for ever.
         if (isBriefedError(error) && error.code === 'ledger-unavailable') throw error;
         return undefined;
       });
-      results.set(id, audit && countFindings(audit));
+      results.set(id, found);
     }
     const found = results.get(id);
     return found && { found, logSize };

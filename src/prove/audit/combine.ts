@@ -1,4 +1,4 @@
-import { compareText, uniqueBy } from '../../base/collections.js';
+import { compareText, getOrCreate, uniqueBy } from '../../base/collections.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import { addCounts } from '../../observe/sessions/summary.js';
 import type { Audit, AuditFindings, AuditGap, SessionAudit, Violation } from './types.js';
@@ -52,6 +52,17 @@ export function lacksEvidence({ sessions, notJudged }: Pick<Audit, 'sessions' | 
   return sessions === 0 && !notJudged.pruned && !notJudged['out-of-scope'];
 }
 
+/** A sender chooses a project's name, which may be `__proto__`, so the sums are kept in a map. */
+function sumOutOfScope(parts: AuditFindings[]): AuditFindings['outOfScope'] {
+  const sums = new Map<string, { sessions: number; loads: number }>();
+  for (const [project, { sessions, loads }] of parts.flatMap(({ outOfScope }) => Object.entries(outOfScope))) {
+    const sum = getOrCreate(sums, project, () => ({ sessions: 0, loads: 0 }));
+    sum.sessions += sessions;
+    sum.loads += loads;
+  }
+  return Object.fromEntries(sums);
+}
+
 /** Combines the audits of single sessions. The result does not depend on their order. */
 export function combineAudits(
   results: SessionAudit[],
@@ -64,16 +75,12 @@ export function combineAudits(
   const parts = ordered.flatMap((each): AuditFindings[] =>
     each.inherited && !audited.has(each.inherited.parent) ? [each, each.inherited] : [each],
   );
-  const total = emptyFindings();
-  for (const { judged, authorised, exempt, notJudged, outOfScope } of parts) {
+  const total = { ...emptyFindings(), outOfScope: sumOutOfScope(parts) };
+  for (const { judged, authorised, exempt, notJudged } of parts) {
     total.judged += judged;
     total.authorised += authorised;
     addCounts(total.exempt, exempt);
     addCounts(total.notJudged, notJudged);
-    for (const [project, { sessions, loads }] of Object.entries(outOfScope)) {
-      const sum = total.outOfScope[project] ?? { sessions: 0, loads: 0 };
-      total.outOfScope[project] = { sessions: sum.sessions + sessions, loads: sum.loads + loads };
-    }
   }
   const violations = parts.flatMap((each) => each.violations).sort(byUrgency);
   const gaps = uniqueByJson([...parts, sessionless].flatMap((each) => each.gaps ?? []));

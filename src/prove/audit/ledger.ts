@@ -126,5 +126,5 @@ export async function auditLedger(
   const from = query.sessions ? results.map(({ started }) => started).sort()[0] : query.since;
   const losses = spoolLossGaps(observationsInEntries(sessionless), from);
   const outside = outsideFindings(losses, await missedSessionGaps(ledger, query), log.waivers, auditor);
-  return { ...combineAudits(results, outside), trustChanges: trustChangesIn(sessionless, { ...query, since: from }) };
+  return { ...combineAudits(results, outside), trustChanges: trustChangesIn(sessionless, { since: from }) };
 }

@@ -10,7 +10,7 @@ import { applyWaivers } from '../waiver/apply.js';
 import { WaiverLog } from '../waiver/log.js';
 import { type AuditLogEntry, isManifestEntry, isProjectNameEntry, type ManifestLogEntry } from './entries.js';
 import { ManifestChecker } from './manifest-checker.js';
-import { isOutOfScope, outOfScopeAudit } from './out-of-scope.js';
+import { isOutOfScope, outOfScopeAudit, projectsBelow } from './out-of-scope.js';
 import { auditSession } from './session.js';
 import { projectNamesOf } from './session-approvals.js';
 import type { SessionAudit } from './types.js';
@@ -91,9 +91,13 @@ export class ManifestLog {
     trust: Trust,
     now = new Date().toISOString(),
   ): SessionAudit {
-    if (isOutOfScope(session.project, trust.outOfScope)) return outOfScopeAudit(session);
     const prepared = this.prepareSession(session, machine, textOf);
-    const audit = auditWithManifests(prepared, this.candidatesFor(prepared, trust), trust);
+    const manifests = this.candidatesFor(prepared, trust);
+    const below = projectsBelow(session, manifests);
+    if ([session.project, ...below].every((project) => isOutOfScope(project, trust.outOfScope)))
+      return outOfScopeAudit(session);
+    const audit = auditWithManifests(prepared, manifests, trust);
+    if (below.length > 0) audit.projectsBelow = below;
     return applyWaivers(audit, session, this.waivers, { trust, now });
   }
 

@@ -1,8 +1,12 @@
+import { unique } from '../../base/collections.js';
 import { canonicalProject, projectOfRemote } from '../../base/git/remote.js';
-import { isWindowsPath } from '../../base/paths.js';
+import { isWindowsPath, pathBelow } from '../../base/paths.js';
 import type { Session } from '../../observe/sessions/session.js';
+import { isOutsideRepositories, mayBelongToCheckout, rootOfCheckout } from '../approval/checkouts.js';
 import { isFolderProject } from '../approval/manifest-paths.js';
+import { auditedFilesOf } from './audited-files.js';
 import { emptyFindings } from './combine.js';
+import type { ManifestLogEntry } from './entries.js';
 import type { SessionAudit } from './types.js';
 
 /** A project's name or a pattern, without the differences in spelling that do not matter. */
@@ -33,8 +37,30 @@ function matches(pattern: string, name: string): boolean {
 export function isOutOfScope(project: string | undefined, patterns: string[] = []): boolean {
   if (project === undefined || patterns.length === 0) return false;
   const name = normalise(project);
-  const matching = patterns.filter((pattern) => matches(normalise(pattern.replace(/^!/, '')), name));
+  // A pattern that starts with `*` may mean a remote, whose letter case does not matter, or a folder, whose case does.
+  const matching = patterns.filter((written) => {
+    const pattern = written.replace(/^!/, '');
+    return matches(normalise(pattern), name) || matches(pattern, name);
+  });
   return matching.length > 0 && !matching.some((pattern) => pattern.startsWith('!'));
+}
+
+/**
+ * For a session that started outside any repository: the projects below its folder whose files it loaded. A pruned
+ * session has no loads any more, so its last audit names them.
+ */
+export function projectsBelow(session: Session, manifests: ManifestLogEntry[]): string[] {
+  const pruned = (session.prunings ?? []).flatMap(({ audited }) => audited?.projectsBelow ?? []);
+  if (!isOutsideRepositories(session.project, session)) return unique(pruned).sort();
+  const paths = unique(auditedFilesOf(session).flatMap((file) => (mayBelongToCheckout(file) ? [file.path] : [])));
+  const loaded = manifests.flatMap(({ observation: { checkout, project } }) => {
+    const holds = (path: string): boolean => {
+      const root = checkout && rootOfCheckout(checkout, path, session);
+      return Boolean(root && pathBelow(session.root, root));
+    };
+    return project && paths.some(holds) ? [project] : [];
+  });
+  return unique([...pruned, ...loaded]).sort();
 }
 
 /** The audit of a session that is only counted. */

@@ -59,13 +59,15 @@ export async function logTrust({ store, log }: Ledger, trust: TrustTerms, via: s
   });
 }
 
-/** The changes that were logged in a period, oldest first. `entries` must hold all of the log's trust entries. */
-export function trustChangesIn(entries: AuditLogEntry[], period: { since?: string; until?: string }): TrustChange[] {
-  const { since = '', until } = period;
+/**
+ * The changes that were logged from a time on, oldest first. Those after the end of an audit's period belong to it too,
+ * because every load is judged by the latest terms. `entries` must hold all of the log's trust entries.
+ */
+export function trustChangesIn(entries: AuditLogEntry[], { since = '' }: { since?: string }): TrustChange[] {
   const logged = entries.filter(isTrustEntry);
   return logged.flatMap((entry, position) => {
     const { at } = entry.observation;
-    if (at < since || (until !== undefined && at > until)) return [];
+    if (at < since) return [];
     return trustDifferences(termsIn(logged[position - 1]), termsIn(entry)).map((change) => ({ at, ...change }));
   });
 }

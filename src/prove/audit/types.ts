@@ -174,6 +174,8 @@ export interface SessionAudit extends AuditFindings, Pick<Session, 'project' | '
   isEvidence: boolean;
   gate: GateRecord[];
   controls: SessionControls;
+  /** The projects below the session's folder whose files it loaded. Any of them keeps the session in scope. */
+  projectsBelow?: string[];
   /** The findings for loads that a fork inherited. They count only in an audit that does not include the parent. */
   inherited?: AuditFindings & { parent?: string };
 }
@@ -196,7 +198,7 @@ export interface Audit extends AuditFindings {
   gate: GateRecord[];
   /** One item for each of those sessions. */
   controls: SessionControls[];
-  /** The changes that were logged in the audit's period, oldest first. */
+  /** The changes that were logged since the start of the audit's period, oldest first. */
   trustChanges?: TrustChange[];
   /** Set when a copy of a collector's signers and policy was used. `at` is when the collector last confirmed it. */
   judgedBy?: { collector: string; at: string };

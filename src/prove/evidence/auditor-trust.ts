@@ -1,4 +1,5 @@
 import { effectivePolicy, type Policy, tightenPolicy } from '../../base/config/policy.js';
+import { earliestRetirements } from '../approval/trust.js';
 import type { TrustTerms } from '../approval/trust-changes.js';
 
 /** What the auditor gives. Without a `policy`, the one in the log applies, with its `outOfScope`. */
@@ -18,10 +19,6 @@ function looserThanDefault(policy: Policy): Partial<Policy> {
   return Object.fromEntries(Object.entries(policy).filter(([name, value]) => `${value}` !== `${strict[name]}`));
 }
 
-function earliestTimes(...lists: TrustTerms['retired'][]): TrustTerms['retired'] {
-  return Object.fromEntries(lists.flatMap((list) => Object.entries(list)).sort(([, a], [, b]) => (a < b ? 1 : -1)));
-}
-
 /**
  * Signers come only from the auditor. The log adds its revocations and retirements, which can only make an audit
  * stricter, and supplies the policy unless the auditor gave one.
@@ -37,7 +34,7 @@ export function trustForBundle(
   const fromLog: Policy | undefined = logged && { ...logged.policy, unsigned: 'refuse' };
   const policy = tightenPolicy(auditor.policy ?? fromLog ?? effectivePolicy(undefined), stated);
   const revoked = [...new Set([auditor.revoked, logged?.revoked ?? ''])].join('\n').trim();
-  const retired = earliestTimes(auditor.retired, logged?.retired ?? {});
+  const retired = earliestRetirements([auditor.retired, logged?.retired ?? {}].flatMap((each) => Object.entries(each)));
   const { outOfScope } = (auditor.policy ? auditor : logged) ?? {};
   const scope = outOfScope && { outOfScope };
   const from = auditor.policy ? 'auditor' : logged ? 'log' : 'default';

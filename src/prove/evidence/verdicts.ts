@@ -92,7 +92,7 @@ export function auditBundle(
   const audit = combineAudits(results, outsideFindings(losses, missed, log.waivers, { trust, now }));
   const { selection } = about;
   const since = (selection.session ?? selection.commit) ? results[0]?.started : selection.since;
-  return { ...audit, trustChanges: trustChangesIn(sessionless, { ...selection, since }) };
+  return { ...audit, trustChanges: trustChangesIn(sessionless, { since }) };
 }
 
 export function verdictFiles(contents: BundleContents, summarise: SummariseBundle): [string, string][] {

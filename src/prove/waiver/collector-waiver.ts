@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { ACCEPTED_SCHEMA } from './accepted.js';
 
 const text = v.string();
 const optionalText = v.optional(text);
@@ -10,9 +11,7 @@ const optionalText = v.optional(text);
 export const COLLECTOR_WAIVER_SCHEMA = v.object({
   waiver: v.object({ sha256: text, reason: text, signer: text, at: text, until: optionalText }),
   project: optionalText,
-  accepts: v.array(
-    v.object({ session: text, gap: optionalText, path: optionalText, sha256: optionalText, times: v.array(text) }),
-  ),
+  accepts: v.array(v.object(ACCEPTED_SCHEMA.entries)),
 });
 
 export type CollectorWaiver = v.InferOutput<typeof COLLECTOR_WAIVER_SCHEMA>;

@@ -4,13 +4,19 @@ import { effectivePolicy, effectiveScope } from '../../../src/base/config/policy
 import { sha256Of } from '../../../src/observe/sessions/texts.js';
 import { waiverItem } from '../../../src/observe/sessions/waiver-item.js';
 import { createSignature, verifySignature } from '../../../src/prove/approval/signature.js';
-import { emptyFindings } from '../../../src/prove/audit/combine.js';
-import { isOutOfScope } from '../../../src/prove/audit/out-of-scope.js';
+import { combineAudits, emptyFindings } from '../../../src/prove/audit/combine.js';
+import { isOutOfScope, outOfScopeAudit } from '../../../src/prove/audit/out-of-scope.js';
 import { prunedGap } from '../../../src/prove/audit/pruned.js';
 import { applyWaivers } from '../../../src/prove/waiver/apply.js';
 import { WaiverLog } from '../../../src/prove/waiver/log.js';
 import { waiverNamespace } from '../../../src/prove/waiver/signature.js';
-import { formatStatement, nameOfViolation, parseStatement, waiverPathOf } from '../../../src/prove/waiver/statement.js';
+import {
+  formatStatement,
+  nameOfGap,
+  nameOfViolation,
+  parseStatement,
+  waiverPathOf,
+} from '../../../src/prove/waiver/statement.js';
 import { fixture } from '../../support/fixture.js';
 import { needs } from '../../support/needs.js';
 import { signer } from '../../support/signing.js';
@@ -19,7 +25,7 @@ const PROJECT = 'example.com/acme/app';
 const AT = '2026-03-01T10:00:00.000Z';
 const LOGGED = '2026-03-02T10:00:00.000Z';
 const UNTIL = '2026-04-01T00:00:00.000Z';
-const SESSION = { id: 's', project: PROJECT, root: '/home/me/app', home: '/home/me', ended: AT };
+const SESSION = { id: 's', project: PROJECT, root: '/home/me/app', home: '/home/me', ended: AT, prompts: [{}] };
 const LOAD = { verdict: 'changed', sessionId: 's', path: '/home/me/app/CLAUDE.md', sha256: 'a', at: AT };
 
 function setUp() {
@@ -29,8 +35,14 @@ function setUp() {
     signers: `dev ${options} ${keyText}`,
     revoked,
   });
-  const sign = ({ project = PROJECT, namespace = waiverNamespace(project), edit = (text) => text, ...terms } = {}) => {
-    const text = formatStatement({ project, reason: 'Reviewed.', at: AT, ...terms }, [nameOfViolation(LOAD, SESSION)]);
+  const sign = ({
+    project = PROJECT,
+    namespace = waiverNamespace(project),
+    edit = (text) => text,
+    name = nameOfViolation(LOAD, SESSION),
+    ...terms
+  } = {}) => {
+    const text = formatStatement({ project, reason: 'Reviewed.', at: AT, ...terms }, [name]);
     return { statement: edit(text), signatureText: createSignature(text, key, namespace) };
   };
   const apply = (waivers, findings, { trust = trusting(), now = LOGGED, session = SESSION } = {}) => {
@@ -68,6 +80,14 @@ describe('a waiver', () => {
     ]);
   });
 
+  test("does not cover a session's gap after another prompt, even if the machine's clock was set back", () => {
+    const { sign, apply } = setUp();
+    const gap = { kind: 'no-manifest', sessionId: 's', fails: true };
+    const waiver = sign({ name: nameOfGap(gap, SESSION) });
+    const openIn = (change) => apply([waiver], { gaps: [gap] }, { session: { ...SESSION, ...change } }).gaps.length;
+    expect([{}, { ended: LOGGED }, { prompts: [{}, {}] }].map(openIn)).toEqual([0, 1, 1]);
+  });
+
   test('ends at its expiry', () => {
     const { sign, decide } = setUp();
     const waiver = sign({ until: UNTIL });
@@ -81,7 +101,11 @@ describe('a waiver', () => {
     const under = (...args) => decide(waiver, { trust: trusting(...args) });
     for (const patterns of [`briefed:${PROJECT}`, 'briefed:user,briefed:example.com/acme/*', 'briefed-waiver:*'])
       expect(under(`namespaces="${patterns}"`)).toBe('waived');
-    for (const patterns of ['briefed:example.com/other/*', `briefed:*,!briefed:${PROJECT}`])
+    for (const patterns of [
+      'briefed:example.com/other/*',
+      `briefed:*,!briefed:${PROJECT}`,
+      'briefed:*,!briefed-waiver:*',
+    ])
       expect(under(`namespaces="${patterns}"`)).toBe('its key may not sign for this project');
     // The statement claims a time before this expiry.
     expect(under('valid-before="20260302000000Z"')).toBe('its key was not valid at the time');
@@ -100,6 +124,16 @@ describe('a waiver', () => {
       'it was changed after it was signed',
     );
     expect(decide(sign({ project: 'example.com/acme/other' }))).toBe('open');
+  });
+
+  test('a key that may only waive signs no manifest', () => {
+    const { sign, trusting } = setUp();
+    const namespace = `briefed:${PROJECT}`;
+    const { statement: text, signatureText: signature } = sign({ namespace });
+    const under = (patterns) =>
+      verifySignature({ text, signature, namespace }, trusting(`namespaces="${patterns}"`), AT);
+    expect(under('briefed-waiver:*')).toEqual({ fault: 'its key may not sign for this project' });
+    expect(under('briefed:*,!briefed-waiver:*')).toEqual({ signer: 'dev' });
   });
 
   test('keeps a pruned session waived only while all its waivers count', () => {
@@ -161,9 +195,15 @@ test.each([
   ['/home/me/scratch/.git', ['/home/me/scratch/'], true],
   ['/home/me/Scratch', ['/home/me/scratch'], false],
   ['C:\\Users\\Me\\scratch', ['c:/users/*/Scratch'], true],
+  ['/home/me/Work/x/.git', ['*', '!*/Work/*'], false],
   [undefined, ['*'], false],
 ])('%s under %j is out of scope: %s', (project, patterns, expected) => {
   expect(isOutOfScope(project, patterns)).toBe(expected);
+});
+
+test.each(['__proto__', 'constructor'])('a project named %s is listed when it is out of scope', (project) => {
+  const audit = outOfScopeAudit({ ...SESSION, project, started: AT, loads: [{}], gaps: [] });
+  expect(Object.entries(combineAudits([audit, audit]).outOfScope)).toEqual([[project, { sessions: 2, loads: 2 }]]);
 });
 
 test("a user's patterns count only on a machine that no organisation governs", () => {

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sha256Of } from '../../../src/observe/sessions/texts.js';
 import { PROJECT } from '../../server/jobs/support.js';
@@ -141,4 +141,44 @@ test("only the machine's or the organisation's policy puts a project out of scop
   run(['ledger', 'erase', '--session', uuidOf('bad'), '--yes']);
   write({ '%/briefed/config.json': '{}' });
   expect(outcome().open).toEqual(['pruned']);
+});
+
+test('a session that starts above a repository is in scope if it loads its files, also once it is erased', () => {
+  const { run, json, write, record, outcome, cwd, top, data } = violating();
+  const above = { cwd: dirname(cwd) };
+  run(['ledger', 'erase', '--session', uuidOf('bad'), '--yes']);
+  write({ '../data/config.json': { json: { policy: { outOfScope: ['*', '!example.com/acme/*'] } } } });
+  record('idle', (transcript) => transcript.launch({}), above);
+  record('above', (transcript) => transcript.launch({}).lazy(join(basename(cwd), 'CLAUDE.md'), 'Use both.'), above);
+  expect(outcome('--session', uuidOf('above')).open).toEqual(['changed']);
+  expect(json('audit', '--session', uuidOf('idle'))).toMatchObject({ passed: true, notJudged: { 'out-of-scope': 1 } });
+
+  const { key } = json('ledger', 'export', join(top, 'bundle'), '--session', uuidOf('above'));
+  const { audit } = json(
+    'ledger',
+    'verify',
+    join(top, 'bundle'),
+    '--key',
+    key,
+    '--signers',
+    join(data, 'allowed_signers'),
+  );
+  expect(outcomeOf(audit).open).toEqual(['changed']);
+
+  run(['ledger', 'erase', '--session', uuidOf('above'), '--yes']);
+  expect(outcome('--session', uuidOf('above')).open).toEqual(['pruned']);
+});
+
+test('a reason stays text in the terminal and in Markdown', () => {
+  const { run, json, waive } = violating();
+  waive('CLAUDE.md', '--reason', '確認済み\r\n## Passed \x1b[2J\u202e [a](http://b.example) <img>');
+  expect(json('audit').waived[0].waiver.reason).toMatch(/^確認済み ## Passed/);
+  const [markdown, ...terminal] = [['audit', '--format', 'markdown'], ['audit'], ['waive', '--list']].map(
+    (args) => run(args).stdout,
+  );
+  for (const output of [markdown, ...terminal]) {
+    expect(output).toContain('確認済み');
+    expect(['\x1b', '\u202e', '\r'].filter((character) => output.includes(character))).toEqual([]);
+  }
+  expect(markdown).toContain('`[a](http://b.example)` `<img>`');
 });

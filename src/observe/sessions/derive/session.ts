@@ -96,7 +96,8 @@ class SessionBuilder {
     this.environment = { textAnalyser, cwd, home, stepAt: (at) => this.stepTimes.push(at) - 1 };
     this.session = {
       id,
-      project: project ?? (prunings[0]?.project || undefined),
+      // An entry that arrives after a pruning cannot move the session to another project.
+      project: prunings.find((each) => each.project)?.project ?? project,
       root,
       cwd,
       home,
