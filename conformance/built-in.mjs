@@ -1,5 +1,5 @@
 // Measures Claude Code's own part of the first request, in briefed's estimated tokens. See docs/conformance.md.
-// node conformance/built-in.mjs MODEL... [--version VERSION]
+// node conformance/built-in.mjs MODEL... [--version VERSION] [--windows]
 import { parseArgs } from 'node:util';
 import { isSubagent, requestsOf, run, VERSION } from './rig/observation.mjs';
 import { sectionsOf, textsOf } from './rig/request.mjs';
@@ -7,7 +7,7 @@ import { tokensOf } from './rig/tokens.mjs';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { version: { type: 'string', default: VERSION } },
+  options: { version: { type: 'string', default: VERSION }, windows: { type: 'boolean' } },
 });
 
 function partsOf(request) {
@@ -22,14 +22,24 @@ function partsOf(request) {
 }
 
 const input = { subagent_type: 'a', description: 'task', prompt: 'go', run_in_background: false };
-console.log('| Model | Agent | Prompt | Tools | Skills and agents | Other | Total |\n|---|---|--:|--:|--:|--:|--:|');
-for (const model of positionals) {
+
+function firstRequests(model) {
+  const args = ['--model', model];
+  // A Windows case has no shell to define a subagent with, so only the main agent is measured there.
+  if (values.windows) {
+    const { raw } = run({ platform: 'windows', cwd: 'C:\\repo', files: { 'C:/repo/a.txt': '' }, args }, values);
+    return { main: requestsOf(raw, 0)[0] };
+  }
   // The subagent is defined only after the first launch, so that the main agent's request is that of an empty project.
   const shell = "mkdir -p .claude/agents; printf -- '---\\nname: a\\ndescription: x\\n---\\nx' > .claude/agents/a.md";
   const steps = [{}, { shell, restart: [], tools: [{ tool: 'Agent', input }] }];
-  const { raw } = run({ args: ['--model', model], steps }, values);
-  const requests = { main: requestsOf(raw, 0)[0], subagent: requestsOf(raw, 1).find(isSubagent) };
-  for (const [agent, { body }] of Object.entries(requests)) {
+  const { raw } = run({ args, steps }, values);
+  return { main: requestsOf(raw, 0)[0], subagent: requestsOf(raw, 1).find(isSubagent) };
+}
+
+console.log('| Model | Agent | Prompt | Tools | Skills and agents | Other | Total |\n|---|---|--:|--:|--:|--:|--:|');
+for (const model of positionals) {
+  for (const [agent, { body }] of Object.entries(firstRequests(model))) {
     const parts = partsOf(body);
     const figures = [...parts, parts.reduce((sum, part) => sum + part)].map((figure) => figure.toLocaleString('en'));
     console.log(`| ${model} | ${agent} | ${figures.join(' | ')} |`);

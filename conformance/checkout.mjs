@@ -95,7 +95,9 @@ function measure(checkout) {
 /** The real size, the predicted one, and their difference in percent. */
 function compared(real, predicted) {
   if (Math.abs(predicted - real) > TOLERANCE * real) process.exitCode = 1;
-  return [real, predicted, `${(real === predicted ? 0 : (predicted / real - 1) * 100).toFixed(1)}%`];
+  // Rounding before `toFixed` keeps a tiny negative difference from printing as -0.0%.
+  const percent = real === predicted ? 0 : Math.round((predicted / real - 1) * 1000) / 10;
+  return [real, predicted, `${percent.toFixed(1)}%`];
 }
 
 console.log(
