@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { unique } from '../../base/collections.js';
+import { pathBelow } from '../../base/paths.js';
 import { readLogSize } from '../../observe/ledger/read.js';
 import { readMeta, writeMeta } from '../../observe/ledger/schema.js';
 import { chunks, type LedgerDb, type LedgerStore } from '../../observe/ledger/store.js';
@@ -56,7 +57,22 @@ async function markSenders(db: LedgerDb, audits: AuditsQuery, manifests: NewMani
     await markStale(db, audits.where('session', 'in', owned.where('name', 'in', chunk)));
 }
 
-/** A managed manifest can make a clean session fail. Other manifests can only change sessions that are not clean. */
+/**
+ * Marks the sessions that may have started in a folder above one of these checkouts. A checkout's path has `~` for the
+ * home folder, which the roots of this machine's own sessions do not, and a dirty session may have no root yet.
+ */
+async function markSessionsAbove(db: LedgerDb, audits: AuditsQuery, checkouts: string[]): Promise<void> {
+  if (checkouts.length === 0) return;
+  await markStale(db, audits.where('machine', '=', ''));
+  await markStale(db, audits.where('session', 'in', db.selectFrom('dirty_sessions').select('session')));
+  const roots = (await db.selectFrom('sessions').select('root').distinct().execute()).flatMap(({ root }) => root ?? []);
+  const above = roots.filter((root) => checkouts.some((checkout) => pathBelow(root.replaceAll('\\', '/'), checkout)));
+  const sessions = db.selectFrom('sessions').select('id');
+  for (const chunk of chunks(above))
+    await markStale(db, audits.where('session', 'in', sessions.where('root', 'in', chunk)));
+}
+
+/** A managed manifest, or one of a repository below a session's folder, can make a clean session fail. Others cannot. */
 async function markAffectedByManifests(db: LedgerDb, all: AuditsQuery, manifests: NewManifest[]): Promise<void> {
   if (manifests.some(({ affectsAllSessions }) => affectsAllSessions)) return markStale(db, all);
   const notClean = all.where('clean', '=', 0);
@@ -64,6 +80,7 @@ async function markAffectedByManifests(db: LedgerDb, all: AuditsQuery, manifests
   const managed = manifests.filter(({ manifest }) => manifest.scope === 'managed');
   const personal = manifests.filter(({ manifest }) => manifest.scope === 'user');
   await markProjects(db, notClean, projects);
+  await markSessionsAbove(db, all, unique(manifests.flatMap(({ manifest }) => manifest.checkout ?? [])));
   await markSenders(db, all, managed);
   await markSenders(db, notClean, personal);
 }
