@@ -91,6 +91,7 @@ function listTrust(files: HostFiles, trust: Trust, userSignersPath: string): Tru
     revokedSince: Object.fromEntries(revoked.filter(([, since]) => since)),
     retired: Object.entries(trust.retired).map(([sha256, since]) => ({ sha256, since })),
     policy: trust.policy,
+    outOfScope: trust.outOfScope,
   };
 }
 

@@ -13,6 +13,7 @@ export interface TrustListing {
   revokedSince: Record<string, string>;
   retired: { sha256: string; since: string }[];
   policy: Policy;
+  outOfScope?: string[];
   /** `policy.gate` is only the least strict mode that an installed gate may run in. */
   gate?: GateInForce;
 }
@@ -38,7 +39,7 @@ function gateSentence({ mode, settings, installed }: GateInForce, policy: Policy
 
 /** After a change, only its `outcome` is shown. Otherwise all the lists are. */
 export function trustView(listing: TrustListing, outcome: string | undefined, screen: Screen): string[] {
-  const { signersPath, voidList, signers, revoked, revokedSince, retired, policy, gate } = listing;
+  const { signersPath, voidList, signers, revoked, revokedSince, retired, policy, outOfScope = [], gate } = listing;
   const ignored =
     voidList && `Only the managed signers count on this machine, so those in ${screen.showPath(voidList)} do not.`;
   const warning = paragraph(screen, ignored ?? '', 0, 'yellow');
@@ -60,5 +61,6 @@ export function trustView(listing: TrustListing, outcome: string | undefined, sc
     ),
     list('Retired manifests', retirements),
     list('Policy', [settings.join(' '), ...(gate ? [gateSentence(gate, policy, screen)] : [])]),
+    list('Projects out of scope', outOfScope),
   );
 }

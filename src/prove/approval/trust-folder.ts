@@ -102,6 +102,8 @@ export class TrustFolder {
 }
 
 function namespacePattern(written: string): string {
+  const [, waivesIn] = /^\s*briefed-waiver:(.*)$/s.exec(written) ?? [];
+  if (waivesIn !== undefined) return namespacePattern(waivesIn).replace('briefed:', 'briefed-waiver:');
   if (isFolderProject(written)) return signatureNamespace('project', identifyProject(written).project);
   const pattern = written.trim().replace(/^briefed:/, '');
   if (!/^[^\s",!\\]+$/.test(pattern))

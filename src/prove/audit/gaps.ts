@@ -19,7 +19,7 @@ export function sessionlessGap(kind: AuditGap['kind'], { message, path }: Loader
 }
 
 /** A lost or pruned line of the spool may belong to any session that had started by the gap's time. */
-export function datedSpoolLossGaps(observations: Observation[]): DatedGap[] {
+export function spoolLossGaps(observations: Observation[], since = ''): DatedGap[] {
   const lost = observations.filter((each) => each.kind === 'lost');
   const prunings = observations.filter((each) => each.kind === 'pruned');
   const gaps = [
@@ -30,11 +30,12 @@ export function datedSpoolLossGaps(observations: Observation[]): DatedGap[] {
     ...prunings.map((each): DatedGap => [each.ended, prunedGap(NO_SESSION, 'Unread lines of the spool', each)]),
   ];
   // A pruning with no findings removed only project names.
-  return gaps.filter(([, { fails }]) => fails);
+  return gaps.filter(([at, { fails }]) => fails && at >= since);
 }
 
-export function spoolLossGaps(observations: Observation[], since = ''): DatedGap[] {
-  return datedSpoolLossGaps(observations).filter(([at]) => at >= since);
+/** The gaps that have a time, by which a waiver can name them. The others describe today's disk. */
+export function datedGapsIn(gaps: AuditGap[]): DatedGap[] {
+  return gaps.flatMap((gap): DatedGap[] => (gap.at ? [[gap.at, gap]] : []));
 }
 
 export async function missedSessionGaps(ledger: Ledger, query: AuditQuery): Promise<AuditGap[]> {

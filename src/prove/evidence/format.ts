@@ -122,7 +122,7 @@ export function bundleManifestFiles(
   );
 }
 
-/** The same for a waiver. It returns nothing for an entry of another kind. */
+/** The files that let `ssh-keygen` check a waiver. An entry of another kind has none. */
 export function bundleWaiverFiles(entry: {
   index: number;
   observation: Observation;

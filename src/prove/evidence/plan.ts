@@ -22,7 +22,7 @@ import { TextChooser } from './texts.js';
 
 /** What a bundle takes from a ledger, besides the entries of its sessions. */
 export interface BundlePlan {
-  /** The indexes of the entries without a session: manifests, waivers, project names, and notices of lost or pruned records. */
+  /** The indexes of the entries without a session: manifests, waivers, trust, project names, and lost or pruned records. */
   sessionless: Set<number>;
   texts: TextChooser;
 }

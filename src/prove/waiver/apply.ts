@@ -1,7 +1,7 @@
 import { compareText, getOrCreate } from '../../base/collections.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Session } from '../../observe/sessions/session.js';
-import type { DatedGap } from '../audit/gaps.js';
+import { type DatedGap, datedGapsIn } from '../audit/gaps.js';
 import type { AuditFindings, AuditGap, SessionAudit, Waived, Waiver } from '../audit/types.js';
 import type { CollectorWaiver } from './collector-waiver.js';
 import type { WaiverContext, WaiverLog } from './log.js';
@@ -90,7 +90,7 @@ export function applyWaivers(
   return { ...apply(audit), inherited: audit.inherited && apply(audit.inherited) };
 }
 
-/** The same for gaps outside the audited sessions. Those that are accepted get their `waiver`. */
+/** Gives its `waiver` to each gap outside the audited sessions that a valid waiver accepts. */
 export function waiveOutsideGaps(
   dated: DatedGap[],
   log: WaiverLog,
@@ -110,8 +110,7 @@ export function outsideFindings(
   log: WaiverLog,
   context: WaiverContext,
 ): Pick<AuditFindings, 'gaps' | 'waivedGaps'> {
-  const dated = [...losses, ...missed.flatMap((gap): DatedGap[] => (gap.at ? [[gap.at, gap]] : []))];
-  const decided = waiveOutsideGaps(dated, log, context).map(([, gap]) => gap);
+  const decided = waiveOutsideGaps([...losses, ...datedGapsIn(missed)], log, context).map(([, gap]) => gap);
   return {
     gaps: [...decided.filter((gap) => !('waiver' in gap)), ...missed.filter(({ at }) => !at)],
     waivedGaps: decided.filter((gap) => 'waiver' in gap),

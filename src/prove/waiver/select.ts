@@ -4,7 +4,7 @@ import { resolveHomeLinks } from '../../base/home-links.js';
 import type { OnProgress } from '../../observe/ledger/store.js';
 import { localDisk } from '../../observe/sessions/privacy/disk.js';
 import { observationsInEntries } from '../audit/entries.js';
-import { type DatedGap, missedSessionGaps, spoolLossGaps } from '../audit/gaps.js';
+import { datedGapsIn, missedSessionGaps, spoolLossGaps } from '../audit/gaps.js';
 import type { LedgerAuditor } from '../audit/ledger.js';
 import type { AuditGap, AuditQuery } from '../audit/types.js';
 import { waiveOutsideGaps } from './apply.js';
@@ -85,10 +85,7 @@ export async function findWaivable(
   if (gap === undefined || query.sessions) return found;
 
   const missed = await missedSessionGaps(auditor.ledger, query);
-  const dated = [
-    ...spoolLossGaps(observationsInEntries(auditor.sessionless), query.since),
-    ...missed.flatMap((each): DatedGap[] => (each.at ? [[each.at, each]] : [])),
-  ];
+  const dated = [...spoolLossGaps(observationsInEntries(auditor.sessionless), query.since), ...datedGapsIn(missed)];
   const outside = waiveOutsideGaps(dated, auditor.log.waivers, auditor);
   return [
     ...found,

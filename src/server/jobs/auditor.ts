@@ -10,7 +10,7 @@ import { insertAll, type LedgerDb, type Pace } from '../../observe/ledger/store.
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { Trust } from '../../prove/approval/trust.js';
 import { type AuditLogEntry, toAuditLogEntry } from '../../prove/audit/entries.js';
-import { datedSpoolLossGaps } from '../../prove/audit/gaps.js';
+import { spoolLossGaps } from '../../prove/audit/gaps.js';
 import { LedgerTextCache, readSessionSender, readSpoolLosses } from '../../prove/audit/ledger.js';
 import { type BackgroundAuditContext, ManifestFollower } from '../../prove/audit/manifest-follower.js';
 import { isTrustLogged, logTrust } from '../../prove/audit/trust-log.js';
@@ -115,7 +115,7 @@ export class BackgroundAuditor {
     const { ledger } = this.server;
     const { db } = ledger.store;
     if (id === NO_SESSION) {
-      const losses = datedSpoolLossGaps(await readSpoolLosses(ledger));
+      const losses = spoolLossGaps(await readSpoolLosses(ledger));
       const gaps = waiveOutsideGaps(losses, this.manifests.log.waivers, { ...context, now: new Date().toISOString() });
       const records = unownedGapRecords(gaps.filter(([, gap]) => !('waiver' in gap)));
       const lostLines = this.manifests.entries.filter(({ observation }) => observation.kind === 'lost');

@@ -6,6 +6,9 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { identifyProject } from '../../../src/base/git/project-identity.js';
 import { LedgerKey } from '../../../src/observe/ledger/key.js';
 import { sha256Of } from '../../../src/observe/sessions/texts.js';
+import { waiverItem } from '../../../src/observe/sessions/waiver-item.js';
+import { createSignature } from '../../../src/prove/approval/signature.js';
+import { waiverNamespace } from '../../../src/prove/waiver/signature.js';
 import { SOURCE, sessionItems } from '../../observe/ledger/support.js';
 import { releasedMachine } from '../../released/support.js';
 import { shiftedClock } from '../../support/clock.js';
@@ -251,6 +254,22 @@ describe("auditor/, with none of briefed's code", { timeout: 240_000 }, () => {
     ).toBe(true);
     expect(signatures('lapsing', 'lead.signers')).toEqual([1, expect.stringMatching(/FAILED: waiver \w+ has expired/)]);
     expect(verified('lapsing')).toMatchObject({ intact: true, asStored: false, audit: { passed: false } });
+  });
+
+  test("finds a waiver's expiry whatever its spacing, and takes a session's first project", async () => {
+    const { auditor, signatures, add: record, ledger, run, top, verified } = await exported();
+    await record('long', AT, { text: 'Be long.' });
+    const [place] = sessionItems('long', AT, { project: 'example.com/acme/other' });
+    const accepts = [{ session: 'long', path: 'CLAUDE.md', sha256: sha256Of('Be long.'), times: [AT] }];
+    const until = new Date(Date.now() - 3_600_000).toISOString();
+    const statement = JSON.stringify({ waiver: 1, project: PROJECT, reason: 'Seen.', at: AT, until, accepts });
+    const signatureText = createSignature(statement, join(top, 'lead-key'), waiverNamespace(PROJECT));
+    await ledger.append([{ ...place, id: `${place.id}:2` }, waiverItem({ statement, signatureText }, AT)], SOURCE);
+    const { env, shift } = shiftedClock({ top });
+    shift(-7_200_000);
+    const { audit } = JSON.parse(run(['ledger', 'export', 'terse', '--session', 'long', '--json'], { env }).stdout);
+    expect([audit.passed, auditor('terse', 'key')[0], verified('terse').audit.passed]).toEqual([true, 0, false]);
+    expect(signatures('terse', 'lead.signers')).toEqual([1, expect.stringMatching(/FAILED: waiver \w+ has expired/)]);
   });
 
   test('fails on every alteration, as ledger verify does', async () => {

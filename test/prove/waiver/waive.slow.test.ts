@@ -123,6 +123,8 @@ test("only the machine's or the organisation's policy puts a project out of scop
   const { run, json, write, outcome, top, data } = violating();
   const policy = { json: { policy: { outOfScope: ['example.com/acme/*'] } } };
   write({ '../data/config.json': policy });
+  expect(json('trust').outOfScope).toEqual(['example.com/acme/*']);
+  expect(words(run(['trust']))).toContain('Projects out of scope example.com/acme/*');
   const outOfScope = { [PROJECT]: { sessions: 1, loads: 1 } };
   expect(json('audit')).toMatchObject({ passed: true, sessions: 0, outOfScope, notJudged: { 'out-of-scope': 1 } });
   expect(words(run(['audit', '--format', 'markdown']))).toContain(
@@ -181,4 +183,15 @@ test('a reason stays text in the terminal and in Markdown', () => {
     expect(['\x1b', '\u202e', '\r'].filter((character) => output.includes(character))).toEqual([]);
   }
   expect(markdown).toContain('`[a](http://b.example)` `<img>`');
+});
+
+test('a key that is trusted only for waivers waives, and approves nothing', () => {
+  const made = violating();
+  const { run, json, waive, write } = made;
+  const { key, publicKey } = signer(made, 'security');
+  run(['trust', publicKey, '--project', `briefed-waiver:https://${PROJECT}.git`]);
+  expect(waive('CLAUDE.md', '--key', key).status).toBe(0);
+  write({ 'CLAUDE.md': 'Use spaces.\n' });
+  run(['approve', '--yes', '--key', key]);
+  expect(json('approve', '--signed')).toMatchObject({ ok: false, fault: 'its key may not sign for this project' });
 });
