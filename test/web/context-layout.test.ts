@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { displayWidth } from '../../src/base/text-width.js';
+import { fitLabels } from '../../web/views/context-labels.js';
 import { CHARACTER_WIDTH_PX, layOutTreemap } from '../../web/views/context-layout.js';
 
 const groupsOf = (files, width) => layOutTreemap(files, width).sides.flatMap(({ groups }) => groups);
@@ -43,4 +44,14 @@ test.each([
     expect(Math.max(...label.map(displayWidth)) * CHARACTER_WIDTH_PX).toBeLessThan(width);
   }
   expect(new Set(labelled.map(({ label }) => label.join(''))).size).toBe(labelled.length);
+});
+
+test('a long word is cut short, and is broken only if its end tells two labels apart', () => {
+  const texts = ['reporting-style.md', 'agent-role-selection.md', 'frontendapp.md', 'frontendlib.md'];
+  expect(fitLabels(texts.map((text) => ({ text, columns: 8, lines: 3 })))).toEqual([
+    ['reporti…', 'style'],
+    ['agent-', 'role-', 'selecti…'],
+    ['frontend', 'app'],
+    ['frontend', 'lib'],
+  ]);
 });

@@ -1,3 +1,4 @@
+import { groupBy } from '../../src/base/collections.js';
 import { shortenPaths } from '../../src/base/shorten-paths.js';
 import { displayWidth, takeWidth } from '../../src/base/text-width.js';
 
@@ -18,15 +19,36 @@ function wrapAnywhere(text: string, columns: number): string[] {
   return [line, ...wrapAnywhere(text.slice(line.length), columns)];
 }
 
-/** Breaks after a slash, underscore or hyphen, unless that takes too many lines. */
-function wrap(text: string, { columns, lines }: LabelRoom): string[] {
-  const atBreaks: string[] = [];
+/** Breaks after a slash, underscore or hyphen. `fit` makes the lines of a word, which can be wider than one line. */
+function wrapAtBreaks(text: string, columns: number, fit: typeof wrapAnywhere): string[] {
+  const lines: string[] = [];
   for (const word of text.split(/(?<=[/_-])/)) {
-    const last = atBreaks.at(-1);
-    if (last !== undefined && displayWidth(last + word) <= columns) atBreaks[atBreaks.length - 1] = last + word;
-    else atBreaks.push(...wrapAnywhere(word, columns));
+    const last = lines.at(-1);
+    if (last !== undefined && displayWidth(last + word) <= columns) lines[lines.length - 1] = last + word;
+    else lines.push(...fit(word, columns));
   }
+  return lines;
+}
+
+function wrap(text: string, { columns, lines }: LabelRoom): string[] {
+  const atBreaks = wrapAtBreaks(text, columns, wrapAnywhere);
   return atBreaks.length <= lines ? atBreaks : wrapAnywhere(text, columns);
+}
+
+function cutOff(word: string, columns: number): string[] {
+  return [displayWidth(word) <= columns ? word : `${takeWidth([...word], columns - 1).join('')}…`];
+}
+
+/** Where a label breaks inside a word, cuts its long words short instead, unless it then reads like another label. */
+function withoutBrokenWords(labels: string[][], rooms: LabelRoom[]): string[][] {
+  const cut = rooms.map(({ text, columns }) => wrapAtBreaks(text, Math.max(columns, 1), cutOff));
+  const uses = groupBy([...cut, ...labels], (lines) => lines.join(''));
+  return labels.map((label, index) => {
+    const lines = cut[index] ?? [];
+    const isBroken = label.slice(0, -1).some((line) => !/[/_-]$/.test(line));
+    const isDistinct = uses.get(lines.join(''))?.length === 1;
+    return isBroken && isDistinct && lines.length <= (rooms[index]?.lines ?? 0) ? lines : label;
+  });
 }
 
 function capacity({ text, columns, lines }: LabelRoom): number {
@@ -56,5 +78,6 @@ export function fitLabels(wanted: LabelRoom[]): string[][] {
     rooms.map(({ text }) => text),
     (index) => widths[index] || Infinity,
   );
-  return rooms.map((room, index) => (widths[index] ? wrap(texts[index] ?? '', room) : []));
+  const labels = rooms.map((room, index) => (widths[index] ? wrap(texts[index] ?? '', room) : []));
+  return withoutBrokenWords(labels, rooms);
 }
