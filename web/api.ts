@@ -13,7 +13,7 @@ const INCOMPLETE_RETRY_MS = 500;
  * The query parameters that move within one subject, such as to another prompt or page. While such a request loads, the
  * previous answer stays, dimmed, so that the control in use keeps the focus. Any other change removes it at once.
  */
-const POSITION_PARAMETERS = ['at', 'agent', 'file', 'line', 'path', 'read', 'before'];
+const POSITION_PARAMETERS = ['at', 'agent', 'file', 'line', 'finding', 'path', 'read', 'before'];
 
 /**
  * What the cache holds for a URL. A failure is part of the value, because the library clears a query's own error at each

@@ -135,8 +135,7 @@ describe('the view', () => {
     await finding('CLAUDE.md:3').click();
     await page.waitForSelector('.context-file');
     expect(await linesWithFindings()).toEqual(['5', '@gone.md']);
-    await finding('CLAUDE.md:5').click();
-    await page.waitForSelector('tr[aria-current] + .found');
+    expect(await page.locator('tr[aria-current] + .found').count()).toBe(1);
 
     machine.write({ 'CLAUDE.md': '# Shop\n\nNew.\n\nFixed.\n' });
     await finding('CLAUDE.md:5').click();
@@ -248,6 +247,12 @@ describe('the API', () => {
       [10, 'changed', ' kept'],
       [12, 'changed', '[text of this file, not a heading from Claude Code] Contents of y'],
     ]);
+  });
+
+  test('selects a file by any spelling of its path', async () => {
+    const { machine, get } = await start({ 'CLAUDE.md': '@docs/a.md\n', 'docs/a.md': 'Hi.\n' });
+    for (const file of ['docs/a.md', './docs/a.md', machine.path('docs/a.md')])
+      expect((await get('', { file })).json.selected).toMatchObject({ name: 'docs/a.md', loadsAs: 'docs/a.md' });
   });
 
   test('marks what is cut, and pages a long file', async () => {

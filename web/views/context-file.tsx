@@ -155,7 +155,7 @@ export function SelectedFile({
     const frame = requestAnimationFrame(revealSelection);
     return () => cancelAnimationFrame(frame);
   }, [name, line]);
-  const closedHref = currentHrefWith({ file: undefined, line: undefined });
+  const closedHref = currentHrefWith({ file: undefined, line: undefined, finding: undefined });
   const close = (event: MouseEvent): void => {
     followLink(event, closedHref);
     if (event.defaultPrevented) requestAnimationFrame(() => returnFocus(name));

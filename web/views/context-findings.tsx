@@ -26,13 +26,13 @@ export function severityClass(findings: Finding[]): string | undefined {
 }
 
 export function FindingNote({ finding, isInline }: { finding: Finding; isInline?: boolean }): JSX.Element {
-  const { severity, code, path, line, message, remedy, fixable } = finding;
+  const { severity, code, path, line, message, remedy, fixable, fingerprint } = finding;
   const { noun, tone } = SEVERITIES[severity];
   return (
     <div class={`context-finding ${tone}`}>
       <p>
-        <span class={`tag ${tone}`}>{noun}</span> {!isInline && <FileLink name={path} line={line} />}{' '}
-        <span class="quiet path">{code}</span>
+        <span class={`tag ${tone}`}>{noun}</span>{' '}
+        {!isInline && <FileLink name={path} line={line} finding={fingerprint} />} <span class="quiet path">{code}</span>
       </p>
       <p>
         {escapeControls(message)}{' '}

@@ -97,7 +97,8 @@ function OverviewPage({ overview, url }: { overview: ContextOverview; url: URL }
 export function ContextView({ about: { local }, url }: ViewProps): JSX.Element {
   const file = url.searchParams.get('file') ?? undefined;
   const line = /^[1-9]\d{0,8}$/.exec(url.searchParams.get('line') ?? '')?.[0];
-  const request = useApi<ContextOverview>(local && buildHref('/api/context', { file, line }));
+  const finding = url.searchParams.get('finding') ?? undefined;
+  const request = useApi<ContextOverview>(local && buildHref('/api/context', { file, line, finding }));
   useFileLinks(request.refetch);
   if (!local)
     return (

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { isBriefedError } from '../../base/errors.js';
 import { shortPath } from '../../base/paths.js';
 import type { Tokenizer } from '../../base/tokens/estimate.js';
@@ -99,7 +100,11 @@ export function contextOverview(cwd: string, query: FileQuery): ContextOverview 
   const { loader, findings, unchecked } = reading;
   const toName = (path: string): string => shortPath(path, loader.context);
   const withName = (finding: Finding): Finding => ({ ...finding, path: toName(finding.path) });
-  const selected = query.file ? selectText(reading, query.file, query.line) : undefined;
+  const name = query.file?.startsWith('~/')
+    ? query.file
+    : query.file && toName(resolve(loader.context.cwd, query.file));
+  const line = findings.find(({ fingerprint }) => fingerprint === query.finding)?.line ?? query.line;
+  const selected = name ? selectText(reading, name, line) : undefined;
   const { client, tokenizer, context, tokens, breakdown, skills, firstRead, skipped, notes } = explain(loader, {});
   const { typical, worst } = firstRead;
   return {

@@ -11,6 +11,8 @@ import { compareTexts, pageOfText, type TextComparison } from './context-texts.j
 export interface FileQuery {
   file?: string;
   line?: number;
+  /** A finding's fingerprint. While that finding exists, its line is selected in place of `line`. */
+  finding?: string;
 }
 
 export interface SelectedText {

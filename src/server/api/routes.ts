@@ -86,6 +86,11 @@ function addContextRoutes(app: FastifyInstance, { local, ledger }: ServerContext
     dashboardRoute('The files that load, wait or are skipped, the findings, and the text of one file', {
       file: { ...PATH_SCHEMA, description: 'The name of an instruction file, or of a file with a finding' },
       line: { type: 'integer', minimum: 1, description: 'A line in the page of text to return' },
+      finding: {
+        type: 'string',
+        maxLength: 200,
+        description: 'The fingerprint of a finding, whose line replaces line',
+      },
     }),
     async ({ query }) => inCheckout((cwd) => contextOverview(cwd, query)),
   );
