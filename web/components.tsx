@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useId } from 'preact/hooks';
+import { useEffect, useId, useRef, useState } from 'preact/hooks';
 import { revealHiddenText } from '../src/loader/text/hidden.js';
 import type { ServerInfo } from '../src/server/api/routes.js';
 import type { ApiState } from './api.js';
@@ -88,11 +88,32 @@ export function KeyFigures({ figures }: { figures: [label: string, value: string
   );
 }
 
-/** A box that scrolls, and so must be reachable by keyboard. */
+/**
+ * A box that scrolls, and so must be reachable by keyboard. Many systems hide scroll bars, so a shadow at its lower edge
+ * shows that more follows.
+ */
 export function ScrollBox({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
+  const box = useRef<HTMLElement>(null);
+  const [hasMore, setHasMore] = useState(false);
+  const measure = (): void => {
+    const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = box.current ?? {};
+    setHasMore(scrollHeight - scrollTop - clientHeight > 2);
+  };
+  useEffect(() => {
+    const observer = new ResizeObserver(measure);
+    for (const child of box.current?.children ?? []) observer.observe(child);
+    return () => observer.disconnect();
+  }, [children]);
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <section class="scroll" aria-label={label} tabIndex={0}>
+    <section
+      class="scroll"
+      aria-label={label}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+      tabIndex={0}
+      ref={box}
+      onScroll={measure}
+      data-more={hasMore || undefined}
+    >
       {children}
     </section>
   );

@@ -17,7 +17,7 @@ export function SignIn({ refusal }: { refusal?: string }): JSX.Element {
           {refusal}
         </p>
       )}
-      <form class="controls" onSubmit={submit}>
+      <form class="controls sign-in" onSubmit={submit}>
         <label>
           Token or address
           <input name="token" type="password" autocomplete="off" required ref={focusOnce} />

@@ -135,8 +135,13 @@ test('the view shows launches, costs, losses and what never loads', async () => 
   await page.getByText("Actions and unused definitions depend on a project's files").waitFor();
   await settled();
   expect(await rowsOf(page, 'Costliest files')).toHaveLength(4);
-  await page.setViewportSize({ width: 400, height: 800 });
+  await page.setViewportSize({ width: 390, height: 800 });
   await expectSound();
+  const labels = await page
+    .locator('.launches .days text')
+    .evaluateAll((all) => all.map((text) => text.getBoundingClientRect().toJSON()));
+  expect(labels).toHaveLength(5);
+  for (const [index, { right }] of labels.slice(1).entries()) expect(right).toBeLessThan(labels[index].left - 4);
 });
 
 test('without sessions it says what to do, and a bad query is refused', async () => {

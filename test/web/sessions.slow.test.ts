@@ -74,18 +74,18 @@ test('a session shows its chart, and the texts in context at a prompt for each a
   const server = await served(machineWith(sampleSession));
   const { json } = await server.ask('/api/session?id=worked');
   expect(json.lanes.items.map(({ stays }) => stays.map(({ from, to }) => [Math.floor(from), Math.floor(to)]))).toEqual([
+    [[1, 2]],
     [
       [0, 2],
       [2, 3],
     ],
-    [[1, 2]],
   ]);
 
   const { page, expectSound } = await open(server.at('/sessions/worked?at=two&file=CLAUDE.md'));
   const texts = () => page.locator('pre').allInnerTexts();
   expect(await lanesOf(page)).toEqual([
-    ['CLAUDE.md', ['launch', 'note', 'launch']],
     [RULE, ['demand', 'lost']],
+    ['CLAUDE.md', ['launch', 'note', 'launch']],
   ]);
   expect(await filesInContext(page)).toEqual([
     ['CLAUDE.md changed', 'At launch', '1'],
@@ -100,7 +100,7 @@ test('a session shows its chart, and the texts in context at a prompt for each a
   await page.getByRole('slider').press('ArrowRight');
   await heading(page, 'In context at prompt 3');
   expect([await filesInContext(page), await texts()]).toEqual([[['CLAUDE.md', 'Again after compaction', '3']], []]);
-  await page.locator('.tracks').click({ position: { x: 20, y: 10 } });
+  await page.locator('.tracks').click({ position: { x: 20, y: 32 } });
   await expect.poll(texts).toEqual(['Old root.']);
   expect(new URL(page.url()).searchParams.get('at')).toBe('one');
 
@@ -157,7 +157,7 @@ test('a text that only a hook saw is labelled as the file on disk, and gate acti
   expect((await rowsOf(page, 'What the gate did'))[0].slice(0, 3)).toEqual([
     'Overridden',
     `${path} modified${HTML}`,
-    'prompt',
+    'at a prompt',
   ]);
   await expectSound();
 });
@@ -178,6 +178,11 @@ test('500 prompts and 100 files are shown a page at a time', async () => {
   const { page, expectSound } = await open((await served(machineWith(long))).at('/sessions/long'));
   await heading(page, 'In context at prompt 500');
   expect([(await lanesOf(page)).length, (await filesInContext(page)).length]).toEqual([100, 100]);
+  const chart = page.getByRole('region', { name: 'Chart of files' });
+  const shadow = () => chart.evaluate((box) => getComputedStyle(box).boxShadow);
+  await expect.poll(shadow).toContain('inset');
+  await chart.evaluate((box) => box.scrollTo(0, box.scrollHeight));
+  await expect.poll(shadow).toBe('none');
   await page.getByRole('link', { name: 'Earlier' }).click();
   await heading(page, 'In context at prompt 450');
   expect(await filesInContext(page)).toHaveLength(50);
@@ -214,9 +219,9 @@ describe('with the real Claude Code', () => {
 
     const { page, expectSound } = await open((await served(machine)).at(`/sessions/${id}?file=/repo/${DB}`));
     expect(await lanesOf(page)).toEqual([
-      ['CLAUDE.md', ['launch', 'launch']],
       [DB, ['demand', 'reinjected']],
       [UI, ['demand', 'restored']],
+      ['CLAUDE.md', ['launch', 'launch']],
     ]);
     expect(await filesInContext(page)).toHaveLength(loads.filter(({ until }) => until === undefined).length);
     expect(await page.getByRole('region', { name: 'The text that the model got' }).innerText()).toBe(HTML);

@@ -14,6 +14,7 @@ import { escapeControls, formatCount, formatNumber, formatProject, formatTime } 
 import { currentFilters, currentHrefWith, Link } from '../navigation.js';
 import { Path } from '../tables.js';
 import { HowToWaive, WaiverNote } from './audit-waivers.js';
+import { formatOccasion } from './gate-occasions.js';
 import { sessionHref } from './session-links.js';
 
 export const AUDIT_SECTIONS: Record<AuditSection, { title: string; hint: string; tone: string }> = {
@@ -164,8 +165,7 @@ function FindingItem({
   showsProject: boolean;
 }): JSX.Element {
   const { finding, count, sessions, latest } = item;
-  const label =
-    finding.of === 'load' ? finding.verdict : finding.of === 'gate' && `at ${escapeControls(finding.occasion)}`;
+  const label = finding.of === 'load' ? finding.verdict : finding.of === 'gate' && formatOccasion(finding.occasion);
   return (
     <div class="finding">
       <p class="quiet">

@@ -69,7 +69,9 @@ function Coverage({ projects }: ProjectList): JSX.Element {
           </>
         )}
       </p>
-      <Table label="Projects" list={{ items, count: projects.length }} columns={COLUMNS} />
+      <div class="projects">
+        <Table label="Projects" list={{ items, count: projects.length }} columns={COLUMNS} />
+      </div>
     </>
   );
 }

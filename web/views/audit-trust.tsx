@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { describeTrustChange } from '../../src/prove/approval/trust-wording.js';
 import type { StoredAudit } from '../../src/server/api/audit.js';
 import { Card } from '../components.js';
-import { escapeControls, formatMoment, formatNumber } from '../format.js';
+import { escapeControls, formatNumber, formatTime } from '../format.js';
 
 export function TrustChanges({ total, listed }: StoredAudit['trustChanges']): JSX.Element | null {
   if (total === 0) return null;
@@ -10,7 +10,7 @@ export function TrustChanges({ total, listed }: StoredAudit['trustChanges']): JS
     <Card title="Changes of signers and policy" hint="Every load is judged by the latest state.">
       {listed.map((change) => (
         <p key={`${change.at} ${change.kind} ${change.subject}`} class="trust-change">
-          {formatMoment(Date.parse(change.at))}: {escapeControls(describeTrustChange(change))}
+          {formatTime(change.at)}: {escapeControls(describeTrustChange(change))}
         </p>
       ))}
       {total > listed.length && (

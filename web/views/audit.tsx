@@ -91,7 +91,7 @@ function Totals({ audit }: { audit: StoredAudit }): JSX.Element {
         [
           'Authorised loads',
           formatNumber(authorised),
-          `of ${formatNumber(judged)}${exempt ? `; ${formatNumber(exempt)} exempt` : ''}`,
+          `of ${formatNumber(judged)} texts${exempt ? `; ${formatNumber(exempt)} exempt` : ''}`,
         ],
         [
           'Violations',

@@ -9,12 +9,19 @@ const DAY_MS = 86_400_000;
 const TOP = 10;
 const BOTTOM = 190;
 const MIN_DAYS_SHOWN = 14;
+const MAX_DAY_LABELS = 5;
 
-function formatDay(day: string | Date, year?: 'numeric'): string {
+export function formatDay(day: string | Date, year?: 'numeric'): string {
   return new Date(day).toLocaleDateString(undefined, { year, month: 'short', day: 'numeric', timeZone: 'UTC' });
 }
 
 export const formatCompact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format;
+
+/** At most five evenly spaced days, from the last day back. d3's ticks can be many more, and uneven at a month's end. */
+function labelledDays(start: number, end: number): number[] {
+  const step = Math.ceil((end - start) / DAY_MS / MAX_DAY_LABELS) * DAY_MS;
+  return Array.from({ length: Math.ceil((end - start) / step) }, (_, index) => end - DAY_MS - index * step);
+}
 
 /** Draws a bar for each day with a launch. `day` is the selected day, and defaults to the latest. */
 export function LaunchChart({ launches, day }: { launches: LaunchDay[]; day?: string }): JSX.Element {
@@ -24,6 +31,7 @@ export function LaunchChart({ launches, day }: { launches: LaunchDay[]; day?: st
   const x = scaleUtc([start, end], [0, 1]);
   const y = scaleLinear([0, Math.max(...launches.map(({ most }) => most), 4)], [BOTTOM, TOP]).nice(4);
   const slot = DAY_MS / (end - start);
+  const hasYears = end - start > 400 * DAY_MS;
   const margin = slot > 0.01 ? slot * 0.12 : 0;
 
   const found = launches.findIndex((each) => each.day === day);
@@ -88,14 +96,13 @@ export function LaunchChart({ launches, day }: { launches: LaunchDay[]; day?: st
               {bar(each, each.mean, 'mean')}
             </g>
           ))}
-          {x
-            .ticks(4)
-            .filter((tick) => x(tick) < 0.93)
-            .map((tick) => (
-              <text key={tick.getTime()} x={percent(x(tick) + slot / 2)} y={BOTTOM + 18} text-anchor="middle">
-                {formatDay(tick, end - start > 400 * DAY_MS ? 'numeric' : undefined)}
+          <g class={hasYears ? 'days with-years' : 'days'}>
+            {labelledDays(start, end).map((time) => (
+              <text key={time} x={percent(x(time) + slot / 2)} y={BOTTOM + 18} text-anchor="middle">
+                {formatDay(new Date(time), hasYears ? 'numeric' : undefined)}
               </text>
             ))}
+          </g>
         </svg>
       </div>
       <p>{description}</p>

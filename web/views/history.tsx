@@ -17,7 +17,7 @@ import { type Folders, formatCount, formatEstimate, formatNumber, formatProject,
 import { buildHref } from '../navigation.js';
 import { type Column, Path, Table } from '../tables.js';
 import { Advice } from './history-actions.js';
-import { formatCompact, LaunchChart } from './history-chart.js';
+import { formatCompact, formatDay, LaunchChart } from './history-chart.js';
 import { CostsBySource, OtherSources } from './history-sources.js';
 import { SentSize } from './session-size.js';
 
@@ -57,7 +57,7 @@ function CostliestFiles({ history: { costliest, cost, sessions }, file }: Sectio
     file,
     ['Cost', costOf, 'number'],
     [
-      'Share',
+      'Share of all files',
       (each) => (
         <span class="share">
           <span style={{ width: percent(each.cost / top) }} />
@@ -174,7 +174,11 @@ function HistoryPage({
             formatNumber(sessions),
             from ? `active since ${formatTime(from)}` : formatCount(requests, 'request'),
           ],
-          ['Tokens at launch', latest ? formatEstimate(latest.mean) : 'unknown', latest && `average on ${latest.day}`],
+          [
+            'Tokens at launch',
+            latest ? formatEstimate(latest.mean) : 'unknown',
+            latest && `average on ${formatDay(latest.day, 'numeric')}`,
+          ],
           ['Cost in tokens', cost < 1e6 ? formatEstimate(cost) : `~${formatCompact(cost)}`, 'over all requests'],
           ['Compactions', formatNumber(compactions)],
         ]}

@@ -6,6 +6,7 @@ import { Card } from '../components.js';
 import { escapeControls, formatEstimate, formatNumber, formatTime } from '../format.js';
 import { Link } from '../navigation.js';
 import { type Column, completeList, Path, Table, TruncationNote } from '../tables.js';
+import { formatOccasion } from './gate-occasions.js';
 import { eventHref, promptHref } from './session-links.js';
 
 type GateAction = SessionDetail['gate']['items'][number];
@@ -72,7 +73,8 @@ export function GateActions({ detail }: { detail: SessionDetail }): JSX.Element 
     </>
   );
   const occasion = ({ occasion: name, agent }: GateAction): string =>
-    escapeControls(detail.agents.some(({ id }) => id === agent) ? `${name}, in subagent ${agent}` : name);
+    formatOccasion(name) +
+    (detail.agents.some(({ id }) => id === agent) ? escapeControls(`, in subagent ${agent}`) : '');
   const columns: Column<GateAction>[] = [
     ['Action', ({ action }) => <ActionTag action={action} />],
     ['Files', files, 'wide'],

@@ -57,7 +57,7 @@ export function SessionTable({ sessions, about: { local }, hrefOf }: SessionTabl
       'wide',
     ],
     ['Prompts', ({ prompts }) => formatNumber(prompts), 'number'],
-    ['Loads', ({ loads }) => formatNumber(loads), 'number'],
+    ['File loads', ({ loads }) => formatNumber(loads), 'number'],
     ['Compactions', ({ compactions }) => formatNumber(compactions), 'number'],
     ['Record', (session) => <SessionTags session={session} />],
   ];

@@ -49,7 +49,10 @@ export class PromptChart {
     return this.positions.get(step ?? Infinity) ?? this.length;
   }
 
-  /** Returns a track for each file with an event between two positions. Launch files come first. */
+  /**
+   * Returns a track for each file with an event between two positions. On-demand files come first, because the tracks
+   * of launch files are all alike, and in a large project would push the others out of sight.
+   */
   fileTracks(first: number, end: number): FileTrack[] {
     const { loads, compactions, changeNotes } = this.events;
     const positionsByPath = (all: { path: string; step: number }[]): ((path: string) => number[]) => {
@@ -68,7 +71,7 @@ export class PromptChart {
       lazy,
       hookOnly: !witnesses.includes('transcript'),
     });
-    const ordered = [...loads].sort((a, b) => Number(a.lazy) - Number(b.lazy) || a.step - b.step);
+    const ordered = [...loads].sort((a, b) => Number(b.lazy) - Number(a.lazy) || a.step - b.step);
     return [...groupBy(ordered, ({ path }) => path)]
       .map(([path, fileLoads]) => ({
         path,
