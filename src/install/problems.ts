@@ -29,6 +29,7 @@ export interface DoctorProblem {
     | 'mod-standby'
     | 'config-broken'
     | 'nothing-approved'
+    | 'managed-unapproved'
     | 'keep-off'
     | 'keep-twice'
     | 'keep-unsent'

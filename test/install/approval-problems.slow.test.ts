@@ -8,9 +8,9 @@ import { machineWith, script } from './machine.js';
 needsPosixFiles();
 needs('ssh-keygen');
 
-function warnings(machine) {
+function warnings(machine, wanted = 'nothing-approved') {
   const { problems } = JSON.parse(machine.run(['doctor', '--json']).stdout);
-  return problems.filter(({ code }) => code === 'nothing-approved').map(({ message }) => message);
+  return problems.filter(({ code }) => code === wanted).map(({ message }) => message);
 }
 
 test("doctor says when enforce withholds all of a project's instructions, and only then", () => {
@@ -40,4 +40,26 @@ test("doctor says when enforce withholds all of a project's instructions, and on
   expect(warnings(machine)).toEqual([]);
   run(['init', '--gate', 'block']);
   expect(warnings(machine)).toEqual([expect.stringContaining('so the gate refuses')]);
+});
+
+test("doctor says when the organisation's CLAUDE.md does not fit the manifest or the signers that a machine has", () => {
+  const machine = machineWith({ '%/CLAUDE.md': 'Company.' });
+  const { run, write, bin } = machine;
+  const managedWarnings = () => warnings(machine, 'managed-unapproved');
+  script(`${bin}/ssh-keygen`, `exec '${findOnPath('ssh-keygen', process.env.PATH)}' "$@"`);
+  run(['init', '--gate', 'enforce']);
+  // Without a managed manifest, the file needs no approval.
+  expect(managedWarnings()).toEqual([]);
+
+  const { key, publicKey } = signer(machine);
+  run(['trust', '--managed', publicKey]);
+  run(['approve', '--managed', '--yes', '--key', key]);
+  expect(managedWarnings()).toEqual([]);
+
+  write({ '%/CLAUDE.md': 'Deployed without its manifest.' });
+  expect(managedWarnings()).toEqual([expect.stringMatching(/has changed since.*keeps this version from the model/)]);
+
+  write({ '%/CLAUDE.md': 'Company.' });
+  run(['trust', '--managed', '--revoke', publicKey]);
+  expect(managedWarnings()).toEqual([expect.stringContaining('does not count (its key is revoked)')]);
 });
