@@ -73,7 +73,8 @@ describe.each(DATABASES)('on $name', (database) => {
     const bad = ['a', audited.sections.violations.count];
     expect(await listed('')).toEqual([['b', 0], bad]);
     expect(await listed('with=violations')).toEqual([bad]);
-    expect(await listed('machine=b')).toEqual([['b', 0]]);
+    expect(await listed('machine=B')).toEqual([['b', 0]]);
+    expect((await get('/api/sessions?machine=unknown')).status).toBe(404);
     expect([await listed('machine=b&with=violations'), await listed('with=waived')]).toEqual([[], []]);
     expect((await get('/api/sessions?with=all')).status).toBe(400);
     expect((await get('/api/history?since=2026-03-03T09:00Z')).json.sessions).toBe(1);

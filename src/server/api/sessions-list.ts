@@ -1,7 +1,7 @@
 import { listSessions, type SessionRow } from '../../observe/ledger/queries.js';
 import { NO_SESSION } from '../../observe/sessions/manifest-item.js';
 import type { ServerContext } from '../server-context.js';
-import { type FilterQuery, resolveFilter } from './filter.js';
+import { type FilterQuery, resolveFilter, resolveMachine } from './filter.js';
 import { type MarkedSection, readMarks, type SessionMarks, sessionsWithFindings } from './sessions-findings.js';
 
 const SESSIONS_PER_PAGE = 50;
@@ -24,7 +24,8 @@ export interface SessionList {
 async function listFilter(server: ServerContext, { id, machine, with: section, project, since }: SessionListQuery) {
   if (id?.trim()) return { prefix: id.trim() };
   const among = section && sessionsWithFindings(server.ledger.store.db, section);
-  return { ...(await resolveFilter(server, { project, since })), machine, among };
+  const filter = await resolveFilter(server, { project, since });
+  return { ...filter, machine: await resolveMachine(server, machine), among };
 }
 
 /** Pages by a cursor (end time and id) instead of an offset, so that new sessions do not shift a page. */
