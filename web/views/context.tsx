@@ -31,7 +31,7 @@ function Totals({ tokens, breakdown, files, firstRead, findings, unchecked }: Co
         [
           'A first Read adds',
           formatEstimate(firstRead.typical),
-          `typically, and at most ${formatEstimate(firstRead.worst?.tokens ?? 0)}`,
+          firstRead.worst?.tokens ? `typically, and at most ${formatEstimate(firstRead.worst.tokens)}` : 'for any file',
         ],
         [
           'Findings',
