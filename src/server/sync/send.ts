@@ -26,6 +26,9 @@ export function describeFailure(response: HttpResponse): string {
     return `the collector's certificate is not trusted (${failure}); for a private certificate authority, run briefed init again with --collector URL --ca FILE`;
   if (failure) return `the collector did not answer (${failure})`;
   const { error } = responseJson(response);
+  // The collector's own words for a 401 are about the header, which a sync always sends.
+  if (status === 401 && typeof error === 'string')
+    return "the collector answered 401 (it does not accept this machine's token, which may have been revoked; ask whoever runs it)";
   const reason = typeof error === 'string' ? ` (${error.slice(0, 300).replace(/\.$/, '')})` : '';
   return `the collector answered ${status}${reason}`;
 }
