@@ -179,6 +179,8 @@ describe.each(VERSIONS)('enforce with Claude Code %s', (version) => {
     const steps = [
       { tools: [bash('sh edit.sh'), ...use('first')] },
       {
+        // It reads an edited agent only at the start of a turn, and some seconds after the edit.
+        shell: 'sleep 3',
         tools: [
           bash('sh restore.sh'),
           ...use('second'),
