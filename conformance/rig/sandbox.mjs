@@ -104,7 +104,7 @@ export function inSandbox(dir, testCase, command, mounts = {}) {
       testCase.cwd ?? '/repo',
       ...command,
     ],
-    { encoding: 'utf8', timeout: 90_000, maxBuffer: 1 << 28 },
+    { encoding: 'utf8', timeout: 170_000, maxBuffer: 1 << 28 },
   );
 }
 

@@ -48,7 +48,8 @@ export const GAP_REMEDIES: Partial<Record<AuditGap['kind'], string>> = {
   'no-manifest': 'Run briefed approve --key KEY.',
   'no-valid-manifest': 'Check the list of signers, or approve again with briefed approve --key KEY.',
   'no-launch': 'Update Claude Code and briefed. --since leaves older sessions out.',
-  'approval-time-unknown': 'With hooks (briefed init), each session records the signature that it ran under.',
+  'approval-time-unknown':
+    'A session records the signature that it ran under if it has hooks (briefed init) and its project is signed.',
   'managed-outdated':
     "Deploy the organisation's files to it. To fail such sessions, retire the old manifest with briefed trust --managed --retire.",
   'unknown-source':
