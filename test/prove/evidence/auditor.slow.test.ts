@@ -32,7 +32,7 @@ const AGAINST_THE_LOG = [
   ['a proof without its entry', swap('entries.jsonl', /.*\n$/, ''), 'removed'],
   ['an entry moved in the log', swap('inclusion.jsonl', '"at":1,', '"at":0,'), 'proof'],
   ['a repeated entry', inBoth(/.*\n/, '$&$&'), 'altered'],
-  ['an altered checkpoint', swap('checkpoint', '\n16\n', '\n15\n'), 'checkpoint'],
+  ['an altered checkpoint', swap('checkpoint', /^\d+$/m, (size) => size - 1), 'checkpoint'],
   ['a removed consistency proof', swap('consistency.jsonl', /.*\n/, ''), 'checkpoint'],
   ['an altered text', swap(TEXT_FILE, 'brief', 'long'), 'altered'],
   ['a removed text', remove(TEXT_FILE), 'removed'],
