@@ -108,7 +108,10 @@ test('doctor finds a damaged, missing, disabled or blocked mod, and init repairs
   );
   run(['init', '--user']);
   write({ [SHARED]: { json: { enabledPlugins: { 'briefed-mod@skills-dir': false } } } });
-  expect(diagnose(machine).problems).toMatchObject([{ code: 'mod-off', path: path(SHARED) }]);
+  expect(diagnose(machine).problems).toMatchObject([
+    { code: 'mod-off', path: path(SHARED) },
+    { code: 'nothing-approved' },
+  ]);
   expect(codesAfter(() => write({ [SHARED]: '{}', [MANAGED]: { json: { model: 'opus' } } }))).toEqual(['mod-off']);
   expect([summary(read(USER)), existsSync(path(MOD))]).toEqual(['gate loads', false]);
   rmSync(path(MANAGED));

@@ -32,7 +32,7 @@ function comparable({ requests }) {
   return requests.map(({ body: { system, messages, tools } }) =>
     JSON.stringify([system.slice(1), messages, tools])
       .replace(/[0-9a-f]{8}-[0-9a-f-]{27}|\ba[0-9a-f]{16}\b|[0-9a-f]{7} Start|duration_ms: \d+/g, 'ID')
-      .split('\\n')
+      .split(/\\n|"/)
       .sort(),
   );
 }
