@@ -8,7 +8,7 @@ import { sourceHash } from '../renderings.js';
  * The hash of every `PROJECT_LAUNCHER` that briefed ships or has shipped. When the launcher changes, add its new hash
  * and keep the released ones: projects have committed them, and an upgrade must not invalidate their manifests.
  */
-const RELEASED_LAUNCHER_HASHES = ['9304ee7a4fa861ca2743b90f84147ac63c730ee6878e953d5bdb230b73b4eb72'];
+const RELEASED_LAUNCHER_HASHES = ['ed91aaa06ecd6afe85554c58b485175c14940d5081899f42be5548d1d7816814'];
 
 /** If a script is missing, Node tries its path with each of these extensions. */
 const NODE_EXTENSIONS = ['.js', '.json', '.node'];
