@@ -1,7 +1,7 @@
 // Runs in Node for Windows, for install.slow.test.ts.
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { briefed, REPOSITORY, session, writeFiles } from '../../conformance/windows/session.mjs';
 
 const HOME = 'C:\\users\\Zoë 日本 (dev)';
@@ -41,8 +41,11 @@ const SCENARIOS = {
     rmSync(join(PROJECT, '.git'), { recursive: true });
     // The files are copied one by one, because cpSync does not create them at this non-ASCII path.
     const [built, dependency] = ['C:\\briefed\\dist\\hooks', join(PROJECT, 'node_modules/briefed/dist/hooks')];
-    mkdirSync(dependency, { recursive: true });
-    for (const name of readdirSync(built)) copyFileSync(join(built, name), join(dependency, name));
+    for (const name of readdirSync(built, { recursive: true })) {
+      if (statSync(join(built, name)).isDirectory()) continue;
+      mkdirSync(dirname(join(dependency, name)), { recursive: true });
+      copyFileSync(join(built, name), join(dependency, name));
+    }
     return Object.entries({ local: [], user: ['--user'], project: ['--project'] }).map(([scope, flags]) => {
       run('init', '--gate', 'block', ...flags);
       const errors = doctorErrors();
