@@ -122,5 +122,3 @@ export function shortPath(path: string, { cwd, root, home }: { cwd: string; root
   const inHome = relativeIfInside(home, path);
   return inHome === undefined ? path : withSlashes(`~/${inHome}`);
 }
-
-export type ShowPath = (path: string) => string;

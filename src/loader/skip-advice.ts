@@ -1,5 +1,5 @@
 import { basename, dirname, extname } from 'node:path';
-import type { ShowPath } from '../base/paths.js';
+import type { ShowPath } from '../base/show-path.js';
 import { importSpelling } from './failed-imports.js';
 import type { SkipCause, SkippedFile } from './types.js';
 import { BEHAVIOURS } from './versions.js';

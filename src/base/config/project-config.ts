@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { isBriefedError, orBriefedError } from '../errors.js';
 import { projectConfigPath } from '../folders.js';
-import type { ShowPath } from '../paths.js';
+import type { ShowPath } from '../show-path.js';
 import { parseConfig } from './parse.js';
 import { type ProjectConfig, projectConfigSchema } from './project-schema.js';
 

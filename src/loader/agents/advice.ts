@@ -1,5 +1,5 @@
-import type { ShowPath } from '../../base/paths.js';
 import { quoteForUser } from '../../base/shell/quote.js';
+import type { ShowPath } from '../../base/show-path.js';
 import type { Switch } from '../settings/switches.js';
 import type { Advice } from '../skip-advice.js';
 import type { UnlistedReason } from './listing.js';

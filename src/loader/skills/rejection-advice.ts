@@ -1,7 +1,8 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { formatNumber } from '../../base/format.js';
-import { isInside, type ShowPath } from '../../base/paths.js';
+import { isInside } from '../../base/paths.js';
 import { quoteForUser } from '../../base/shell/quote.js';
+import type { ShowPath } from '../../base/show-path.js';
 import type { LaunchContext } from '../launch-context.js';
 import type { Advice } from '../skip-advice.js';
 import { MAX_BYTES } from './discover.js';

@@ -1,4 +1,4 @@
-import type { ShowPath } from '../../base/paths.js';
+import type { ShowPath } from '../../base/show-path.js';
 import type { ContextEntry } from '../context/entry.js';
 import type { SourceKind } from '../context/source-kinds.js';
 import type { Loader } from '../loader.js';

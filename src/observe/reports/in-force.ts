@@ -1,6 +1,6 @@
 import { groupBy, sumBy, unique } from '../../base/collections.js';
 import { approx, formatNumber, plural, printable } from '../../base/format.js';
-import type { ShowPath } from '../../base/paths.js';
+import type { ShowPath } from '../../base/show-path.js';
 import { totalTokens } from '../../loader/context/entry.js';
 import { SOURCE_KINDS } from '../../loader/context/source-kinds.js';
 import { controlSentence, gatedTextLabel } from '../sessions/control-wording.js';
