@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLI, confirm, report, timesNode } from './measure.mjs';
 import { smallProject } from './projects.mjs';
@@ -10,8 +10,11 @@ const MOVES = 10;
 const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
 const write = (path, text) => `M 100644 inline ${path}\n${data(text)}`;
 
-/** Each commit edits one of 200 files. Ten guides are moved in ten commits, between 100 and 1,000 commits ago. */
-function historyStream() {
+/**
+ * Each commit edits one of 200 files. Ten guides are moved in ten commits, between 100 and 1,000 commits ago. The
+ * instructions are committed before that, because a fix follows a move only in a line that is older than it.
+ */
+function historyStream(instructions) {
   const parts = [];
   for (let n = 0; n < COMMITS; n++) {
     parts.push(
@@ -19,6 +22,7 @@ function historyStream() {
     );
     parts.push(write(`lib/area-${n % 10}/file-${n % 200}.ts`, `export const revision = ${n};\n`));
     if (n < MOVES) parts.push(write(`guides/topic-${n}.md`, `Guide ${n}\n`));
+    if (n === MOVES) parts.push(write('CLAUDE.md', instructions));
     const move = (COMMITS - n) / 100 - 1;
     if (Number.isInteger(move) && move < MOVES) parts.push(`R guides/topic-${move}.md handbook/part-${move}.md\n`);
   }
@@ -29,13 +33,13 @@ function historyStream() {
 export function history(scratch, env) {
   const [plain, long] = ['plain', 'long'].map((name) => smallProject(join(scratch, name)));
   const git = (args, input) => execFileSync('git', args, { cwd: long, env, input });
+  const lines = Array.from({ length: MOVES }, (_, n) => `- Read \`guides/topic-${n}.md\` and \`lib/never-${n}.ts\`.\n`);
+  const instructions = `${readFileSync(join(plain, 'CLAUDE.md'), 'utf8')}\n## Guides\n\n${lines.join('')}`;
   rmSync(join(long, '.git'), { recursive: true });
   git(['init', '-q', '-b', 'main']);
-  git(['fast-import', '--quiet'], historyStream());
+  git(['fast-import', '--quiet'], historyStream(instructions));
   git(['reset', '-q', '--hard']);
-  git(['checkout-index', '-a', `--prefix=${plain}/`]);
-  const lines = Array.from({ length: MOVES }, (_, n) => `- Read \`guides/topic-${n}.md\` and \`lib/never-${n}.ts\`.\n`);
-  for (const folder of [plain, long]) appendFileSync(join(folder, 'CLAUDE.md'), `\n## Guides\n\n${lines.join('')}`);
+  git(['checkout-index', '-a', '-f', `--prefix=${plain}/`]);
 
   const [without, withHistory] = [plain, long].map((cwd) => timesNode([CLI, 'check', '--json'], { cwd, env }, 11));
   const { findings } = JSON.parse(withHistory.stdout);

@@ -107,7 +107,7 @@ function itemsOf(session, { cwd, project }, index, sessions) {
     add({ kind: 'request', message: `m${items.length}`, model: 'claude-opus-5-6', usage, calls: [call] });
   };
 
-  const place = { kind: 'place', session, at: at(), project, root: cwd, cwd, home: cwd };
+  const place = { kind: 'place', session, at: at(), project, root: cwd, cwd, home: join(cwd, '..', 'home') };
   items.push({ id: `${session}:place`, observation: place });
   for (let prompt = 0; prompt < 10; prompt++) {
     add({ kind: 'prompt', promptId: `${session}-${prompt}`, client: '2.1.358' });
@@ -132,7 +132,9 @@ export function projectNames(cwd, count) {
  */
 export async function fillLedger({ openLedger, uuidOf }, data, cwd, loads, projects = projectNames(cwd, 1)) {
   const sessions = loads / LOADS_PER_SESSION;
-  const placeOf = (index) => ({ cwd, project: projects[index % projects.length] });
+  // Each project has its own folder, because names that were recorded in one checkout count as one project.
+  const places = projects.map((project, index) => ({ cwd: index === 0 ? cwd : `${cwd}-${index}`, project }));
+  const placeOf = (index) => places[index % places.length];
   const ledger = await openLedger({ data });
   for (let first = 0; first < sessions; first += 100) {
     const indexes = Array.from({ length: 100 }, (_, n) => first + n);
