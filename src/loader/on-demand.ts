@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { foldersDownTo } from '../base/paths.js';
+import { foldersDownTo, isInsideAsSpelled } from '../base/paths.js';
 import { asInMainCheckout, isAroundWorktree, nestedFolders, skipsHomeDotClaude } from './folders.js';
 import type { LaunchContext } from './launch-context.js';
 import { type InstructionNode, isUnscoped, LoadPass } from './load-pass.js';
@@ -65,7 +65,7 @@ export function candidatesIn(context: LaunchContext, folder: string): OnDemandCa
 
 /** The candidates that a trigger matches, including those that are already in context. */
 export function filesTriggeredBy(context: LaunchContext, trigger: string): TriggeredCandidate[] {
-  const pathInMain = asInMainCheckout(context.cwd, trigger);
+  const pathInMain = isInsideAsSpelled(trigger, context.cwd) ? asInMainCheckout(context.cwd, trigger) : trigger;
   return candidatesIn(context, dirname(trigger)).flatMap((candidate) => {
     const { node, base, scoped, matchesAsMainCheckout } = candidate;
     const relativePath = pathForPatterns(base, matchesAsMainCheckout ? pathInMain : trigger);
