@@ -9,6 +9,7 @@ import { containsItself } from './patterns/paths-key.js';
 import type { ParsedDocument } from './text/document.js';
 import { importedName, isImportable, resolveImport } from './text/import-path.js';
 import type { InstructionKind, Scope, SkippedFile } from './types.js';
+import { withDriveOf } from './windows-paths.js';
 
 /** An instruction file that has been read, as a node in the tree of imports. `parent` is the file that imports it. */
 export interface InstructionNode {
@@ -131,7 +132,7 @@ export class LoadPass {
 
   private readWithImports(route: ImportRoute, hops: number): InstructionNode[] {
     const { path, kind, scope, parent, line } = route;
-    const realPath = this.context.files.realPath(path);
+    const realPath = this.context.files.realPath(withDriveOf(this.context.cwd, path));
     if (realPath === undefined) return this.skip(route, { cause: 'broken-link' });
     const first = this.firstPaths.get(pathKey(realPath));
     if (first !== undefined) return isSamePath(first, path) ? [] : this.skip(route, { cause: 'duplicate', by: first });

@@ -18,6 +18,11 @@ export function expandRootedPath(name: string): string {
   return win32.normalize(name.replace(/^\/([a-z])\//i, (_, letter: string) => `${letter.toUpperCase()}:/`));
 }
 
+/** A Windows path without a drive letter, such as `\work\a.md`, is on the drive of the starting folder. */
+export function withDriveOf(cwd: string, path: string): string {
+  return /^\\[^\\]/.test(path) ? win32.resolve(cwd, path) : path;
+}
+
 /** Whether a Read of `path` is within a working folder. The case of the drive letter does not count, but that of names does. */
 export function isInWorkingFolder(path: string, folder: string): boolean {
   return isInsideAsSpelled(withCapitalDrive(path), withCapitalDrive(folder));
