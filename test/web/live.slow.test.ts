@@ -77,7 +77,8 @@ describe.each(DEPLOYMENTS)('on $name', (deployment) => {
     dev.record('bad', bad, { start: '2026-03-03T10:00:00Z' });
     await site.deliver();
     await eventually(page, outcome, ['Audit failed']);
-    expect(await asOf(page)).toBeGreaterThan(first);
+    // The page gives the time of its oldest answer, which may be renewed a little later.
+    await eventually(page, async () => (await asOf(page)) > first, true);
 
     await tab(page, 'Sessions').click();
     const rows = page.locator('.listing tbody tr');
