@@ -17,7 +17,7 @@ const TELLING_EVENTS: Record<StandbyHook, unknown[]> = {
 };
 
 /**
- * What a standby hook that has to do the work tells the user, once in a session. Each hook tells its own effect, because
+ * What a standby hook that has to do the work tells the user, once in a session. Each hook has its own notice, because
  * Claude Code drops keep's message when the gate refuses the prompt. The state shows `briefed doctor` which sessions ran
  * without the mod.
  */

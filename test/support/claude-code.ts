@@ -25,7 +25,7 @@ export const FULL = { inputTokens: 990_000 };
 export function drive({ files, steps, before, ...more }, version = VERSIONS[0], onDone = onTestFinished) {
   const { mounts, command } = product(PACKAGE);
   const prelude = `briefed() { ${command.join(' ')} "$@" >>/out/shell.log 2>&1; }`;
-  // Linux rounds a process's start down to 10 ms, so a later change would look as if Claude Code had been running.
+  // Linux rounds a process's start time down to 10 ms. Without a pause, the script's edits could seem to follow it.
   const shell = (script) => script && `${prelude}\n${script}\nstatus=$?; sleep 0.05; exit $status`;
   const [first, ...rest] = steps;
   const testCase = {
